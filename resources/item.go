@@ -174,8 +174,8 @@ func compare(a, b Item) int {
 	return cmp.Or(cmp.Compare(a.Kind(), b.Kind()), a.traits().compare(b.traits()))
 }
 
-// The methods below take two items that compare equal. A result of size zero
-// means "nothing".
+// The methods below take two items of one name and kind, and keep the traits of
+// the first. A result of size zero means "nothing".
 
 func (it Item) contains(o Item) bool {
 	switch {
@@ -183,7 +183,7 @@ func (it Item) contains(o Item) bool {
 		return it.size == o.size
 	case it.size < o.size:
 		return false
-	case it.detail == o.detail:
+	case it.detail == o.detail || it.Kind() == KindScalar:
 		return true
 	}
 	return it.detail.spans.contains(o.detail.spans) && it.detail.members.contains(o.detail.members)
@@ -221,7 +221,6 @@ func (it Item) without(o Item) Item {
 	return it.WithAmount(it.size - o.size)
 }
 
-// intersect keeps the traits of it, so o may be a plain item of the same kind.
 func (it Item) intersect(o Item) Item {
 	switch {
 	case !it.Divisible() && it.size != o.size:
