@@ -175,7 +175,7 @@ func compare(a, b Item) int {
 }
 
 // The methods below take two items of one name and kind, and keep the traits of
-// the first. A result of size zero means "nothing".
+// the first. Size zero means "nothing".
 
 func (it Item) contains(o Item) bool {
 	switch {
@@ -209,6 +209,8 @@ func (it Item) plus(o Item) (Item, error) {
 
 func (it Item) without(o Item) Item {
 	switch {
+	case o.size == 0:
+		return it
 	case o.contains(it):
 		return Item{}
 	case !it.Divisible():
