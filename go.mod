@@ -1,6 +1,6 @@
 module github.com/tender/tender
 
-go 1.26.8
+go 1.26.0
 
 require (
 	github.com/google/btree v1.1.3

@@ -1,0 +1,218 @@
+package ledger
+
+import (
+	"slices"
+
+	"github.com/tender/tender/internal/vec"
+	"github.com/tender/tender/resources"
+)
+
+// Space is resources of one agent, in the form that is quickest to add and
+// subtract. It has no shared volumes.
+type Space struct {
+	// Loose is the plain scalars, and Fixed is everything else.
+	Loose vec.V
+	Fixed resources.Resources
+}
+
+// Add adds o, which must be other resources of the same agent.
+func (s *Space) Add(o *Space) {
+	s.Loose.Add(o.Loose, 1)
+	if !o.Fixed.IsEmpty() {
+		s.Fixed = Union(s.Fixed, o.Fixed)
+	}
+}
+
+// Sub removes whatever part of o is there.
+func (s *Space) Sub(o *Space) {
+	for i := range min(len(s.Loose), len(o.Loose)) {
+		s.Loose[i] = max(0, s.Loose[i]-o.Loose[i])
+	}
+	if !o.Fixed.IsEmpty() {
+		s.Fixed = s.Fixed.Without(o.Fixed)
+	}
+}
+
+// Set makes s a copy of o, reusing its memory.
+func (s *Space) Set(o *Space) {
+	s.Loose.Set(o.Loose)
+	s.Fixed = o.Fixed
+}
+
+// Limit cuts s down to what o has too.
+func (s *Space) Limit(o *Space) {
+	for i := range s.Loose {
+		s.Loose[i] = min(s.Loose[i], o.Loose.At(i))
+	}
+	if !s.Fixed.IsEmpty() {
+		s.Fixed = s.Fixed.Intersect(o.Fixed)
+	}
+}
+
+// Contains reports whether all of o is in s.
+func (s *Space) Contains(o *Space) bool {
+	return s.Loose.Covers(o.Loose) && (o.Fixed.IsEmpty() || s.Fixed.Contains(o.Fixed))
+}
+
+// Equal reports whether both have the same resources.
+func (s *Space) Equal(o *Space) bool { return s.Loose.Equal(o.Loose) && s.Fixed.Equal(o.Fixed) }
+
+// IsEmpty reports whether there is nothing in s.
+func (s *Space) IsEmpty() bool { return s.Fixed.IsEmpty() && s.Loose.IsZero() }
+
+// Union adds parts of one agent's total, whose sum cannot overflow.
+func Union(a, b resources.Resources) resources.Resources {
+	sum, err := a.Add(b)
+	if err != nil {
+		panic("ledger: parts of an agent overlap: " + err.Error())
+	}
+	return sum
+}
+
+// Bundle is immutable resources, with the sums that the ledger needs worked out.
+type Bundle struct {
+	Space
+	// Resources is Space and Shared together.
+	Resources, Shared resources.Resources
+	// Scalars count in shares: all but shared volumes. Unreserved count against
+	// quota: those that are neither reserved nor revocable.
+	Scalars, Unreserved vec.V
+	// Owners are the roles that anything in it is reserved to.
+	Owners    []resources.Role
+	Revocable bool
+	// Mixed says that it has scalars that are not loose.
+	Mixed bool
+
+	public *Bundle // the part that anyone may be offered, once asked for
+}
+
+// Bundle works out the sums of resources whose scalar names have been admitted.
+func (l *Ledger[C]) Bundle(r resources.Resources) *Bundle {
+	b := &Bundle{Resources: r}
+	b.Loose = make(vec.V, 0, min(l.Names.Len(), 4))
+	plain := 0
+	for item := range r.All() {
+		if item.Plain() {
+			l.Names.Put(&b.Loose, item.Name(), int64(item.Amount()))
+			plain++
+		}
+	}
+	b.Scalars, b.Unreserved = b.Loose, b.Loose
+	if plain < r.Len() {
+		b.Shared = r.Filter(resources.Item.Shared)
+		b.Fixed = r.Filter(func(item resources.Item) bool { return !item.Plain() && !item.Shared() })
+		l.sumFixed(b)
+	}
+	return b
+}
+
+func (l *Ledger[C]) sumFixed(b *Bundle) {
+	for item := range b.Fixed.All() {
+		role := item.Role()
+		if role != "" {
+			b.Owners = append(b.Owners, role)
+		}
+		b.Revocable = b.Revocable || item.Revocable()
+		if item.Kind() != resources.KindScalar {
+			continue
+		}
+		if !b.Mixed {
+			b.Mixed, b.Scalars, b.Unreserved = true, slices.Clone(b.Loose), slices.Clone(b.Loose)
+		}
+		l.Names.Put(&b.Scalars, item.Name(), int64(item.Amount()))
+		if role == "" && !item.Revocable() {
+			l.Names.Put(&b.Unreserved, item.Name(), int64(item.Amount()))
+		}
+	}
+	slices.Sort(b.Owners)
+	b.Owners = slices.Compact(b.Owners)
+}
+
+// Resources returns a space in the form that users see.
+func (l *Ledger[C]) Resources(s *Space) resources.Resources {
+	var buffer [8]resources.Item
+	items := buffer[:0]
+	for i, x := range s.Loose {
+		if x > 0 {
+			items = append(items, resources.Scalar(l.Names.Name(i), resources.Amount(x)))
+		}
+	}
+	return Union(build(items), s.Fixed)
+}
+
+// Freeze returns a copy of a space as a bundle.
+func (l *Ledger[C]) Freeze(s *Space) *Bundle {
+	b := &Bundle{Resources: l.Resources(s)}
+	b.Set(s)
+	b.Scalars, b.Unreserved = b.Loose, b.Loose
+	l.sumFixed(b)
+	return b
+}
+
+// Usable reports whether an item may be offered to a role.
+func Usable(item resources.Item, role resources.Role) bool {
+	owner := item.Role()
+	return owner == "" || owner.Contains(role)
+}
+
+// For returns the part of a bundle without shared volumes that may be offered to a role.
+func (l *Ledger[C]) For(b *Bundle, role resources.Role, revocable bool) *Bundle {
+	usable := 0
+	for _, owner := range b.Owners {
+		if owner.Contains(role) {
+			usable++
+		}
+	}
+	if usable == len(b.Owners) && (revocable || !b.Revocable) {
+		return b
+	}
+	public := usable == 0 && !(revocable && b.Revocable)
+	if public && b.public != nil {
+		return b.public
+	}
+	part := l.Freeze(&Space{b.Loose, b.Fixed.Filter(func(item resources.Item) bool {
+		return Usable(item, role) && (revocable || !item.Revocable())
+	})})
+	if public {
+		b.public = part
+	}
+	return part
+}
+
+// Cut returns a bundle whose unreserved scalars add up to no more than room,
+// which it uses up. Plain ones go first, and an indivisible disk goes whole or not at all.
+func (l *Ledger[C]) Cut(b *Bundle, room vec.V) *Bundle {
+	cut := Space{slices.Clone(b.Loose), b.Fixed}
+	for i, amount := range cut.Loose {
+		cut.Loose[i] = min(amount, room[i])
+		room[i] -= cut.Loose[i]
+	}
+	if b.Unreserved.Equal(b.Loose) {
+		return l.Freeze(&cut)
+	}
+	var excess []resources.Item
+	for item := range b.Fixed.All() {
+		if item.Kind() != resources.KindScalar || item.Role() != "" || item.Revocable() {
+			continue
+		}
+		i, _ := l.Names.Index(item.Name())
+		kept := min(item.Amount(), resources.Amount(room[i]))
+		if kept < item.Amount() && !item.Divisible() {
+			kept = 0
+		}
+		if room[i] -= int64(kept); kept < item.Amount() {
+			excess = append(excess, item.WithAmount(item.Amount()-kept))
+		}
+	}
+	cut.Fixed = b.Fixed.Without(build(excess))
+	return l.Freeze(&cut)
+}
+
+// build makes resources of items that came from valid ones.
+func build(items []resources.Item) resources.Resources {
+	r, err := resources.New(items...)
+	if err != nil {
+		panic("ledger: valid items became invalid: " + err.Error())
+	}
+	return r
+}

@@ -1,0 +1,156 @@
+// Package roletree keeps what each role counts against quota, and works out
+// from it how much more a role may be given.
+//
+// Every role has an extra child, its Own node, which stands for the role's own
+// frameworks and has what its other children leave of its guarantee. All
+// charges are made at Own nodes.
+package roletree
+
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/tender/tender/internal/vec"
+	"github.com/tender/tender/resources"
+)
+
+// Tree is the roles that are in use or configured, and their ancestors.
+type Tree struct {
+	root    *Node
+	nodes   map[resources.Role]*Node
+	lending bool
+	// unreserved is what the cluster has outside reservations, held or not.
+	unreserved vec.V
+}
+
+// Node is a role, or the own frameworks of one. Its fields are for reading,
+// and its amounts cover its subtree.
+type Node struct {
+	Path   resources.Role
+	Parent *Node
+	Own    *Node // nil in an Own node
+	Depth  int   // 1 at the top level
+	// Config is nil for a role that has none.
+	Config *Config
+	// Reserved is reserved to it, held or not. Held is unreserved, and offered or used.
+	Reserved, Held vec.V
+
+	guarantee, keep vec.V
+	limit           Limit
+	// promised is the sum of the guarantees of its child roles.
+	promised vec.V
+	// idle is held back for it, and inner is the sum of that over its children.
+	idle, inner vec.V
+
+	users       int // references that keep it in the tree, child roles included
+	children    int
+	subscribers int // in an Own node
+	whole       int // whole-offer subscribers in the subtree
+}
+
+// New returns an empty tree. With lending, unused guarantees are not held back.
+func New(lending bool) *Tree {
+	return &Tree{root: &Node{}, nodes: map[resources.Role]*Node{}, lending: lending}
+}
+
+// Find returns a role's node, or nil.
+func (t *Tree) Find(path resources.Role) *Node { return t.nodes[path] }
+
+// Paths returns every role, sorted.
+func (t *Tree) Paths() []resources.Role { return slices.Sorted(maps.Keys(t.nodes)) }
+
+// Acquire returns the node of a valid path, which stays until [Tree.Release].
+func (t *Tree) Acquire(path resources.Role) *Node {
+	n := t.nodes[path]
+	if n == nil {
+		parent := t.root
+		if above := path.Parent(); above != "" {
+			parent = t.Acquire(above)
+		}
+		parent.children++
+		n = &Node{Path: path, Parent: parent, Depth: parent.Depth + 1}
+		n.Own = &Node{Path: path, Parent: n, Depth: n.Depth + 1}
+		t.nodes[path] = n
+	}
+	n.users++
+	return n
+}
+
+// Release undoes one [Tree.Acquire], and prunes the roles that fall out of use.
+func (t *Tree) Release(n *Node) {
+	for ; n != t.root; n = n.Parent {
+		if n.users--; n.users > 0 {
+			return
+		}
+		delete(t.nodes, n.Path)
+		n.Parent.children--
+	}
+}
+
+// IsRoot reports whether n is the node above the top-level roles.
+func (n *Node) IsRoot() bool { return n.Parent == nil }
+
+// Subscribe counts delta more frameworks as subscribed at an Own node.
+func (t *Tree) Subscribe(own *Node, delta int, wholeOffers bool) {
+	own.subscribers += delta
+	for n := own; n != t.root; n = n.Parent {
+		if wholeOffers {
+			n.whole += delta
+		}
+		t.settle(n)
+	}
+}
+
+// Hold adds unreserved amounts, sign times, to what is held at an Own node.
+func (t *Tree) Hold(own *Node, amounts vec.V, sign int64) {
+	for n := own; n != t.root; n = n.Parent {
+		n.Held.Add(amounts, sign)
+		if len(n.guarantee) > 0 {
+			t.settle(n)
+		}
+	}
+	t.root.Held.Add(amounts, sign)
+}
+
+// Reserve adds amounts, sign times, to what is reserved to a role. Each
+// reservation keeps its role in the tree until it is subtracted.
+func (t *Tree) Reserve(path resources.Role, amounts vec.V, sign int64) {
+	role := t.nodes[path]
+	if sign > 0 {
+		role = t.Acquire(path)
+	}
+	for n := role.Own; n != t.root; n = n.Parent {
+		n.Reserved.Add(amounts, sign)
+		t.settle(n)
+	}
+	t.root.Reserved.Add(amounts, sign)
+	if sign < 0 {
+		t.Release(role)
+	}
+}
+
+// Supply adds amounts, sign times, to the cluster's unreserved resources.
+func (t *Tree) Supply(amounts vec.V, sign int64) { t.unreserved.Add(amounts, sign) }
+
+// Spare returns how much of resource i is unreserved and not held.
+func (t *Tree) Spare(i int) int64 { return t.unreserved.At(i) - t.root.Held.At(i) }
+
+// Consumed returns how much of resource i counts against the node's quota.
+func (n *Node) Consumed(i int) int64 { return n.Reserved.At(i) + n.Held.At(i) }
+
+// Vectors yields vectors in which every name that the tree uses is not zero.
+func (t *Tree) Vectors() iter.Seq[vec.V] {
+	return func(yield func(vec.V) bool) {
+		for _, n := range t.nodes {
+			var limited vec.V
+			for _, b := range n.limit {
+				limited.Grow(b.Index + 1)
+				limited[b.Index] = 1
+			}
+			if !yield(n.guarantee) || !yield(n.Reserved) || !yield(n.Held) || !yield(limited) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package sharetree
+
+import (
+	"math"
+
+	"github.com/tender/tender/internal/vec"
+)
+
+// Set is a set of resource indexes.
+type Set [vec.MaxNames / 64]uint64
+
+// Has reports whether i is in the set.
+func (s *Set) Has(i int) bool { return s[i/64]&(1<<(i%64)) != 0 }
+
+// Add puts i in the set.
+func (s *Set) Add(i int) { s[i/64] |= 1 << (i % 64) }
+
+// SetSaturated names the resources that hierarchical DRF ignores.
+func (t *Tree[C]) SetSaturated(saturated Set) {
+	if t.policy == HierarchicalDRF && saturated != t.saturated {
+		t.saturated, t.allDirty = saturated, true
+	}
+}
+
+// SetDemand says whether a client could use more. One that could not is blocked.
+func (t *Tree[C]) SetDemand(client *Node[C], demanding bool) {
+	if s := client.scaled; s != nil && s.demanding != demanding {
+		s.demanding = demanding
+		t.touch(client)
+	}
+}
+
+// scaled is a node's state under hierarchical DRF (Bhattacharya et al., SoCC
+// 2013). As fractions of the cluster, a parent is taken to use
+//
+//	lowest * Σ (use / share) over unblocked children + Σ use over blocked ones
+//
+// where lowest is the least share of an unblocked child. Both sums are kept
+// incrementally, and so is the order that gives lowest.
+type scaled[C any] struct {
+	demanding bool // of a client
+
+	unblocked            order[C]
+	directions, blockage []exact
+
+	// What the node now adds to its parent's directions if it is filed, else to its blockage.
+	slot slot[C]
+	part []exact
+}
+
+// rescale works out the share of a node whose children are up to date, and
+// replaces its part in its parent's sums.
+func (t *Tree[C]) rescale(n *Node[C]) {
+	s, parent := n.scaled, n.Parent.scaled
+	var buffer [8]float64
+	use := t.use(n, buffer[:0])
+	var dominant float64
+	for _, u := range use {
+		dominant = max(dominant, u)
+	}
+	n.share = dominant / n.Weight
+	if parent == nil {
+		return
+	}
+	parent.add(s, -1)
+	unblocked := s.demanding || s.unblocked.len() > 0
+	s.slot.node, s.part = n, s.part[:0]
+	parent.unblocked.file(&s.slot, key{share: n.share}, unblocked)
+	for _, u := range use {
+		if unblocked && u > 0 {
+			u /= n.share
+		}
+		s.part = append(s.part, toExact(u))
+	}
+	parent.add(s, 1)
+}
+
+func (t *Tree[C]) use(n *Node[C], use []float64) []float64 {
+	s := n.scaled
+	var lowest float64
+	if s.unblocked.len() > 0 {
+		lowest = s.unblocked.first().share
+	}
+	for i, total := range t.counted {
+		var u float64
+		switch {
+		case total <= 0:
+		case s.unblocked.len() == 0 || len(n.children) == 1 && n.Role == "":
+			u = float64(n.Held.At(i)) / float64(total) // nothing is scaled, so nothing need be rounded
+		default:
+			u = float64(lowest*at(s.directions, i)) + at(s.blockage, i)
+		}
+		use = append(use, u)
+	}
+	return use
+}
+
+func (s *scaled[C]) add(child *scaled[C], sign int64) {
+	sums := &s.blockage
+	if child.slot.filed {
+		sums = &s.directions
+	}
+	for len(*sums) < len(child.part) {
+		*sums = append(*sums, exact{})
+	}
+	for i, x := range child.part {
+		(*sums)[i].whole += sign * x.whole
+		(*sums)[i].fraction += sign * x.fraction
+	}
+}
+
+// exact is a number in fixed point. Unlike floats, its sums do not depend on
+// the order of the terms, so a restored tree agrees with the original.
+type exact struct{ whole, fraction int64 }
+
+const exactOne = 1 << 40
+
+func toExact(x float64) exact {
+	whole, fraction := math.Modf(x)
+	return exact{int64(whole), int64(math.Round(float64(fraction * exactOne)))}
+}
+
+func at(sums []exact, i int) float64 {
+	if i >= len(sums) {
+		return 0
+	}
+	return float64(sums[i].whole) + float64(float64(sums[i].fraction)/exactOne)
+}

@@ -1,0 +1,130 @@
+package sharetree
+
+import (
+	"slices"
+
+	"github.com/google/btree"
+)
+
+// key orders siblings; their names break the last tie.
+type key struct {
+	rank   uint64
+	share  float64
+	grants uint64
+}
+
+// slot is a node's place in an order, under the key that it was filed with.
+type slot[C any] struct {
+	key
+	node  *Node[C]
+	filed bool
+}
+
+func (s *slot[C]) less(o *slot[C]) bool {
+	switch {
+	case s.rank != o.rank:
+		return s.rank > o.rank
+	case s.share != o.share:
+		return s.share < o.share
+	case s.grants != o.grants:
+		return s.grants < o.grants
+	}
+	return s.node.name < o.node.name
+}
+
+// maxList is the size past which shifting a sorted slice costs more than a B-tree.
+const maxList = 1024
+
+// order is a sorted set of siblings: a slice while they are few, then a B-tree.
+type order[C any] struct {
+	list []*slot[C]
+	tree *btree.BTreeG[*slot[C]]
+}
+
+func (o *order[C]) len() int {
+	if o.tree != nil {
+		return o.tree.Len()
+	}
+	return len(o.list)
+}
+
+func (o *order[C]) first() *slot[C] {
+	if o.tree != nil {
+		s, _ := o.tree.Min()
+		return s
+	}
+	return o.list[0]
+}
+
+// file gives s a new key, and keeps it in the order or takes it out.
+func (o *order[C]) file(s *slot[C], k key, in bool) {
+	if s.filed && in && (s.key == k || len(o.list) == 1) {
+		s.key = k
+		return
+	}
+	if s.filed {
+		o.remove(s)
+	}
+	if s.key, s.filed = k, in; in {
+		o.insert(s)
+	}
+}
+
+// DRF mostly takes from the front and puts back at the end, so those are tried first.
+func (o *order[C]) remove(s *slot[C]) {
+	switch {
+	case o.tree != nil:
+		o.tree.Delete(s)
+	case o.list[0] == s && len(o.list) > 16:
+		o.list[0], o.list = nil, o.list[1:]
+	default:
+		i := 0
+		if o.list[0] != s {
+			i = o.search(s)
+		}
+		o.list = slices.Delete(o.list, i, i+1)
+	}
+}
+
+func (o *order[C]) insert(s *slot[C]) {
+	if len(o.list) == maxList {
+		o.tree = btree.NewG(16, (*slot[C]).less)
+		for _, old := range o.list {
+			o.tree.ReplaceOrInsert(old)
+		}
+		o.list = nil
+	}
+	switch {
+	case o.tree != nil:
+		o.tree.ReplaceOrInsert(s)
+	case len(o.list) == 0 || o.list[len(o.list)-1].less(s):
+		o.list = append(o.list, s)
+	default:
+		o.list = slices.Insert(o.list, o.search(s), s)
+	}
+}
+
+// search returns the number of slots that are less than s.
+func (o *order[C]) search(s *slot[C]) int {
+	low, high := 0, len(o.list)
+	for low < high {
+		if mid := int(uint(low+high) / 2); o.list[mid].less(s) {
+			low = mid + 1
+		} else {
+			high = mid
+		}
+	}
+	return low
+}
+
+func (o *order[C]) descend(visit func(*slot[C]) bool) {
+	if o.tree != nil {
+		o.tree.Descend(visit)
+		return
+	}
+	for _, s := range slices.Backward(o.list) {
+		if !visit(s) {
+			return
+		}
+	}
+}

@@ -1,0 +1,264 @@
+// Package sharetree orders clients by their shares, level by level down the
+// role tree.
+//
+// A client hangs under its role's extra child, named ".", which competes with
+// the role's child roles. Changes are only noted when they are made, and take
+// effect when the next walk begins, so a walk sees one fixed order.
+package sharetree
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tender/tender/internal/vec"
+	"github.com/tender/tender/resources"
+)
+
+// Policy says how a node's share is worked out.
+type Policy uint8
+
+// The policies.
+const (
+	DRF Policy = iota
+	HierarchicalDRF
+	Random
+)
+
+var policyNames = []string{DRF: "drf", HierarchicalDRF: "hdrf", Random: "random"}
+
+// String returns the policy's name.
+func (p Policy) String() string { return policyNames[p] }
+
+// PolicyNamed is the inverse of [Policy.String].
+func PolicyNamed(name string) (Policy, bool) {
+	i := slices.Index(policyNames, name)
+	return Policy(max(i, 0)), i >= 0
+}
+
+// A Lane is a subset of the clients that can be walked without meeting the others.
+type Lane uint8
+
+// Lanes is the number of lanes.
+const Lanes = 3
+
+// Tree holds clients of type C, and the roles above them.
+type Tree[C any] struct {
+	policy      Policy
+	weight      func(resources.Role) float64
+	root        *Node[C]
+	seed, round uint64
+	// total is the cluster's; counted leaves out what is saturated.
+	total, counted vec.V
+	saturated      Set
+
+	members  [Lanes]int
+	dirty    []*Node[C]
+	allDirty bool
+}
+
+// Node is a role, a role's "." or a client. Its exported fields are for reading.
+type Node[C any] struct {
+	Client C
+	Parent *Node[C]
+	// Held is what the subtree holds.
+	Held vec.V
+	// Grants breaks ties between equal shares.
+	Grants uint64
+	Weight float64
+	// Role is the role's path in a role's node, and empty in the others.
+	Role resources.Role
+
+	share   float64
+	depth   int
+	isDirty bool
+	wanted  [Lanes]bool // of a client: the lanes that it is to be in
+	ranks   [Lanes]uint64
+	slots   [Lanes]slot[C]  // its places in its parent's orders
+	orders  [Lanes]order[C] // its children that are in each lane
+
+	name     string
+	children map[string]*Node[C] // nil in a client
+	scaled   *scaled[C]
+	lottery  lottery
+}
+
+const own = "."
+
+// New returns an empty tree, which asks weight for the weights of roles.
+func New[C any](policy Policy, seed uint64, weight func(resources.Role) float64) *Tree[C] {
+	return &Tree[C]{policy: policy, seed: seed, weight: weight, root: &Node[C]{children: map[string]*Node[C]{}}}
+}
+
+// Add adds a client, in no lane, whose name is new in its role.
+func (t *Tree[C]) Add(role resources.Role, name string, client C) *Node[C] {
+	n := t.root
+	end := -1
+	for part := range strings.SplitSeq(string(role), "/") {
+		end += 1 + len(part)
+		// As in Mesos, "." takes over the role's grants when it gets its first sibling.
+		if dot := n.children[own]; dot != nil && len(n.children) == 1 {
+			dot.Grants = n.Grants
+			t.touch(dot)
+		}
+		if n = t.branch(n, part); n.Role == "" {
+			n.Role = role[:end]
+			n.Weight = t.weight(n.Role)
+		}
+	}
+	leaf := t.attach(t.branch(n, own), name)
+	leaf.Client = client
+	return leaf
+}
+
+func (t *Tree[C]) branch(parent *Node[C], name string) *Node[C] {
+	n := parent.children[name]
+	if n == nil {
+		n = t.attach(parent, name)
+		n.children = map[string]*Node[C]{}
+	}
+	return n
+}
+
+func (t *Tree[C]) attach(parent *Node[C], name string) *Node[C] {
+	n := &Node[C]{Parent: parent, Weight: 1, name: name, depth: parent.depth + 1}
+	n.lottery.id = hashName(parent.lottery.id, name)
+	for lane := range n.slots {
+		n.slots[lane].node = n
+	}
+	if t.policy == HierarchicalDRF {
+		n.scaled = new(scaled[C])
+	}
+	if len(parent.children) == 1 {
+		for _, only := range parent.children {
+			t.touch(only) // it had no need of a share until now
+		}
+	}
+	parent.children[name] = n
+	t.touch(n)
+	return n
+}
+
+// Remove removes a client that holds nothing, and the roles that only it was
+// keeping. It must not be called during a walk.
+func (t *Tree[C]) Remove(n *Node[C]) {
+	for lane := range Lane(Lanes) {
+		t.Leave(n, lane)
+	}
+	t.SetDemand(n, false)
+	t.refresh(n)
+	for ; n != t.root && len(n.children) == 0; n = n.Parent {
+		delete(n.Parent.children, n.name)
+		n.isDirty = false
+	}
+	if len(t.dirty) > 1024 {
+		t.settleDirty() // or removed nodes would pile up in a tree that is never walked
+	}
+}
+
+// Hold adds amounts, sign times, to what a client holds.
+func (t *Tree[C]) Hold(client *Node[C], amounts vec.V, sign int64) {
+	t.touch(client)
+	for n := client; n != t.root; n = n.Parent {
+		n.Held.Add(amounts, sign)
+	}
+}
+
+// Grant counts one grant to a client and its ancestors.
+func (t *Tree[C]) Grant(client *Node[C]) {
+	t.touch(client)
+	for n := client; n != t.root; n = n.Parent {
+		if t.policy == Random {
+			t.redraw(n)
+		}
+		n.Grants++
+	}
+}
+
+// SetGrants restores the grant counter of any node.
+func (t *Tree[C]) SetGrants(n *Node[C], grants uint64) {
+	n.Grants = grants
+	t.touch(n)
+}
+
+// Enter puts a client in a lane. Higher ranks go first whatever their shares:
+// bit 63-d of a rank is compared between the ancestors at depth d.
+func (t *Tree[C]) Enter(client *Node[C], lane Lane, rank uint64) {
+	if !client.wanted[lane] {
+		t.members[lane]++
+	}
+	if !client.wanted[lane] || client.ranks[lane] != rank {
+		client.wanted[lane], client.ranks[lane] = true, rank
+		t.touch(client)
+	}
+}
+
+// Leave takes a client out of a lane.
+func (t *Tree[C]) Leave(client *Node[C], lane Lane) {
+	if client.wanted[lane] {
+		client.wanted[lane] = false
+		t.members[lane]--
+		t.touch(client)
+	}
+}
+
+// SetTotal sets the amounts that shares are fractions of. A resource whose
+// total is zero counts in no share.
+func (t *Tree[C]) SetTotal(total vec.V) {
+	if !t.total.Equal(total) {
+		t.total.Set(total)
+		t.allDirty = true
+	}
+}
+
+// Total returns what [Tree.SetTotal] set.
+func (t *Tree[C]) Total() vec.V { return t.total }
+
+// Reweigh asks again for the weight of every role.
+func (t *Tree[C]) Reweigh() {
+	t.root.each(func(n *Node[C]) {
+		if n.Role != "" {
+			n.Weight = t.weight(n.Role)
+		}
+	})
+	t.allDirty = true
+}
+
+// each visits the descendants of n, children before their parent, in no other order.
+func (n *Node[C]) each(visit func(*Node[C])) {
+	for _, child := range n.children {
+		child.each(visit)
+		visit(child)
+	}
+}
+
+func (t *Tree[C]) touch(n *Node[C]) {
+	if !n.isDirty {
+		n.isDirty = true
+		t.dirty = append(t.dirty, n)
+	}
+}
+
+// Find returns a role's node, or nil if no client is in its subtree.
+func (t *Tree[C]) Find(role resources.Role) *Node[C] {
+	n := t.root
+	for part := range strings.SplitSeq(string(role), "/") {
+		if n = n.children[part]; n == nil {
+			return nil
+		}
+	}
+	return n
+}
+
+// Clients returns the clients below a role's node, in no order.
+func (n *Node[C]) Clients() []C {
+	var clients []C
+	n.each(func(below *Node[C]) {
+		if below.children == nil {
+			clients = append(clients, below.Client)
+		}
+	})
+	return clients
+}
+
+// HasSiblings reports whether the node's parent has other children.
+func (n *Node[C]) HasSiblings() bool { return n.Parent != nil && len(n.Parent.children) > 1 }

@@ -1,0 +1,173 @@
+package sharetree
+
+// First returns the first client of a lane, or nil.
+func (t *Tree[C]) First(lane Lane) *Node[C] {
+	t.settle()
+	if t.root.orders[lane].len() == 0 {
+		return nil
+	}
+	n := t.root
+	for n.children != nil {
+		n = n.orders[lane].first().node
+	}
+	return n
+}
+
+// Ascend visits the clients of a lane, lowest share first, until visit returns
+// false. Nothing may start another walk of this tree meanwhile.
+func (t *Tree[C]) Ascend(lane Lane, visit func(C) bool) {
+	t.settle()
+	t.root.walk(lane, false, visit)
+}
+
+// Descend is [Tree.Ascend] in reverse.
+func (t *Tree[C]) Descend(lane Lane, visit func(C) bool) {
+	t.settle()
+	t.root.walk(lane, true, visit)
+}
+
+func (n *Node[C]) walk(lane Lane, reverse bool, visit func(C) bool) bool {
+	if n.children == nil {
+		return visit(n.Client)
+	}
+	o := &n.orders[lane]
+	if o.tree != nil {
+		return n.walkTree(lane, reverse, visit)
+	}
+	for i := range o.list {
+		if reverse {
+			i = len(o.list) - 1 - i
+		}
+		if !o.list[i].node.walk(lane, reverse, visit) {
+			return false
+		}
+	}
+	return true
+}
+
+func (n *Node[C]) walkTree(lane Lane, reverse bool, visit func(C) bool) bool {
+	more := true
+	step := func(s *slot[C]) bool {
+		more = s.node.walk(lane, reverse, visit)
+		return more
+	}
+	if tree := n.orders[lane].tree; reverse {
+		tree.Descend(step)
+	} else {
+		tree.Ascend(step)
+	}
+	return more
+}
+
+// Part returns the ancestors of two different clients, or the clients
+// themselves, just below the node where their paths part.
+func Part[C any](a, b *Node[C]) (*Node[C], *Node[C]) {
+	for a.depth > b.depth {
+		a = a.Parent
+	}
+	for b.depth > a.depth {
+		b = b.Parent
+	}
+	for a.Parent != b.Parent {
+		a, b = a.Parent, b.Parent
+	}
+	return a, b
+}
+
+// Before reports whether client a came before another client b, ranks aside,
+// when the last walk began.
+func Before[C any](a, b *Node[C]) bool {
+	a, b = Part(a, b)
+	x, y := slot[C]{key{share: a.share, grants: a.Grants}, a, false}, slot[C]{key{share: b.share, grants: b.Grants}, b, false}
+	return x.less(&y)
+}
+
+// settle brings the orders up to date.
+func (t *Tree[C]) settle() {
+	if t.allDirty {
+		t.allDirty = false
+		t.counted.Set(t.total)
+		for i := range t.counted {
+			if t.saturated.Has(i) {
+				t.counted[i] = 0
+			}
+		}
+		t.root.each(t.refile)
+	}
+	t.settleDirty()
+}
+
+func (t *Tree[C]) settleDirty() {
+	for i, n := range t.dirty {
+		if n.isDirty {
+			t.refresh(n)
+		}
+		t.dirty[i] = nil
+	}
+	t.dirty = t.dirty[:0]
+}
+
+func (t *Tree[C]) refresh(n *Node[C]) {
+	for ; n != t.root; n = n.Parent {
+		t.refile(n)
+	}
+}
+
+// refile works out a node's share, and moves it to its places among its siblings.
+func (t *Tree[C]) refile(n *Node[C]) {
+	n.isDirty = false
+	switch t.policy {
+	case DRF:
+		// An only child is compared with nobody.
+		if len(n.Parent.children) > 1 {
+			n.share = n.Held.Dominant(t.counted) / n.Weight
+		}
+	case HierarchicalDRF:
+		t.rescale(n)
+	case Random:
+		n.share = t.drawn(n)
+	}
+	for lane := range n.slots {
+		s, in, k := &n.slots[lane], n.wanted[lane], key{n.ranks[lane], n.share, n.Grants}
+		if o := &n.orders[lane]; o.len() > 0 {
+			in, k.rank = true, o.first().rank&(^uint64(0)<<(63-n.depth))
+		}
+		if in || s.filed {
+			n.Parent.orders[lane].file(s, k, in)
+		}
+	}
+}
+
+// DescendAround is [Tree.Descend] for one who wants to take from others. Where
+// the path of client parts from another, worth is asked about the two siblings.
+// Once it says no, the siblings with lower shares are passed over too.
+func (t *Tree[C]) DescendAround(client *Node[C], lane Lane, worth func(mine, other *Node[C]) bool, visit func(C) bool) {
+	t.settle()
+	t.root.descendAround(client, lane, worth, visit)
+}
+
+func (n *Node[C]) descendAround(client *Node[C], lane Lane, worth func(mine, other *Node[C]) bool, visit func(C) bool) bool {
+	if n == client.Parent {
+		return n.walk(lane, true, visit)
+	}
+	mine := client
+	for mine.Parent != n {
+		mine = mine.Parent
+	}
+	more, passedMine := true, false
+	n.orders[lane].descend(func(s *slot[C]) bool {
+		switch {
+		case s.node == mine:
+			more, passedMine = mine.descendAround(client, lane, worth, visit), true
+		case worth(mine, s.node):
+			more = s.node.walk(lane, true, visit)
+		default:
+			return false
+		}
+		return more
+	})
+	return more && (passedMine || mine.descendAround(client, lane, worth, visit))
+}
+
+// IsEmpty reports whether no client is in a lane.
+func (t *Tree[C]) IsEmpty(lane Lane) bool { return t.members[lane] == 0 }
