@@ -28,7 +28,7 @@ func (n *Names) Index(name string) (int, bool) {
 	// A cluster has a handful of names, and comparing them beats hashing.
 	if len(n.names) <= 8 {
 		i := slices.Index(n.names, name)
-		return i, i >= 0
+		return i, i >= 0 && name != ""
 	}
 	i, ok := n.index[name]
 	return i, ok

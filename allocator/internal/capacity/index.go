@@ -140,7 +140,7 @@ func (x *Index[A]) Touch(e *Entry[A]) {
 // Grow is [Index.Touch] for a change that may let more tasks fit.
 func (x *Index[A]) Grow(e *Entry[A]) {
 	x.Touch(e)
-	if x.tree == nil || e.grown {
+	if e.grown {
 		return
 	}
 	if len(x.grown) > 2*x.size {
@@ -152,7 +152,7 @@ func (x *Index[A]) Grow(e *Entry[A]) {
 func dropRemoved[A any](entries []*Entry[A]) []*Entry[A] {
 	var kept []*Entry[A]
 	for _, e := range entries {
-		if e.agent != nil {
+		if e.grown = e.agent != nil; e.grown {
 			kept = append(kept, e)
 		}
 	}

@@ -156,9 +156,10 @@ func (c *Census) Add(h *Host, labels placement.Attributes, delta int) (flipped b
 	}
 	home.tasks += delta
 	for l := range labelsOf(labels) {
-		if home.tasks == 0 {
+		switch home.tasks {
+		case 0:
 			unfile(c.residents, l, r)
-		} else if home.tasks == delta {
+		case delta:
 			file(&c.residents, l, r, home)
 		}
 		for s := range c.anchored[l] {

@@ -166,7 +166,7 @@ func (l *Ledger[C]) For(b *Bundle, role resources.Role, revocable bool) *Bundle 
 	if usable == len(b.Owners) && (revocable || !b.Revocable) {
 		return b
 	}
-	public := usable == 0 && !(revocable && b.Revocable)
+	public := usable == 0 && (!revocable || !b.Revocable)
 	if public && b.public != nil {
 		return b.public
 	}

@@ -53,7 +53,10 @@ func (a *Agent[A]) Blocks(by *Client[A], offer resources.Resources) *Filter[A] {
 }
 
 // Table holds all filters. The zero value is ready for use.
-type Table[A any] struct{ expiry timers.Queue[Filter[A]] }
+type Table[A any] struct {
+	expiry timers.Queue[Filter[A]]
+	added  uint64 // orders the filters that end at one time
+}
 
 // Add adds a filter, and drops those that it makes redundant.
 func (t *Table[A]) Add(agent *A, on *Agent[A], by *Client[A], refused resources.Resources, until timers.Time) {
@@ -68,7 +71,8 @@ func (t *Table[A]) Add(agent *A, on *Agent[A], by *Client[A], refused resources.
 	f := &Filter[A]{Agent: agent, Refused: refused, on: on, by: by}
 	on.filters[by] = append(on.filters[by], f)
 	by.filters.Push(&f.link, f)
-	t.expiry.Set(&f.timer, f, until, 0)
+	t.added++
+	t.expiry.Set(&f.timer, f, until, t.added)
 }
 
 func (t *Table[A]) remove(f *Filter[A]) {

@@ -102,7 +102,7 @@ func (t *Throttle[A]) next(z *Zone[A]) timers.Time {
 	case z.Last == timers.Never:
 		return z.waiting.Next()
 	}
-	return z.Last.Add(interval)
+	return max(z.Last.Add(interval), z.waiting.Next())
 }
 
 // Next returns when the next agent can be admitted.
@@ -121,7 +121,7 @@ func (t *Throttle[A]) Admit(now timers.Time) iter.Seq[*A] {
 			return
 		}
 		for _, name := range slices.Sorted(maps.Keys(t.queued)) {
-			if z := t.zones[name]; t.next(z) <= now && !yield(z.admit(now)) {
+			if z := t.queued[name]; z != nil && t.next(z) <= now && !yield(z.admit(now)) {
 				return
 			}
 		}

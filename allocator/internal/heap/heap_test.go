@@ -1,0 +1,54 @@
+package heap
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+type element struct {
+	rank  int
+	in    bool
+	place Place
+}
+
+type byRank struct{}
+
+func (byRank) Less(a, b *element) bool { return a.rank < b.rank }
+func (byRank) Place(e *element) *Place { return &e.place }
+
+func TestHeapKeepsItsOrderAndPlaces(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var h Heap[*element, byRank]
+		pool := make([]element, 20)
+		for range 100 {
+			e := &pool[rapid.IntRange(0, len(pool)-1).Draw(t, "element")]
+			if e.rank, e.in = rapid.IntRange(0, 30).Draw(t, "rank"), rapid.IntRange(0, 3).Draw(t, "remove") < 3; e.in {
+				h.Put(e)
+			} else {
+				h.Remove(e)
+			}
+			requireHeap(t, &h, pool)
+		}
+		h.Clear()
+		for i := range pool {
+			pool[i].in = false
+		}
+		requireHeap(t, &h, pool)
+	})
+}
+
+func requireHeap(t *rapid.T, h *Heap[*element, byRank], pool []element) {
+	count := 0
+	for i := range pool {
+		e := &pool[i]
+		require.True(t, e.in == e.place.In())
+		if e.in {
+			count++
+			at := e.place.position - 1
+			require.True(t, h.Items()[at] == e && h.Items()[(at-1)/2].rank <= e.rank && h.Top().rank <= e.rank)
+		}
+	}
+	require.Equal(t, count, h.Len())
+}
