@@ -38,7 +38,7 @@ type Neighbor struct {
 	// empty, each agent is its own domain.
 	Attribute string `json:"attribute,omitempty"`
 	// Tasks picks, by their labels, the tasks that With and Away refer to.
-	// Zero picks every task. For Same and Distinct it must be zero.
+	// Zero picks every task that has labels. For Same and Distinct it must be zero.
 	Tasks Constraint `json:"tasks,omitzero"`
 }
 

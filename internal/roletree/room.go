@@ -120,6 +120,9 @@ func (n *Node) Excess(limit Limit) vec.V {
 	return excess
 }
 
+// Overrun is [Node.Excess] for the node's own limit.
+func (n *Node) Overrun() vec.V { return n.Excess(n.limit) }
+
 // Left returns how much more of resource i the node's own limit allows.
 func (n *Node) Left(i int) int64 { return max(0, n.limit.At(i)-n.Consumed(i)) }
 

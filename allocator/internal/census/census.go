@@ -26,11 +26,13 @@ func (h *Host) Domain(attribute string) (string, bool) {
 // Count is the number of some tasks at each value of an attribute.
 type Count struct {
 	Attribute string
-	at        map[string]int
+	// Filled and Emptied count the times that a domain got its first task, or lost its last.
+	Filled, Emptied uint64
+	at              map[string]int
 }
 
 // NewCount returns a count of nothing.
-func NewCount(attribute string) *Count { return &Count{attribute, map[string]int{}} }
+func NewCount(attribute string) *Count { return &Count{Attribute: attribute, at: map[string]int{}} }
 
 // Add counts delta more tasks on a host, and reports whether that filled or
 // emptied the host's domain.
@@ -42,6 +44,9 @@ func (c *Count) Add(h *Host, delta int) (flipped bool) {
 	before := c.at[domain]
 	if c.at[domain] += delta; before+delta == 0 {
 		delete(c.at, domain)
+		c.Emptied++
+	} else if before == 0 {
+		c.Filled++
 	}
 	return before == 0 || before+delta == 0
 }

@@ -48,7 +48,8 @@ func (a *Agent) put(b *Bundle) {
 // charges it to nobody.
 func (a *Agent) SetAside(b *Bundle) { a.take(b) }
 
-// PutBack undoes [Agent.SetAside].
+// PutBack undoes [Agent.SetAside]. It must come before anything that could
+// overcommit the agent.
 func (a *Agent) PutBack(b *Bundle) { a.put(b) }
 
 // Available returns an agent's free resources as a bundle. That of an untouched

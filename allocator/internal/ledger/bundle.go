@@ -54,6 +54,11 @@ func (s *Space) Contains(o *Space) bool {
 	return s.Loose.Covers(o.Loose) && (o.Fixed.IsEmpty() || s.Fixed.Contains(o.Fixed))
 }
 
+// Overlaps reports whether the two may have anything in common.
+func (s *Space) Overlaps(o *Space) bool {
+	return s.Loose.Overlaps(o.Loose) || !s.Fixed.IsEmpty() && !o.Fixed.IsEmpty()
+}
+
 // Equal reports whether both have the same resources.
 func (s *Space) Equal(o *Space) bool { return s.Loose.Equal(o.Loose) && s.Fixed.Equal(o.Fixed) }
 

@@ -1,0 +1,313 @@
+package allocator
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/tender/tender/internal/roletree"
+	"github.com/tender/tender/internal/vec"
+	"github.com/tender/tender/roles"
+)
+
+// A hold keeps space for a job that has waited long.
+type hold struct {
+	job      *job
+	coverage roletree.Coverage
+	spaces   []*heldSpace
+	// until is when the job is expected to start, or never.
+	until tick
+	// peak is the size of the most that it has had idle, first reached at grown.
+	peak  int64
+	grown tick
+
+	idle vec.V // the sum over its spaces
+}
+
+// heldSpace is a hold's part of one agent.
+type heldSpace struct {
+	hold  *hold
+	agent *agent
+	// need is what the job will use. kept leaves out what is due back in time.
+	need, kept space
+	idle       vec.V // the loose scalars of kept that are free
+}
+
+// bars reports whether a hold keeps a seeker out.
+func (a *Allocator) bars(h *hold, who *seeker) bool {
+	if h.job == who.job || a.endsBy(who.duration, h.until) {
+		return false
+	}
+	if who.coverage == 0 || who.client.role == h.job.client.role {
+		return true
+	}
+	mine, theirs := roletree.Part(who.client.Now.Quota, h.job.client.Now.Quota)
+	return !who.coverage.At(mine) || h.coverage.At(theirs)
+}
+
+// usable returns the part of an agent's free resources that is not held against
+// a seeker: Free itself if that is all, and otherwise scratch memory.
+func (a *Allocator) usable(ag *agent, who *seeker) *space {
+	free := &ag.Free
+	for _, s := range ag.held {
+		if a.bars(s.hold, who) {
+			a.scratch.usable.Set(free)
+			free = &a.scratch.usable
+			free.Sub(&s.kept)
+		}
+	}
+	return free
+}
+
+// heldAgainst returns the idle amounts that holds keep from a seeker.
+func (a *Allocator) heldAgainst(who *seeker) (aside vec.V) {
+	for _, h := range a.holds {
+		if !a.bars(h, who) {
+			continue
+		}
+		if aside == nil {
+			aside = h.idle
+		} else {
+			aside = slices.Clone(aside)
+			aside.Add(h.idle, 1)
+		}
+	}
+	return aside
+}
+
+// moved follows any change in an agent's free resources.
+func (a *Allocator) moved(ag *agent) {
+	a.index.Touch(&ag.entry)
+	for _, s := range ag.held {
+		s.recount()
+	}
+}
+
+func (s *heldSpace) recount() {
+	s.hold.idle.Add(s.idle, -1)
+	s.idle.Set(s.kept.Loose)
+	for i := range s.idle {
+		s.idle[i] = min(s.idle[i], s.agent.Free.Loose.At(i))
+	}
+	s.hold.idle.Add(s.idle, 1)
+}
+
+func (h *hold) attach(spaces []*heldSpace) {
+	h.spaces = spaces
+	for _, s := range spaces {
+		s.hold, s.agent.held = h, append(s.agent.held, s)
+		s.recount()
+	}
+}
+
+func (h *hold) detach() []*heldSpace {
+	spaces := h.spaces
+	for _, s := range spaces {
+		s.agent.held = slices.DeleteFunc(s.agent.held, func(other *heldSpace) bool { return other == s })
+	}
+	h.spaces, h.idle = nil, nil
+	return spaces
+}
+
+// unhold takes an agent that is going away out of every hold.
+func (a *Allocator) unhold(ag *agent) {
+	for _, s := range ag.held {
+		s.hold.idle.Add(s.idle, -1)
+		s.hold.spaces = slices.DeleteFunc(s.hold.spaces, func(other *heldSpace) bool { return other == s })
+	}
+	ag.held = nil
+}
+
+func (a *Allocator) endHold(h *hold) {
+	for _, s := range h.detach() {
+		a.reopen(s.agent)
+	}
+	a.holds = slices.DeleteFunc(a.holds, func(other *hold) bool { return other == h })
+	h.job.hold = nil
+	a.touchJob(h.job)
+	a.ease()
+}
+
+// expiry returns when a hold that has no expected end runs out.
+func (a *Allocator) expiry(h *hold) tick {
+	if h.until != never {
+		return never
+	}
+	return h.grown.Add(doubled(max(a.settings.holdAfter, time.Second), min(h.job.expiredHolds, 62)))
+}
+
+func (a *Allocator) nextHoldExpiry() tick {
+	next := never
+	for _, h := range a.holds {
+		next = min(next, a.expiry(h))
+	}
+	return next
+}
+
+// expireHolds reports whether any hold ran out.
+func (a *Allocator) expireHolds() (expired bool) {
+	for a.nextHoldExpiry() <= a.now {
+		h := a.holds[slices.IndexFunc(a.holds, func(h *hold) bool { return a.expiry(h) <= a.now })]
+		h.job.expiredHolds++
+		a.endHold(h)
+		expired = true
+	}
+	return expired
+}
+
+// planHolds ends the holds that no longer qualify, and moves the others to
+// where their jobs would now start soonest.
+func (a *Allocator) planHolds() {
+	a.refileJobs()
+	for i := 0; i < len(a.holds); {
+		if h := a.holds[i]; a.mayHold(h.job) && (!a.news.replan || a.replan(h)) {
+			i++
+		} else {
+			a.endHold(h)
+		}
+	}
+	a.news.replan = false
+}
+
+// replan reports whether there is still any place for a hold.
+func (a *Allocator) replan(h *hold) bool {
+	old, who := h.detach(), a.seeker(h.job)
+	site := a.survey(who)
+	same := site.until == h.until && who.coverage == h.coverage
+	if h.until != never {
+		h.grown = a.now // it was not waiting in vain
+	}
+	h.until, h.coverage = site.until, who.coverage
+	h.attach(site.spaces)
+	for _, was := range old {
+		if !same || !slices.ContainsFunc(was.agent.held, func(s *heldSpace) bool { return s.hold == h && s.kept.Contains(&was.kept) }) {
+			a.reopen(was.agent)
+		}
+	}
+	if size := a.index.Size(h.idle); size > h.peak {
+		h.peak, h.grown = size, a.now
+	}
+	return site.found
+}
+
+// mayHold reports whether a waiting job is within its limits now, and could be
+// within them and others' guarantees in an empty cluster.
+func (a *Allocator) mayHold(j *job) bool {
+	c := j.client
+	if !c.eligible {
+		return false
+	}
+	if c.hasReservations() {
+		return true
+	}
+	_, short := a.firstShort(j.extra, func(i int) bound {
+		b := a.hookRoom(c, c.Now, i)
+		b.room = min(b.room, a.ledger.Now.Roles.Ceiling(c.Now.Quota, i))
+		for n := c.Now.Quota.Parent; !n.IsRoot(); n = n.Parent {
+			b.room = min(b.room, n.Left(i))
+		}
+		return b
+	})
+	return !short
+}
+
+// A grantRule says what to do when the next in line has room already.
+type grantRule bool
+
+const (
+	unlessItFits grantRule = false // it has yet to be tried, in its fair turn
+	evenIfItFits grantRule = true  // it was tried, and something else is in its way
+)
+
+func (a *Allocator) grantHolds(rule grantRule) {
+	a.refileJobs()
+	for len(a.holds) < a.settings.maxHolds && a.grantHold(rule) {
+		a.refileJobs()
+	}
+}
+
+func (a *Allocator) grantHold(rule grantRule) bool {
+	line := a.holdLine()
+	for sorted := false; len(line) > 0; line, sorted = line[1:], true {
+		if !sorted { // the first nearly always gets it
+			first := slices.Index(line, slices.MinFunc(line, a.compareTurns))
+			line[0], line[first] = line[first], line[0]
+		}
+		j := line[0]
+		who := a.seeker(j)
+		if rule == unlessItFits && a.fitsNow(who) {
+			return false
+		}
+		site := a.survey(who)
+		if site.found {
+			a.startHold(who, site)
+			return true
+		}
+		a.demand.hope(j.class, site.deferred)
+		if !sorted {
+			slices.SortFunc(line[1:], a.compareTurns)
+		}
+	}
+	return false
+}
+
+func (a *Allocator) fitsNow(who seeker) bool {
+	spots := a.place(who)
+	a.unplace(who.client, spots)
+	return len(spots) > 0
+}
+
+func (a *Allocator) startHold(who seeker, site site) {
+	j := who.job
+	j.hold = &hold{job: j, coverage: who.coverage, until: site.until, grown: a.now}
+	j.hold.attach(site.spaces)
+	j.hold.peak = a.index.Size(j.hold.idle)
+	a.holds = append(a.holds, j.hold)
+	if a.demand.turns == nil {
+		a.demand.turns = map[roles.Path]tick{}
+	}
+	a.demand.turns[j.client.role] = a.now
+	a.touchJob(j)
+}
+
+// holdLine returns, of each class that qualifies, the job that has waited longest.
+func (a *Allocator) holdLine() []*job {
+	d := &a.demand
+	if d.aged.Len()+d.hopeless.Len() == 0 {
+		return nil
+	}
+	if d.clusterChanged {
+		a.measureCluster()
+	}
+	line := a.scratch.line[:0]
+	for k := range d.aged.All() {
+		switch j := k.longest.Top(); {
+		case !d.largest.Covers(k.shape.bundle.Scalars) || !a.ledger.Total.Covers(j.uses):
+			d.hope(k, false)
+		case j.hold == nil && a.mayHold(j):
+			line = append(line, j)
+		}
+	}
+	a.scratch.line = line
+	return line
+}
+
+func (a *Allocator) measureCluster() {
+	d := &a.demand
+	d.clusterChanged, d.largest = false, make(vec.V, len(a.ledger.Total))
+	for ag := range a.fleet.All() {
+		for i, amount := range ag.Total.Scalars {
+			d.largest[i] = max(d.largest[i], amount)
+		}
+	}
+	for k := range d.hopeless.All() {
+		d.hope(k, true)
+	}
+}
+
+// compareTurns puts first the job that has waited longest since its role last got a hold.
+func (a *Allocator) compareTurns(x, y *job) int {
+	return cmp.Or(
+		cmp.Compare(max(x.since, a.demand.turns[x.client.role]), max(y.since, a.demand.turns[y.client.role])),
+		cmp.Compare(x.since, y.since), cmp.Compare(x.seq, y.seq))
+}

@@ -1,0 +1,158 @@
+package allocator
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tender/tender/internal/roletree"
+	"github.com/tender/tender/resources"
+	"github.com/tender/tender/roles"
+)
+
+// hooks holds the registered hooks, by what they do.
+type hooks struct {
+	all                                                     []*Hook
+	quota, filter, score, reclaim, reserve, permit, preBind []*Hook
+
+	// These last for one round, or one explanation.
+	limits   map[roles.Path][]roletree.Limit
+	panicked []*Hook
+	// quiet keeps panics from being reported, while nothing may change.
+	quiet bool
+}
+
+func newHooks(registered []Hook) (hooks, error) {
+	var h hooks
+	for _, hook := range slices.Clone(registered) {
+		if err := checkID("hook", hook.Name); err != nil {
+			return h, err
+		}
+		if h.named(hook.Name) != nil {
+			return h, fmt.Errorf("hook %q: %w", hook.Name, ErrExists)
+		}
+		for _, kind := range []struct {
+			set  bool
+			list *[]*Hook
+		}{
+			{true, &h.all}, {hook.Quota != nil, &h.quota}, {hook.Filter != nil, &h.filter}, {hook.Score != nil, &h.score},
+			{hook.Reclaim != nil, &h.reclaim}, {hook.Reserve != nil, &h.reserve}, {hook.Permit != nil, &h.permit}, {hook.PreBind != nil, &h.preBind},
+		} {
+			if kind.set {
+				*kind.list = append(*kind.list, &hook)
+			}
+		}
+	}
+	return h, nil
+}
+
+func (h *hooks) named(name string) *Hook {
+	if i := slices.IndexFunc(h.all, func(hook *Hook) bool { return hook.Name == name }); i >= 0 {
+		return h.all[i]
+	}
+	return nil
+}
+
+func (h *hooks) placing() bool { return len(h.filter)+len(h.score) > 0 }
+func (h *hooks) binding() bool { return len(h.reserve)+len(h.permit)+len(h.preBind) > 0 }
+func (h *hooks) forget()       { h.limits, h.panicked = nil, nil }
+
+// Reconsider says that the answer of a Quota, Filter, Score or Reclaim hook may
+// have changed, so that the next round asks again. Offers already made stand.
+func (a *Allocator) Reconsider() error {
+	if a.inHook {
+		return ErrInHook
+	}
+	a.whole.wakeAll, a.news.rejudge, a.news.replan = true, true, true
+	a.loosen()
+	return nil
+}
+
+// call runs part of a hook, and turns a panic into an error.
+func (a *Allocator) call(run func()) (err error) {
+	a.inHook = true
+	defer func() {
+		a.inHook = false
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v", value)
+		}
+	}()
+	run()
+	return nil
+}
+
+// ask runs a pure hook, and reports whether it returned. Since it may be asked
+// very often, only its first panic in a round is reported.
+func (a *Allocator) ask(h *Hook, about *framework, run func()) bool {
+	err := a.call(run)
+	if err != nil && !a.hooks.quiet && !slices.Contains(a.hooks.panicked, h) {
+		a.hooks.panicked = append(a.hooks.panicked, h)
+		a.reportPanic(h, about, err)
+	}
+	return err == nil
+}
+
+func (a *Allocator) reportPanic(h *Hook, about *framework, err error) {
+	a.counters.HookPanics++
+	a.emit(&HookPanic{Framework: about.spec.ID, Hook: h.Name, Message: err.Error()})
+}
+
+// hookLimits returns each quota hook's limit on a role. One that panics allows nothing.
+func (a *Allocator) hookLimits(c *client, role roles.Path) []roletree.Limit {
+	limits, known := a.hooks.limits[role]
+	if known {
+		return limits
+	}
+	for _, h := range a.hooks.quota {
+		var answer resources.Limits
+		answered := a.ask(h, c.framework, func() { answer = h.Quota.Limit(role) })
+		limit := roletree.NewLimit(&a.ledger.Names, answer)
+		for i := 0; !answered && i < a.ledger.Names.Len(); i++ {
+			limit = append(limit, roletree.Bound{Index: i})
+		}
+		limits = append(limits, limit)
+	}
+	if a.hooks.limits == nil {
+		a.hooks.limits = map[roles.Path][]roletree.Limit{}
+	}
+	a.hooks.limits[role] = limits
+	return limits
+}
+
+func candidate(ag *agent, r *request) Candidate {
+	return Candidate{Framework: r.framework.spec.ID, Request: r.spec, Agent: ag.ID, Attributes: ag.Attributes}
+}
+
+func (a *Allocator) hookFilters(ag *agent, r *request) barrier {
+	for _, h := range a.hooks.filter {
+		var passed bool
+		if a.ask(h, r.framework, func() { passed = h.Filter.Filter(candidate(ag, r)) }); !passed {
+			return barrier{ReasonHook, h.Name}
+		}
+	}
+	return barrier{}
+}
+
+// hookScore returns false if a hook panics, which rules the agent out.
+func (a *Allocator) hookScore(ag *agent, r *request) (sum int64, ok bool) {
+	for _, h := range a.hooks.score {
+		if !a.ask(h, r.framework, func() { sum += int64(h.Score.Score(candidate(ag, r))) }) {
+			return 0, false
+		}
+	}
+	return sum, true
+}
+
+// hookPrice returns the price of evicting a task, or the hook that vetoes it.
+func (a *Allocator) hookPrice(t *task, cost float64, underNotice int) (price float64, veto *Hook) {
+	for _, h := range a.hooks.reclaim {
+		var ok bool
+		e := Eviction{Task: a.describeTask(t), Now: a.timeOf(a.now), Cost: cost, UnderNotice: underNotice}
+		if a.ask(h, t.client.framework, func() { cost, ok = h.Reclaim.Price(e) }); !ok || math.IsNaN(cost) {
+			return 0, h
+		}
+		// The search for the cheapest plan relies on sums that only grow.
+		cost = min(max(cost, 0), math.MaxFloat32)
+	}
+	return cost, nil
+}

@@ -1,0 +1,166 @@
+package allocator
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"github.com/tender/tender/internal/vec"
+	"github.com/tender/tender/resources"
+)
+
+func (a *Allocator) checkRequests(f *framework, specs []Request) ([]declaration, error) {
+	checked := make([]declaration, len(specs))
+	shapes := make([]resources.Resources, len(specs))
+	seen := make(map[RequestID]bool, len(specs))
+	for i, spec := range specs {
+		if err := checkID("request", spec.ID); err != nil {
+			return nil, err
+		}
+		if seen[spec.ID] {
+			return nil, fmt.Errorf("%w: request %q is listed twice", ErrInvalid, spec.ID)
+		}
+		next, err := a.checkRequest(f, spec)
+		if err != nil {
+			return nil, fmt.Errorf("request %q: %w", spec.ID, err)
+		}
+		checked[i], shapes[i], seen[spec.ID] = next, spec.Resources, true
+	}
+	if err := a.admit(shapes...); err != nil {
+		return nil, err
+	}
+	return checked, a.checkGangs(checked, seen)
+}
+
+func (a *Allocator) checkRequest(f *framework, spec Request) (declaration, error) {
+	if spec.Role == "" && len(f.spec.Roles) == 1 {
+		spec.Role = f.spec.Roles[0]
+	}
+	c, err := f.subscription(spec.Role)
+	if err = cmp.Or(err, spec.validate()); err != nil {
+		return declaration{}, err
+	}
+	known, err := spec.Hints.parse()
+	if a.settings.ignoreHints {
+		known = hints{}
+	}
+	return declaration{spec.clone(), c, known, slices.Concat(spec.Tolerations, f.spec.Tolerations)}, err
+}
+
+func (spec Request) validate() error {
+	switch {
+	case spec.Count < 0:
+		return fmt.Errorf("%w: Count is negative", ErrInvalid)
+	case spec.Count > maxCount:
+		return fmt.Errorf("%w: Count is above %d", ErrLimit, maxCount)
+	case spec.Ports < 0:
+		return fmt.Errorf("%w: Ports is negative", ErrInvalid)
+	case spec.Ports > maxPorts:
+		return fmt.Errorf("%w: Ports is above %d", ErrLimit, maxPorts)
+	case spec.Resources.IsEmpty() && spec.Ports == 0:
+		return fmt.Errorf("%w: it asks for no resources", ErrInvalid)
+	}
+	for item := range spec.Resources.All() {
+		if item.Amount() > vec.MaxTotal {
+			return fmt.Errorf("%w: no cluster can have %v", ErrLimit, item)
+		}
+		if owner := item.Role(); owner != "" && !owner.Contains(spec.Role) {
+			return fmt.Errorf("%w: role %q cannot use %v", ErrInvalid, spec.Role, item)
+		}
+	}
+	for i, n := range spec.Neighbors {
+		if err := n.Validate(); err != nil {
+			return fmt.Errorf("neighbor %d: %w", i, err)
+		}
+	}
+	return validateTolerations(spec.Tolerations)
+}
+
+func (spec Request) clone() Request {
+	spec.Neighbors, spec.Tolerations, spec.Hints = slices.Clone(spec.Neighbors), slices.Clone(spec.Tolerations), maps.Clone(spec.Hints)
+	return spec
+}
+
+func (h Hints) parse() (known hints, err error) {
+	if len(h) == 0 {
+		return known, nil
+	}
+	if len(h) > maxHints {
+		return known, fmt.Errorf("%w: %d hints, more than %d", ErrLimit, len(h), maxHints)
+	}
+	for _, key := range sortedKeys(h) {
+		if size := len(key) + len(h[key]); size > maxHintBytes {
+			return known, fmt.Errorf("%w: hint %.32q has %d bytes, more than %d", ErrLimit, key, size, maxHintBytes)
+		}
+		if !utf8.ValidString(key) || !utf8.ValidString(h[key]) {
+			return known, fmt.Errorf("%w: hint %q is not UTF-8", ErrInvalid, key)
+		}
+	}
+	if text, given := h[HintDeadline]; given {
+		if known.deadline, err = time.Parse(time.RFC3339, text); err != nil {
+			return known, fmt.Errorf("%w: the deadline hint %q is not a time such as 2030-01-02T15:04:05Z", ErrInvalid, text)
+		}
+	}
+	if text, given := h[HintDuration]; given {
+		if known.duration, err = time.ParseDuration(text); err != nil || known.duration <= 0 {
+			return known, fmt.Errorf("%w: the duration hint %q is not a positive duration such as 90s", ErrInvalid, text)
+		}
+	}
+	known.gang, known.deadline = h[HintGang], known.deadline.UTC()
+	return known, nil
+}
+
+// checkGangs refuses a gang that would be too large once the requests are set.
+func (a *Allocator) checkGangs(checked []declaration, replaced map[RequestID]bool) error {
+	type gangName struct {
+		client *client
+		name   string
+	}
+	sizes := map[gangName]*gangSize{}
+	for _, next := range checked {
+		name := gangName{next.client, next.hints.gang}
+		if name.name == "" {
+			continue
+		}
+		if sizes[name] == nil {
+			sizes[name] = a.sizeOfRest(next.client.gangs[name.name], replaced)
+		}
+		if err := sizes[name].add(a.ledger.Bundle(next.spec.Resources), next.spec.Count); err != nil {
+			return fmt.Errorf("request %q: gang %q: %w", next.spec.ID, name.name, err)
+		}
+	}
+	return nil
+}
+
+type gangSize struct {
+	tasks   int
+	amounts vec.V
+}
+
+func (a *Allocator) sizeOfRest(j *job, replaced map[RequestID]bool) *gangSize {
+	size := new(gangSize)
+	if j != nil {
+		for _, r := range j.members {
+			if !replaced[r.spec.ID] {
+				size.tasks += r.spec.Count
+				size.amounts.Add(r.shape.bundle.Scalars, int64(r.spec.Count))
+			}
+		}
+	}
+	return size
+}
+
+func (s *gangSize) add(each *bundle, count int) error {
+	if count > maxGangTasks-s.tasks {
+		return fmt.Errorf("%w: it has more than %d tasks", ErrLimit, maxGangTasks)
+	}
+	if s.amounts.Overflows(each.Scalars, int64(count)) >= 0 {
+		return fmt.Errorf("%w: its resources add up to more than any cluster can have", ErrLimit)
+	}
+	s.tasks += count
+	s.amounts.Add(each.Scalars, int64(count))
+	return nil
+}

@@ -1,0 +1,137 @@
+package allocator
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/tender/tender/internal/roletree"
+	"github.com/tender/tender/internal/vec"
+	"github.com/tender/tender/resources"
+	"github.com/tender/tender/roles"
+)
+
+// SetRoles replaces the weights and quota of all roles at once, and checks only
+// the result. It rescinds, newest first, the offers that a lowered limit no
+// longer allows, and returns them. It evicts nothing.
+func (a *Allocator) SetRoles(update RoleUpdate) (rescinded []OfferID, err error) {
+	if a.inHook {
+		return nil, ErrInHook
+	}
+	configs := engineConfigs(update.Roles)
+	names, guaranteed, err := roletree.Check(configs)
+	if err != nil {
+		return nil, err
+	}
+	if total := a.quantities(a.ledger.Total); !update.Force && !a.recovering && !total.Contains(guaranteed) {
+		return nil, fmt.Errorf("%w: the guarantees add up to %q, but the cluster has %q; set Force to allow it",
+			ErrInsufficient, guaranteed, total)
+	}
+	if err := a.admitNames(names); err != nil {
+		return nil, err
+	}
+	surplus := a.offersOverLimits(configs)
+	for _, o := range surplus {
+		rescinded = append(rescinded, OfferID{o.id})
+	}
+	if update.DryRun {
+		return rescinded, nil
+	}
+	for _, o := range surplus {
+		a.takeBack(o, CauseLimitLowered)
+	}
+	a.configure(update.Roles)
+	a.settle()
+	return rescinded, nil
+}
+
+// configure applies a valid configuration whose names have been admitted.
+func (a *Allocator) configure(configs []roles.Config) {
+	a.roles = slices.Clone(configs)
+	a.ledger.Configure(engineConfigs(configs))
+	for c := range a.whole.queue.All() {
+		a.enterLanes(c)
+	}
+	for role := range a.demand.turns {
+		a.demand.forgetTurn(a.ledger.Now.Roles, role)
+	}
+	a.demand.clusterChanged, a.news.rejudge, a.whole.wakeAll = true, true, true
+	a.loosen()
+}
+
+func engineConfigs(configs []roles.Config) []roletree.Config {
+	converted := make([]roletree.Config, len(configs))
+	for i, c := range configs {
+		converted[i] = roletree.Config{
+			Path: c.Path, Weight: c.Weight, Guarantee: c.Guarantee, Keep: c.Keep, Limit: c.Limit, LendAlways: c.LendAlways,
+		}
+	}
+	return converted
+}
+
+// offersOverLimits picks the offers to rescind under new limits. A gang's go together.
+func (a *Allocator) offersOverLimits(configs []roletree.Config) []*offer {
+	excess := map[*roletree.Node]vec.V{}
+	for _, c := range configs {
+		if n := a.ledger.Now.Roles.Find(c.Path); n != nil {
+			if over := n.Excess(roletree.NewLimit(&a.ledger.Names, c.Limit)); over != nil {
+				excess[n] = over
+			}
+		}
+	}
+	var surplus []*offer
+	chosen := map[*offer]bool{}
+	for o := range a.offers.newestFirst() {
+		if len(excess) == 0 || chosen[o] || !relieves(o, excess) {
+			continue
+		}
+		for _, mate := range o.withGang() {
+			chosen[mate], surplus = true, append(surplus, mate)
+			for n := mate.client.Now.Quota; n != nil; n = n.Parent {
+				if over, ok := excess[n]; ok {
+					over.Add(mate.bundle.Unreserved, -1)
+					excess[n] = over
+				}
+			}
+		}
+	}
+	return surplus
+}
+
+func relieves(o *offer, excess map[*roletree.Node]vec.V) bool {
+	for n := o.client.Now.Quota; n != nil; n = n.Parent {
+		if excess[n].Overlaps(o.bundle.Unreserved) {
+			return true
+		}
+	}
+	return false
+}
+
+func (a *Allocator) admitNames(names []string) error {
+	if !a.ledger.Names.Admit(names, a.vectorsInUse()) {
+		return fmt.Errorf("%w: more than %d scalar resource names would be in use", ErrLimit, vec.MaxNames)
+	}
+	return nil
+}
+
+// vectorsInUse yields vectors in which every name that is in use is not zero.
+func (a *Allocator) vectorsInUse() iter.Seq[vec.V] {
+	return func(yield func(vec.V) bool) {
+		for _, s := range a.demand.shapes {
+			if !yield(s.bundle.Scalars) {
+				return
+			}
+		}
+		if yield(a.ledger.Total) && yield(a.ledger.Overdrawn) {
+			a.ledger.Now.Roles.Vectors()(yield)
+		}
+	}
+}
+
+func (a *Allocator) quantities(v vec.V) resources.Quantities {
+	q, err := resources.NewQuantities(vec.ToMap[resources.Amount](&a.ledger.Names, v))
+	if err != nil {
+		panic("allocator: admitted amounts are invalid: " + err.Error())
+	}
+	return q
+}

@@ -1,0 +1,111 @@
+package allocator
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tender/tender/allocator/internal/list"
+)
+
+// rest says what must happen before an agent is worth offering whole again.
+// Any change to the agent itself will do.
+type rest uint8
+
+const (
+	spent    rest = iota // it has nothing to offer
+	awake                // nothing: the next round tries it
+	unwanted             // some client must want more
+	rationed             // or quota, a cap or a hold must ease
+)
+
+// wholeState is what rounds remember about whole offers. But for the queue, it
+// only saves work: with every agent awake they would decide the same.
+type wholeState struct {
+	// queue holds the clients that want whole offers, by when they last had one.
+	queue list.List[client]
+	turns uint64
+
+	awake    []*agent
+	unsorted bool
+	removed  int // agents in awake that are gone
+	sleeping [2]list.List[agent]
+	wakeAll  bool
+
+	ownMinimums int       // clients that do not use the allocator's minimums
+	paused      []*client // they have left a lane for the rest of the round
+	starved     []*client
+	spare       []*agent
+}
+
+func (w *wholeState) requeue(c *client, now tick) {
+	w.queue.Remove(&c.queueLink)
+	w.queue.Push(&c.queueLink, c)
+	w.turns++
+	c.lastOffer, c.turn = now, w.turns
+}
+
+func (w *wholeState) wake(ag *agent) {
+	if ag.rest == awake {
+		return
+	}
+	w.rouse(ag)
+	ag.rest, w.awake, w.unsorted = awake, append(w.awake, ag), true
+}
+
+func (w *wholeState) rouse(ag *agent) {
+	if ag.rest >= unwanted {
+		w.sleeping[ag.rest-unwanted].Remove(&ag.restLink)
+	}
+}
+
+func (w *wholeState) sleep(ag *agent, until rest) {
+	if ag.rest = until; until >= unwanted {
+		w.sleeping[until-unwanted].Push(&ag.restLink, ag)
+	}
+}
+
+func (w *wholeState) forget(ag *agent) {
+	w.rouse(ag)
+	if ag.removed = true; ag.rest == awake {
+		w.removed++
+	}
+	if w.removed > len(w.awake)/2 {
+		w.purge()
+	}
+}
+
+func (w *wholeState) purge() {
+	if w.removed > 0 {
+		w.awake, w.removed = slices.DeleteFunc(w.awake, func(ag *agent) bool { return ag.removed }), 0
+	}
+}
+
+// gather wakes the agents that the news concerns, and hands over all that are
+// awake, in the order of their IDs.
+func (w *wholeState) gather(eased bool) []*agent {
+	for i := range w.sleeping {
+		if w.wakeAll || eased && rest(i)+unwanted == rationed {
+			for ag := range w.sleeping[i].All() {
+				w.wake(ag)
+			}
+		}
+	}
+	w.purge()
+	if w.unsorted {
+		slices.SortFunc(w.awake, func(x, y *agent) int { return strings.Compare(string(x.ID), string(y.ID)) })
+	}
+	agents := w.awake
+	w.awake, w.spare, w.wakeAll, w.unsorted = w.spare[:0], nil, false, false
+	return agents
+}
+
+// giveBack returns what gather handed over. The agents from done on stay awake.
+func (w *wholeState) giveBack(agents []*agent, done int) {
+	if done == len(agents) {
+		clear(agents)
+		w.spare = agents
+		return
+	}
+	clear(agents[:done])
+	w.awake = append(agents[done:], w.awake...)
+}

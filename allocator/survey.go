@@ -1,0 +1,301 @@
+package allocator
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tender/tender/allocator/placement"
+)
+
+// A site is where a job would start soonest.
+type site struct {
+	found  bool
+	spaces []*heldSpace
+	until  tick
+	// deferred says that something passing ruled out an agent, so that a site
+	// may yet be found in the same cluster.
+	deferred bool
+}
+
+// An opening is room for some tasks on an agent, from some time on.
+type opening struct {
+	agent *agent
+	at    tick
+	count int
+	// missing is the size of what must still be freed, if nobody knows when.
+	missing int64
+}
+
+// A surveyor finds a site, for one member of a job after another.
+type surveyor struct {
+	*Allocator
+	site
+	who    seeker
+	chosen map[*agent]*heldSpace
+}
+
+func (a *Allocator) survey(who seeker) site {
+	s := surveyor{Allocator: a, who: who, site: site{until: a.now}}
+	for _, r := range a.hardestFirst(who.job) {
+		s.who.request = r
+		picked, until := s.choose(s.openings())
+		if picked == nil {
+			return site{until: never, deferred: s.deferred || len(who.job.wanted) > 1}
+		}
+		s.until = until
+		s.book(picked)
+	}
+	if s.until <= a.now {
+		s.until = never // it has room, so what it waits for is not known
+	}
+	for _, held := range s.spaces {
+		held.kept.Set(&held.need)
+		if s.until != never {
+			held.kept.Sub(s.unspoken(held.agent, s.dueBy(held.agent, s.until), nil))
+		}
+	}
+	s.found = true
+	return s.site
+}
+
+// openings lists the room for the present member on every agent.
+func (s *surveyor) openings() []opening {
+	r, found := s.who.request, s.scratch.openings[:0]
+	for ag := range s.fleet.All() {
+		if !ag.Total.Scalars.Covers(r.shape.bundle.Scalars) || s.shutsOut(ag, r.shape).stands() {
+			continue
+		}
+		if ag.Overcommitted() || s.bypasses(ag) {
+			s.deferred = true
+			continue
+		}
+		found = s.appendOpenings(found, ag, s.who.job.count(r))
+	}
+	s.scratch.openings = found
+	return found
+}
+
+// bypasses reports whether the member could not use an agent as things stand.
+func (s *surveyor) bypasses(ag *agent) bool {
+	r := s.who.request
+	bar := s.defers(ag, &s.who)
+	if bar.kind == ReasonNeighbor && len(s.chosen) > 0 {
+		// It may be waiting for a member of its own gang, which has no task yet.
+		bar.kind = s.besideGang(ag)
+	}
+	return bar.stands() || ag.filters.Blocks(&s.who.client.filters, r.spec.Resources) != nil
+}
+
+func (s *surveyor) besideGang(ag *agent) ReasonKind {
+	for i := range s.who.request.neighbors {
+		n := &s.who.request.neighbors[i]
+		if n.allows(&ag.Host) {
+			continue
+		}
+		domain, _ := ag.Domain(n.Attribute)
+		drawn := slices.ContainsFunc(s.who.job.wanted, func(r *request) bool { return n.draws(r.spec.Labels) })
+		if !drawn || !slices.ContainsFunc(s.spaces, func(held *heldSpace) bool {
+			other, ok := held.agent.Domain(n.Attribute)
+			return ok && other == domain
+		}) {
+			return ReasonNeighbor
+		}
+	}
+	return ""
+}
+
+func (s *surveyor) appendOpenings(found []opening, ag *agent, most int) []opening {
+	r, own := s.who.request, s.chosen[ag]
+	s.deferred = s.deferred || len(ag.held) > 0
+	have := 0
+	note := func(room *space, at tick, upTo int, missing int64) {
+		if n := s.copies(s.unspoken(ag, room, own), ag, r, upTo, nil); n > have {
+			found, have = append(found, opening{ag, at, n - have, missing}), n
+		}
+	}
+	note(&ag.Free, s.now, most, 0)
+	if dated := s.datedOn(ag); have < most && len(dated) > 0 {
+		room := &s.scratch.future
+		room.Set(&ag.Free)
+		for _, h := range dated {
+			room.Add(&h.bundle.Space)
+			note(room, h.due, most, 0)
+		}
+	}
+	if have < most {
+		note(&ag.Total.Space, never, have+1, s.shortfall(ag, have+1))
+	}
+	if have < most {
+		note(&ag.Total.Space, never, most, s.index.Size(r.shape.bundle.Scalars))
+	}
+	return found
+}
+
+// shortfall returns the size of what an agent lacks for n tasks of the member.
+func (s *surveyor) shortfall(ag *agent, n int) int64 {
+	var buffer [8]int64
+	lacking := buffer[:0]
+	for i, amount := range s.who.request.shape.bundle.Scalars {
+		lacking = append(lacking, max(0, int64(n)*amount-ag.FreeScalars.At(i)))
+	}
+	return s.index.Size(lacking)
+}
+
+// unspoken returns some room on an agent, less what other holds and own need.
+func (s *surveyor) unspoken(ag *agent, room *space, own *heldSpace) *space {
+	if own == nil && len(ag.held) == 0 {
+		return room
+	}
+	left := &s.scratch.usable
+	left.Set(room)
+	for _, other := range ag.held {
+		left.Sub(&other.need)
+	}
+	if own != nil {
+		left.Sub(&own.need)
+	}
+	return left
+}
+
+// datedOn returns, soonest first, the holdings on an agent that are due at some time.
+func (a *Allocator) datedOn(ag *agent) []*holding {
+	if ag.dated == 0 && ag.offers.Len() == 0 {
+		return nil
+	}
+	dated := a.scratch.dated[:0]
+	for o := range ag.offers.All() {
+		if o.due != never && o.due > a.now {
+			dated = append(dated, &o.holding)
+		}
+	}
+	if ag.dated > 0 {
+		for t := range ag.tasks.All() {
+			if t.due != never {
+				dated = append(dated, &t.holding)
+			}
+		}
+	}
+	slices.SortFunc(dated, func(x, y *holding) int { return cmp.Compare(x.due, y.due) })
+	a.scratch.dated = dated
+	return dated
+}
+
+// dueBy returns, in scratch memory, what is due back on an agent by a time.
+func (a *Allocator) dueBy(ag *agent, t tick) *space {
+	due := &a.scratch.future
+	due.Set(&space{})
+	for _, h := range a.datedOn(ag) {
+		if h.due <= t {
+			due.Add(&h.bundle.Space)
+		}
+	}
+	return due
+}
+
+// choose picks the openings for the present member, and returns when the last
+// of them, or of an earlier member's, opens.
+func (s *surveyor) choose(openings []opening) (best []opening, until tick) {
+	tie := s.who.request.tie()
+	if tie == nil {
+		return s.chooseAmong(openings)
+	}
+	var least int64
+	for _, domain := range domains(openings, func(o opening) *agent { return o.agent }, tie.Attribute) {
+		picked, at := s.chooseAmong(domain)
+		var missing int64
+		for _, o := range picked {
+			missing += o.missing * int64(o.count)
+		}
+		if picked != nil && (best == nil || at < until || at == until && missing < least) {
+			best, until, least = picked, at, missing
+		}
+	}
+	return best, until
+}
+
+func (s *surveyor) chooseAmong(openings []opening) ([]opening, tick) {
+	picked := s.pick(openings, func(x, y opening) int {
+		if x.at != y.at {
+			return cmp.Compare(x.at, y.at)
+		}
+		return cmp.Or(cmp.Compare(x.missing, y.missing), cmp.Compare(x.agent.seq, y.agent.seq))
+	})
+	if picked == nil {
+		return nil, never
+	}
+	until := max(s.until, picked[len(picked)-1].at)
+	if until == never {
+		return picked, never
+	}
+	// Of all that open in time, it takes the last, and leaves idle space to others.
+	openings = slices.DeleteFunc(openings, func(o opening) bool { return o.at > until })
+	late := s.pick(openings, func(x, y opening) int { return cmp.Or(cmp.Compare(y.at, x.at), cmp.Compare(x.agent.seq, y.agent.seq)) })
+	if late == nil {
+		return picked, until
+	}
+	return late, until
+}
+
+// pick returns the first openings, in some order, that hold the member's tasks, or nil.
+func (s *surveyor) pick(openings []opening, order func(x, y opening) int) []opening {
+	r := s.who.request
+	missing := s.who.job.count(r)
+	if missing == 1 && len(openings) > 0 {
+		return []opening{slices.MinFunc(openings, order)}
+	}
+	slices.SortFunc(openings, order)
+	var picked []opening
+	used := map[[2]string]bool{}
+	for _, o := range openings {
+		if o.count = min(o.count, missing, r.apart(o.agent, used)); o.count == 0 {
+			continue
+		}
+		picked = append(picked, o)
+		if missing -= o.count; missing == 0 {
+			return picked
+		}
+	}
+	return nil
+}
+
+// apart returns how many more tasks the rules that keep a request's tasks apart
+// allow on an agent, and marks the agent's domains as used.
+func (r *request) apart(ag *agent, used map[[2]string]bool) int {
+	var marks [][2]string
+	for _, n := range r.neighbors {
+		repels := n.Rule == placement.Distinct || n.Rule == placement.Away && !r.spec.Labels.IsEmpty() && n.Tasks.Match(r.spec.Labels)
+		if domain, ok := ag.Domain(n.Attribute); ok && repels {
+			marks = append(marks, [2]string{n.Attribute, domain})
+		}
+	}
+	if len(marks) == 0 {
+		return maxGangTasks
+	}
+	if slices.ContainsFunc(marks, func(mark [2]string) bool { return used[mark] }) {
+		return 0
+	}
+	for _, mark := range marks {
+		used[mark] = true
+	}
+	return 1
+}
+
+// book adds the member's tasks to what the hold needs on the agents picked.
+func (s *surveyor) book(picked []opening) {
+	if s.chosen == nil {
+		s.chosen = map[*agent]*heldSpace{}
+	}
+	for _, o := range picked {
+		held := s.chosen[o.agent]
+		if held == nil {
+			held = &heldSpace{agent: o.agent}
+			s.chosen[o.agent], s.spaces = held, append(s.spaces, held)
+		}
+		room := &o.agent.Total.Space
+		if s.until != never {
+			room = s.dueBy(o.agent, s.until)
+			room.Add(&o.agent.Free)
+		}
+		s.copies(s.unspoken(o.agent, room, held), o.agent, s.who.request, o.count, &held.need)
+	}
+}
