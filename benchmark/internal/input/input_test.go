@@ -35,7 +35,7 @@ func ExampleEachLine() {
 
 func TestTextRefusals(t *testing.T) {
 	for text, want := range map[string]string{
-		"a\nb\nc\nd":                 "line 4: past a limit: the text has more than 3 lines",
+		"a\r\nb\rc\nd":               "line 4: past a limit: the text has more than 3 lines",
 		"a\n0123456789x":             "line 2: past a limit: the line has more than 10 bytes",
 		"12345678\n12345678\n123456": "line 3: past a limit: the text has more than 20 bytes",
 		"\xff\xfea\x00":              "line 1: a zero byte",

@@ -40,8 +40,8 @@ func ReadFile[T any](path string, read func(io.Reader) (T, error)) (value T, err
 	return value, nil
 }
 
-// Text returns r without its byte-order mark. Reading fails as soon as the text
-// passes a bound, or holds a zero byte.
+// Text returns r without its byte-order mark, and with LF for CRLF and CR. Reading
+// fails as soon as the text passes a bound, or holds a zero byte.
 func Text(r io.Reader, bounds Bounds) io.Reader {
 	const mark = "\ufeff"
 	buffered := bufio.NewReader(&guard{r: r, bounds: bounds})
@@ -72,10 +72,11 @@ func EachLine(r io.Reader, bounds Bounds, visit func(number int, line []byte) er
 }
 
 type guard struct {
-	r      io.Reader
-	bounds Bounds
-	seen   Bounds
-	err    error
+	r       io.Reader
+	bounds  Bounds
+	seen    Bounds
+	afterCR bool
+	err     error
 }
 
 func (g *guard) Read(p []byte) (int, error) {
@@ -83,6 +84,7 @@ func (g *guard) Read(p []byte) (int, error) {
 		return 0, g.err
 	}
 	n, err := g.r.Read(p)
+	n = g.unifyLineEnds(p[:n])
 	for line := range bytes.Lines(p[:n]) {
 		if fault := g.count(line); fault != nil {
 			g.err = fmt.Errorf("line %d: %w", g.seen.Lines+1, fault)
@@ -93,6 +95,21 @@ func (g *guard) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// unifyLineEnds rewrites p in place, and returns its new length.
+func (g *guard) unifyLineEnds(p []byte) (n int) {
+	for _, c := range p {
+		repeat := g.afterCR && c == '\n'
+		if g.afterCR = c == '\r'; g.afterCR {
+			c = '\n'
+		}
+		if !repeat {
+			p[n] = c
+			n++
+		}
+	}
+	return n
+}
+
 // count takes in a line, or a part of one.
 func (g *guard) count(line []byte) error {
 	g.seen.Bytes += len(line)
@@ -100,8 +117,6 @@ func (g *guard) count(line []byte) error {
 	switch {
 	case bytes.IndexByte(line, 0) >= 0:
 		return errors.New("a zero byte: save the file as UTF-8 text, or end its name in .gz if it is gzipped")
-	case bytes.IndexByte(bytes.TrimRight(line, "\r\n"), '\r') >= 0:
-		return errors.New("a carriage return inside the line: save the file with LF or CRLF line ends")
 	case g.seen.Bytes > g.bounds.Bytes:
 		return fmt.Errorf("%w: the text has more than %d bytes", ErrLimit, g.bounds.Bytes)
 	case g.seen.LineBytes > g.bounds.LineBytes:

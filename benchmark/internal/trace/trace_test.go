@@ -53,6 +53,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		layout trace.Layout
 	}{
 		"Windows":          {"\ufeffat,secs,team,cpus\r\n0,60,a,1.5\r\n3600,30,b,2", plain},
+		"old Macintosh":    {"at,secs,team,cpus\r0,60,a,1.5\r3600,30,b,2\r", plain},
 		"blank rows":       {"\nat,secs,team,cpus\n\n0,60,a,1.5\n,,,\n  \n3600,30,b,2\n\n", plain},
 		"spaces and case":  {" AT , Secs , Team , CPUs \n 0 , 60 , \"a\", 1.5 \n3600, 30, b, 2\n", plain},
 		"semicolons":       {"sep=;\nat;secs;team;cpus;\n0;60;a;1.5;\n3600;30;b;2\n", plain},
@@ -99,7 +100,6 @@ func TestCSVRefusesWhatItMightMisread(t *testing.T) {
 		"title\n" + header + "0,1,a,1\n0,1,\"a,1\n": "line 4: extraneous or missing \" in quoted-field",
 		"at,secs,team,gpus\n0,1,a,1\n":              `has the columns ["cpus"]`,
 		"at,secs,team,cpus,cpus\n":                  `columns 4 and 5 are both named "cpus"`,
-		"at,secs,team,cpus\r0,1,a,1\r":              "carriage return",
 	} {
 		_, err := trace.ReadCSV(strings.NewReader(text), plain)
 		assert.ErrorContains(t, err, want, text)

@@ -1,0 +1,122 @@
+package report_test
+
+import (
+	"encoding/json"
+	"flag"
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tender/tender/benchmark/internal/report"
+	"github.com/tender/tender/benchmark/internal/scenario"
+	"github.com/tender/tender/benchmark/internal/sim"
+)
+
+var update = flag.Bool("update", false, "write docs/tradeoff.svg again")
+
+const lent = `{"agents": [{"id": "n", "resources": "gpus:2;ports:[1-9]"}], "roles": [{"role": "<b>x", "guarantee": "gpus:2"}], "jobs": [
+	{"id": "guest", "role": "b\u001b[2J", "resources": "gpus:2;ports:[1-1]", "duration": 300, "save_seconds": 10, "restore_seconds": 5},
+	{"id": "owner", "role": "<b>x", "resources": "gpus:2", "duration": 50, "submit": 100},
+	{"id": "<script>\n\u202e", "role": "<b>x", "resources": "gpus:3", "duration": 50, "submit": 101}]}`
+
+func summarize(sc *scenario.Scenario, policies ...scenario.Policy) (summaries []*report.Summary) {
+	for _, policy := range policies {
+		settings := sc.Settings
+		settings.Policy = policy
+		result, err := sim.Run(sc, settings, nil)
+		if err != nil {
+			panic(err)
+		}
+		summaries = append(summaries, report.Summarize(result))
+	}
+	return summaries
+}
+
+func summarizeLent(policies ...scenario.Policy) []*report.Summary {
+	sc, err := scenario.Read(strings.NewReader(lent), "lent.json")
+	if err != nil {
+		panic(err)
+	}
+	return summarize(sc, policies...)
+}
+
+func written(t *testing.T, write func(io.Writer, []*report.Summary) error, summaries []*report.Summary) string {
+	var text strings.Builder
+	require.NoError(t, write(&text, summaries))
+	return text.String()
+}
+
+func ExampleWriteLog() {
+	if err := report.WriteLog(os.Stdout, summarizeLent(scenario.Preserve)); err != nil {
+		panic(err)
+	}
+	// Output:
+	// {"job":"guest","task":0,"role":"b\u001b[2J","agent":"n","resources":{"gpus":2},"submit":0,"start":0,"end":110,"outcome":"saved","kept":100}
+	// {"job":"owner","task":0,"role":"\u003cb\u003ex","agent":"n","resources":{"gpus":2},"submit":100,"start":110,"end":160,"outcome":"finished","kept":50}
+	// {"job":"guest","task":0,"role":"b\u001b[2J","agent":"n","resources":{"gpus":2},"submit":0,"start":160,"end":365,"outcome":"finished","kept":200}
+}
+
+func TestSummary(t *testing.T) {
+	var got map[string]json.RawMessage
+	require.NoError(t, json.Unmarshal([]byte(written(t, report.WriteJSON, summarizeLent(scenario.Preserve))), &got))
+	for key, want := range map[string]string{
+		"jobs": "3", "finished_jobs": "2", "skipped_rows": "0", "evictions": "1", "end": "365", "stranded": "[]",
+		"useful": `{"gpus": 700}`, "wasted": `{"gpus": 30}`, "utilisation": `{"gpus": 1}`,
+		"wait":                  `{"jobs": 2, "mean": 5, "p95": 10, "p99": 10, "longest": 10}`,
+		"wait_within_guarantee": `{"jobs": 1, "mean": 10, "p95": 10, "p99": 10, "longest": 10}`,
+	} {
+		assert.JSONEq(t, want, string(got[key]), key)
+	}
+	s := summarizeLent(scenario.Lend)[0]
+	assert.Equal(t, []float64{200, 0}, []float64{s.Roles[0].Wait.Mean, s.Roles[1].Wait.Mean})
+	require.Len(t, s.NeverStarted, 1)
+	assert.NotEmpty(t, s.NeverStarted[0].Reason)
+}
+
+func TestNamesStayText(t *testing.T) {
+	for _, summaries := range [][]*report.Summary{summarizeLent(scenario.Kill), summarizeLent(scenario.Policies()...)} {
+		table := written(t, report.WriteTable, summaries)
+		assert.Contains(t, table, `b\x1b[2J`)
+		assert.Contains(t, table, `<script>\n\u202e (<b>x)`)
+		assert.False(t, strings.ContainsAny(table, "\x1b\u202e"))
+
+		page := written(t, report.WriteHTML, summaries)
+		assert.Contains(t, page, "&lt;b&gt;x")
+		for _, unwanted := range []string{"<b>x", "<script", "src=", "href=", "url(", "ZgotmplZ", "NaN", "\x1b"} {
+			assert.NotContains(t, page, unwanted)
+		}
+	}
+}
+
+func TestPlotsShowUseAndWhatWasOwed(t *testing.T) {
+	// The owner wants its guarantee from 100 s of 350, and has it from 300 s.
+	page := written(t, report.WriteHTML, summarizeLent(scenario.Lend))
+	assert.Contains(t, page, `<path class="owed" d="M0 100H68V`)
+	assert.Contains(t, page, `d="M0 100H205V71H206V0H240V100"`)
+}
+
+func TestBuiltinWorkloadShowsTheTradeOff(t *testing.T) {
+	sc, err := scenario.Builtin()
+	require.NoError(t, err)
+	summaries := summarize(sc, scenario.Policies()...)
+	reserve, lend, kill, preserve := summaries[0], summaries[1], summaries[2], summaries[3]
+	for _, s := range summaries {
+		assert.Equal(t, s.Jobs, s.FinishedJobs, s.Policy)
+	}
+	assert.Less(t, 3*preserve.Wait.Mean, reserve.Wait.Mean)
+	assert.Less(t, 10*preserve.WaitWithinGuarantee.P99, lend.WaitWithinGuarantee.P99)
+	assert.Less(t, 5*preserve.Wasted["gpus"], kill.Wasted["gpus"])
+
+	const path = "../../../docs/tradeoff.svg"
+	chart := written(t, report.WriteChart, summaries)
+	if *update {
+		require.NoError(t, os.WriteFile(path, []byte(chart), 0o644))
+	}
+	published, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, chart, strings.ReplaceAll(string(published), "\r", ""), "run: go test ./benchmark/internal/report -update")
+}

@@ -1,0 +1,102 @@
+package sim
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tender/tender/benchmark/internal/scenario"
+	"github.com/tender/tender/resources"
+)
+
+// Result is all that happened in a run.
+type Result struct {
+	Scenario *scenario.Scenario
+	Policy   scenario.Policy
+	// Attempts are in the order in which they ended.
+	Attempts []Attempt
+	// Fates has an entry for each of the scenario's jobs.
+	Fates []Fate
+	// End is the time of the last submission or the last end of an attempt.
+	End time.Duration
+}
+
+// Attempt is a task's stay on an agent.
+type Attempt struct {
+	// Job is an index into the scenario's jobs.
+	Job, Task  int
+	Agent      resources.AgentID
+	Start, End time.Duration
+	Outcome    Outcome
+	// Kept is the part of this attempt's work that survived.
+	Kept time.Duration
+}
+
+// Outcome is how an attempt ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Finished Outcome = "finished"
+	Saved    Outcome = "saved"
+	Killed   Outcome = "killed"
+	// Lost means that its agent was removed.
+	Lost Outcome = "lost"
+	// Running means that the run was stopped first.
+	Running Outcome = "running"
+)
+
+// Fate is what became of a job.
+type Fate struct {
+	// Start is when its first task started, Finish when its last finished, and
+	// Cancel when it was cancelled. Each may be [scenario.Never].
+	Start, Finish, Cancel time.Duration
+	// Why says what kept it from starting, or its remaining tasks from running.
+	// It is empty if there was nothing.
+	Why string
+}
+
+func (s *simulation) result() (*Result, error) {
+	for s.ends.next() != never {
+		r := s.ends.pop()
+		r.over = true
+		for _, m := range r.members {
+			s.record(r, m, Running, r.work(s.now))
+		}
+	}
+	result := &Result{Scenario: s.scenario, Policy: s.settings.Policy, Attempts: s.attempts, Fates: make([]Fate, len(s.jobs))}
+	if n := len(s.attempts); n > 0 {
+		result.End = s.attempts[n-1].End
+	}
+	for i := range s.jobs {
+		j := &s.jobs[i]
+		if j.submitted {
+			result.End = max(result.End, j.Submit)
+		}
+		var err error
+		if j.fate.Why, err = s.why(j); err != nil {
+			return nil, fmt.Errorf("%w to explain job %q: %w", ErrAllocator, j.ID, err)
+		}
+		result.Fates[i] = j.fate
+	}
+	return result, nil
+}
+
+func (s *simulation) why(j *job) (string, error) {
+	switch {
+	case j.finished == j.Tasks:
+		return "", nil
+	case j.cancelled():
+		return fmt.Sprintf("It was cancelled at %g s.", j.fate.Cancel.Seconds()), nil
+	case !j.submitted:
+		return "The run ended before it was submitted.", nil
+	case j.waiting() == 0:
+		return "", nil
+	}
+	explanation, err := s.frameworks.explain(j)
+	sentences := make([]string, len(explanation.Reasons))
+	for i, reason := range explanation.Reasons {
+		sentences[i] = reason.Message
+	}
+	return strings.Join(sentences, " "), err
+}
