@@ -1,0 +1,131 @@
+package loop
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tender/tender/allocator"
+)
+
+const (
+	// pause is the least time between turns. The calls made in it share a round.
+	pause = time.Millisecond
+	// forever is the wait when time alone will change nothing.
+	forever = time.Duration(math.MaxInt64)
+)
+
+// Run runs a round after each change and at each of the allocator's deadlines,
+// until ctx ends, and then returns the context's cause. A loop runs once.
+//
+// Rounds are at least a millisecond apart, and at least as far apart as the last
+// one took, so that a stream of calls shares rounds and is not starved by them.
+//
+// handle is the master. It is given every event of every framework exactly once
+// and in order, whatever becomes of subscribers; the last may come after ctx has
+// ended. It may call [Loop.Do], but must not change the events, which
+// subscribers share. No round runs and no event is sent until it returns, so it
+// should give slow work to other goroutines.
+//
+// Once Run has returned, the allocator is the caller's again.
+func (l *Loop) Run(ctx context.Context, handle func([]allocator.Event)) error {
+	if handle == nil {
+		return fmt.Errorf("%w: the handler is nil", allocator.ErrInvalid)
+	}
+	if err := l.start(); err != nil {
+		return err
+	}
+	err := l.takeTurns(ctx, handle)
+	if last := slices.Collect(l.allocator.Events()); len(last) > 0 {
+		handle(last)
+	}
+	return err
+}
+
+func (l *Loop) start() error {
+	l.mustAcquire()
+	defer l.release()
+	if l.started {
+		return fmt.Errorf("%w: Run has been called before", allocator.ErrInvalid)
+	}
+	l.started = true
+	return nil
+}
+
+func (l *Loop) stop() {
+	l.mustAcquire()
+	defer l.release()
+	l.stopped = true
+	for _, s := range l.subscriptions {
+		s.cancel(ErrStopped)
+	}
+	clear(l.subscriptions)
+}
+
+// takeTurns leaves the loop stopped, even if handle panics.
+func (l *Loop) takeTurns(ctx context.Context, handle func([]allocator.Event)) error {
+	defer l.stop()
+	paused, due := time.NewTimer(forever), time.NewTimer(forever)
+	defer paused.Stop()
+	defer due.Stop()
+	for {
+		events, wait, err := l.turn(ctx)
+		if err != nil {
+			return err
+		}
+		paused.Reset(pause)
+		due.Reset(wait)
+		if len(events) > 0 {
+			handle(events)
+		}
+		select {
+		case <-paused.C:
+		case <-ctx.Done():
+		}
+		select {
+		case <-l.wake:
+		case <-due.C:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// turn does all that is due. It returns the events for the master, and how long
+// it is until more is due.
+func (l *Loop) turn(ctx context.Context) (events []allocator.Event, wait time.Duration, err error) {
+	if err := l.acquire(ctx); err != nil {
+		return nil, 0, err
+	}
+	defer l.release()
+	l.dropSlow()
+	if l.untilRound() <= 0 {
+		if err := l.round(); err != nil {
+			return nil, 0, err
+		}
+	}
+	events = slices.Collect(l.allocator.Events())
+	l.distribute(events)
+	return events, min(l.untilRound(), l.untilDrop()), nil
+}
+
+func (l *Loop) round() error {
+	began := time.Now()
+	l.changed = false
+	err := l.allocator.Allocate(l.readClock())
+	l.restUntil = time.Now().Add(time.Since(began))
+	return err
+}
+
+func (l *Loop) untilRound() time.Duration {
+	rest := time.Until(l.restUntil)
+	deadline, ok := l.allocator.NextDeadline()
+	switch {
+	case l.changed, ok && !deadline.After(l.now):
+		return rest
+	case ok:
+		return max(rest, time.Until(deadline))
+	}
+	return forever
+}
