@@ -50,7 +50,7 @@ func (a *Allocator) AddAgent(spec Agent) error {
 	if err != nil {
 		return err
 	}
-	a.addAgent(spec, total, a.nextSeq())
+	a.addAgent(spec, total)
 	return nil
 }
 
@@ -73,17 +73,21 @@ func (a *Allocator) checkAgent(spec Agent, old *agent) (*bundle, error) {
 	return total, nil
 }
 
-func (a *Allocator) addAgent(spec Agent, total *bundle, seq uint64) *agent {
-	ag := &agent{Host: census.Host{ID: spec.ID, Attributes: spec.Attributes}, seq: seq, active: true}
-	a.agents[ag.ID] = ag
-	a.fleet.Push(&ag.link, ag)
-	a.index.Add(&ag.entry, ag, &ag.FreeScalars, seq)
-	a.joinZone(ag)
-	a.setTotal(ag, total)
+func (a *Allocator) addAgent(spec Agent, total *bundle) *agent {
+	ag := &agent{Host: census.Host{ID: spec.ID, Attributes: spec.Attributes}, seq: a.nextSeq(), active: true}
+	a.fileAgent(ag, total)
 	if a.recovering && len(a.agents) >= a.settings.quorum {
 		a.endRecovery()
 	}
 	return ag
+}
+
+func (a *Allocator) fileAgent(ag *agent, total *bundle) {
+	a.agents[ag.ID] = ag
+	a.fleet.Push(&ag.link, ag)
+	a.index.Add(&ag.entry, ag, &ag.FreeScalars, ag.seq)
+	a.joinZone(ag)
+	a.setTotal(ag, total)
 }
 
 func (a *Allocator) setTotal(ag *agent, total *bundle) {

@@ -54,11 +54,17 @@ func (a *Allocator) AddFramework(spec Framework) error {
 func (a *Allocator) knownFramework(id FrameworkID) *framework {
 	f := a.frameworks[id]
 	if f == nil {
-		f = &framework{spec: Framework{ID: id}, seq: a.nextSeq(), clients: map[roles.Path]*client{}, requests: map[RequestID]*request{}}
-		a.frameworks[id] = f
-		a.absent++
+		f = &framework{spec: Framework{ID: id}, seq: a.nextSeq()}
+		a.fileFramework(f)
 	}
 	return f
+}
+
+func (a *Allocator) fileFramework(f *framework) {
+	f.clients, f.requests = map[roles.Path]*client{}, map[RequestID]*request{}
+	if a.frameworks[f.spec.ID] = f; !f.present {
+		a.absent++
+	}
 }
 
 func (spec Framework) validate() error {

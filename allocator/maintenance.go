@@ -97,21 +97,21 @@ func (a *Allocator) inquire(ag *agent, f *framework) {
 	}
 	q := ag.upkeep.inquiries[f.spec.ID]
 	if q == nil {
-		q = newInquiry(ag, f)
+		q = &inquiry{agent: ag, framework: f, askAt: never}
+		q.file()
 	}
 	if q.id == (serial{}) && q.askAt == never {
 		a.askAt(q, a.now)
 	}
 }
 
-func newInquiry(ag *agent, f *framework) *inquiry {
-	q, u := &inquiry{agent: ag, framework: f, askAt: never}, ag.upkeep
+func (q *inquiry) file() {
+	u, f := q.agent.upkeep, q.framework
 	if u.inquiries == nil {
 		u.inquiries = map[FrameworkID]*inquiry{}
 	}
 	u.inquiries[f.spec.ID] = q
 	f.inquiries.Push(&q.link, q)
-	return q
 }
 
 func (a *Allocator) askAt(q *inquiry, at tick) {

@@ -47,6 +47,9 @@ func (a *Allocator) issue(h holding, gangSize int) {
 	o := a.offers.add(a.epoch)
 	o.holding, o.gangSize = h, gangSize
 	a.link(o)
+	if o.agent.upkeep != nil {
+		a.inquire(o.agent, o.client.framework)
+	}
 	a.ledger.Now.Shares.Grant(h.client.Now.Share)
 	a.counters.OffersMade++
 	e := a.offers.newEvent()
@@ -62,9 +65,6 @@ func (a *Allocator) link(o *offer) {
 	if r := o.request; r != nil {
 		r.offers.Push(&o.forRequest, o)
 		a.recount(r)
-	}
-	if o.agent.upkeep != nil {
-		a.inquire(o.agent, o.client.framework)
 	}
 }
 

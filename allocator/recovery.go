@@ -35,7 +35,7 @@ func (a *Allocator) SyncAgent(report AgentReport) (lost []TaskID, err error) {
 		return nil, err
 	}
 	if ag == nil {
-		ag = a.addAgent(report.Agent, total, a.nextSeq())
+		ag = a.addAgent(report.Agent, total)
 	}
 	missing, same := a.compare(ag, report)
 	if same {
