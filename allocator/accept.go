@@ -11,7 +11,8 @@ import (
 // the rest. Each task then gets a [Launch] or a [Rejected] event, at once unless
 // a hook waits. The offers of a gang must be accepted together.
 //
-// If an offer has expired or been rescinded, the error is [ErrStale].
+// If an offer has expired or been rescinded, the error is [ErrStale]. After any
+// error the other offers still stand, until they are declined or expire.
 func (a *Allocator) Accept(call Accept) error {
 	f, err := a.framework(call.Framework)
 	if err != nil {
@@ -33,7 +34,8 @@ func (a *Allocator) Accept(call Accept) error {
 	return nil
 }
 
-// Decline gives offers back. Declining part of a gang rescinds the rest.
+// Decline gives offers back. Declining part of a gang rescinds the rest. If one
+// is stale it fails with [ErrStale], and declines none; [Allocator.Offer] tells which.
 func (a *Allocator) Decline(call Decline) error {
 	f, err := a.framework(call.Framework)
 	if err != nil {

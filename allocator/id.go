@@ -11,7 +11,7 @@ import (
 type FrameworkID string
 
 // TaskID names a task. The caller chooses it, and it is unique among the live
-// tasks of all frameworks.
+// tasks of all frameworks: a master whose frameworks choose their own adds a prefix.
 type TaskID string
 
 // RequestID names a request among those of its framework.

@@ -201,9 +201,7 @@ func (a *Allocator) Outstanding(id FrameworkID) ([]Event, error) {
 	slices.SortFunc(offers, func(x, y *offer) int { return cmp.Compare(x.id.seq, y.id.seq) })
 	var events []Event
 	for _, o := range offers {
-		e := &Offer{Expires: a.timeOf(o.expires)}
-		o.describe(e)
-		events = append(events, e)
+		events = append(events, a.describeOffer(o))
 	}
 	events = append(events, f.inverseOffers()...)
 	for n := range f.notices.All() {

@@ -202,6 +202,26 @@ func (a *Allocator) clientsUnder(path roles.Path) []*client {
 	return nil
 }
 
+// RoleConfigs returns what [Allocator.SetRoles] last set, to edit and set again.
+func (a *Allocator) RoleConfigs() []roles.Config { return slices.Clone(a.roles) }
+
+// Offer returns a fresh copy of a live offer, or [ErrStale].
+func (a *Allocator) Offer(id OfferID) (*Offer, error) {
+	if a.inHook {
+		return nil, ErrInHook
+	}
+	if o := a.offers.find(id.id); o != nil {
+		return a.describeOffer(o), nil
+	}
+	return nil, staleOffer(id)
+}
+
+func (a *Allocator) describeOffer(o *offer) *Offer {
+	e := &Offer{Expires: a.timeOf(o.expires)}
+	o.describe(e)
+	return e
+}
+
 // Task returns the state of a task that has not been released.
 func (a *Allocator) Task(id TaskID) (TaskInfo, error) {
 	t, err := a.task(id)
