@@ -1,0 +1,42 @@
+package main
+
+import (
+	"io"
+	"net"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestDefaultIsLoopback(t *testing.T) {
+	c, err := parseFlags(nil, io.Discard)
+	require.NoError(t, err)
+	assert.Equal(t, "127.0.0.1:5050", c.listen)
+}
+
+func TestWhichAddressesGetTheWarning(t *testing.T) {
+	for ip, loopback := range map[string]bool{"127.0.0.1": true, "::1": true, "0.0.0.0": false, "::": false, "192.0.2.1": false} {
+		assert.Equal(t, loopback, isLoopback(&net.TCPAddr{IP: net.ParseIP(ip)}), ip)
+	}
+}
+
+func TestBadFlags(t *testing.T) {
+	for args, cause := range map[string]string{
+		"serve":                              `unexpected argument "serve"`,
+		"-listen=":                           "-listen needs an address",
+		"-agents -1":                         "-agents must be from 0 to 50000",
+		"-agents 50001":                      "-agents must be from 0 to 50000",
+		"-peers 127.0.0.1":                   "not of the form host:port",
+		"-peers 127.0.0.1:5050,":             "not of the form host:port",
+		"-peers 127.0.0.1:1,127.0.0.1:1":     "named twice",
+		"-peers 127.0.0.1:1 -data d":         "must include the -listen address",
+		"-peers 127.0.0.1:5050,127.0.0.1:51": "-peers needs -data",
+	} {
+		var output strings.Builder
+		_, err := parseFlags(strings.Fields(args), &output)
+		assert.ErrorContains(t, err, cause)
+		assert.Contains(t, output.String(), cause)
+	}
+}

@@ -1,0 +1,103 @@
+package mesosapi
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	mesos "github.com/mesos/mesos-go/api/v1/lib"
+	mesosresources "github.com/mesos/mesos-go/api/v1/lib/resources"
+	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
+	"github.com/mesos/mesos-go/api/v1/lib/scheduler/calls"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/examples/master/internal/state"
+)
+
+func task(id string, cpus float64) mesos.TaskInfo {
+	return mesos.TaskInfo{
+		TaskID: mesos.TaskID{Value: id}, AgentID: mesos.AgentID{Value: "agent-1"},
+		Resources: []mesos.Resource{mesosresources.NewCPUs(cpus).Resource},
+	}
+}
+
+func accept(operations ...mesos.Offer_Operation) *scheduler.Call {
+	return calls.Accept(calls.OfferOperations(operations).WithOffers(mesos.OfferID{Value: "o1-1"}))
+}
+
+func TestExecutorIsChargedOnce(t *testing.T) {
+	executor := mesos.ExecutorInfo{Resources: []mesos.Resource{mesosresources.NewCPUs(0.5).Resource}}
+	entry, err := entryOf("f", accept(calls.OpLaunchGroup(executor, task("a", 1), task("b", 1))))
+	require.NoError(t, err)
+	assert.Equal(t, "cpus:1.5", entry.Accept.Launches[0].Resources.String())
+	assert.Equal(t, "cpus:1", entry.Accept.Launches[1].Resources.String())
+}
+
+func TestValuesThatJSONCannotHold(t *testing.T) {
+	_, err := entryOf("f", accept(calls.OpLaunch(task("t", math.NaN()))))
+	require.ErrorContains(t, err, `resource "cpus" is NaN`)
+	_, err = entryOf("f", accept(calls.OpLaunch(task("\xff", 1))))
+	require.ErrorContains(t, err, "not UTF-8")
+	_, err = subscriptionOf(calls.Subscribe(&mesos.FrameworkInfo{Role: new("\xff")}))
+	require.ErrorContains(t, err, "UTF-8")
+}
+
+func TestRefusal(t *testing.T) {
+	assert.Equal(t, allocator.For(5*time.Second), refusalOf(nil))
+	for seconds, want := range map[float64]allocator.Period{
+		0: allocator.For(0), 1.5: allocator.For(1500 * time.Millisecond), math.Inf(1): allocator.For(maxPeriod),
+		-1: 0, math.NaN(): 0,
+	} {
+		assert.Equal(t, want, refusalOf(&mesos.Filters{RefuseSeconds: &seconds}), seconds)
+	}
+}
+
+func TestOfferFiltersBecomeMinimums(t *testing.T) {
+	twoCPUs := mesos.OfferFilters_ResourceQuantities{Quantities: map[string]mesos.Value_Scalar{"cpus": {Value: 2}}}
+	minimums, err := minimumsOf(map[string]mesos.OfferFilters{
+		"picky":   {MinAllocatableResources: &mesos.OfferFilters_MinAllocatableResources{Quantities: []mesos.OfferFilters_ResourceQuantities{twoCPUs}}},
+		"any":     {MinAllocatableResources: &mesos.OfferFilters_MinAllocatableResources{}},
+		"default": {},
+	})
+	require.NoError(t, err)
+	assert.Len(t, minimums, 2)
+	assert.Equal(t, "cpus:2", minimums["picky"][0].String())
+	assert.True(t, minimums["any"][0].IsEmpty())
+}
+
+// FuzzCall checks that no body makes the translation or the state panic.
+func FuzzCall(f *testing.F) {
+	for _, call := range []*scheduler.Call{
+		accept(calls.OpLaunch(task("t", 1)), calls.OpReserve(task("t", 1).Resources...)),
+		calls.Subscribe(&mesos.FrameworkInfo{Role: new("eng")}),
+		calls.Acknowledge("agent-1", "t", make([]byte, uuidBytes)),
+		calls.ReviveWith([]string{"eng"}),
+	} {
+		asJSON, err := call.MarshalJSON()
+		require.NoError(f, err)
+		asProtobuf, err := call.Marshal()
+		require.NoError(f, err)
+		f.Add(asJSON)
+		f.Add(asProtobuf)
+	}
+	f.Fuzz(func(t *testing.T, body []byte) {
+		call := new(scheduler.Call)
+		if jsonCodec.decode(body, call) != nil && protobufCodec.decode(body, call) != nil {
+			return
+		}
+		entry, err := entryOf("f", call)
+		if call.Type == scheduler.Call_SUBSCRIBE {
+			entry.Subscribe, err = subscriptionOf(call)
+		}
+		if err != nil {
+			return
+		}
+		s, err := state.New()
+		require.NoError(t, err)
+		_, err = s.Apply(state.Entry{Subscribe: &state.Subscribe{Framework: allocator.Framework{ID: "f"}, Stream: "s"}})
+		require.NoError(t, err)
+		assert.NotPanics(t, func() { _, _ = s.Apply(entry) })
+	})
+}

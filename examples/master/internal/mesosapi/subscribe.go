@@ -1,0 +1,91 @@
+package mesosapi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
+
+	"github.com/tender/tender/examples/master/internal/node"
+	"github.com/tender/tender/examples/master/internal/state"
+)
+
+// subscribe answers with a stream of events, which lasts until the client hangs
+// up, the framework is removed or subscribes again, or this node stops leading.
+func (api *API) subscribe(w http.ResponseWriter, r *http.Request, call *scheduler.Call) error {
+	c, err := acceptedCodec(r)
+	if err != nil {
+		return err
+	}
+	subscription, err := subscriptionOf(call)
+	if err != nil {
+		return err
+	}
+	term, leading := api.Node.Term()
+	if !leading {
+		return node.ErrNotLeader
+	}
+	ctx, cancel := context.WithCancel(term)
+	defer cancel()
+	defer context.AfterFunc(r.Context(), cancel)()
+
+	// The stream comes first, because the entry may bring offers at once.
+	s := newStream(subscription.Framework.ID, cancel)
+	api.Streams.add(subscription.Stream, s)
+	defer api.Streams.remove(subscription.Stream)
+	err = api.Node.Propose(state.Entry{Subscribe: subscription})
+	if err != nil && !errors.Is(err, state.ErrRemoved) {
+		return fmt.Errorf("%s: %w", call.Type, err)
+	}
+
+	w.Header().Set("Content-Type", string(c))
+	w.Header().Set(streamIDHeader, string(subscription.Stream))
+	out := &recordWriter{response: w, codec: c, can: capabilitiesOf(call.Subscribe.FrameworkInfo)}
+	if err != nil { // Schedulers look for this event, and then drop their ID.
+		_ = out.write(errorEvent("Framework has been removed"))
+		return nil
+	}
+	api.Log.Info("subscribed", "framework", s.framework)
+	err = api.relay(ctx, s, out)
+	api.Log.Info("stream ended", "framework", s.framework, "cause", err)
+
+	// If the term is over, the framework is not at fault, and the next leader sees to it.
+	if term.Err() == nil && !errors.Is(err, errClosed) {
+		api.Streams.remove(subscription.Stream)
+		_ = api.Node.Propose(state.Entry{Disconnect: &state.Disconnect{Framework: s.framework, Stream: subscription.Stream}})
+	}
+	return nil
+}
+
+// relay writes the stream, and returns why it ended.
+func (api *API) relay(ctx context.Context, s *stream, out *recordWriter) error {
+	heartbeat := time.NewTicker(api.Heartbeat)
+	defer heartbeat.Stop()
+	err := out.write(subscribedEvent(s.framework, api.Heartbeat))
+	for err == nil {
+		select {
+		case <-s.ready:
+			err = out.writeEvents(s.take())
+		case now := <-heartbeat.C:
+			api.retryStatuses(s, now.Add(-api.Heartbeat))
+			err = out.write(&scheduler.Event{Type: scheduler.Event_HEARTBEAT})
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	return err
+}
+
+// retryStatuses queues again those from before a time that are still not
+// acknowledged. That changes no state, so a silent framework adds no entries.
+func (api *API) retryStatuses(s *stream, before time.Time) {
+	api.Node.View(func(current *state.State) {
+		s.pushStatuses(slices.DeleteFunc(current.Unacknowledged(s.framework), func(status state.Status) bool {
+			return status.Time.After(before)
+		}))
+	})
+}

@@ -1,0 +1,171 @@
+package node
+
+import (
+	"context"
+	"flag"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/raft"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/examples/master/internal/state"
+	"github.com/tender/tender/resources"
+	"github.com/tender/tender/roles"
+)
+
+var record = flag.Bool("record", false, "write testdata anew; never do so for a version that is released")
+
+const patience, poll = 30 * time.Second, 10 * time.Millisecond
+
+func configFor(dir string) Config {
+	return Config{
+		Dir: dir, Lead: state.Lead{Agents: 1, Resources: resources.MustParse("cpus:8")},
+		Deliver: func(state.Outbox) {}, Log: slog.New(slog.DiscardHandler),
+	}
+}
+
+// start runs a node. Calling stop ends it, and returns what Run returned.
+func start(t *testing.T, config Config) (n *Node, stop func() error) {
+	t.Helper()
+	n, err := Open(config)
+	require.NoError(t, err)
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan error, 1)
+	go func() { done <- n.Run(ctx) }()
+	stop = sync.OnceValue(func() error {
+		cancel()
+		return <-done
+	})
+	t.Cleanup(func() { _ = stop() })
+	return n, stop
+}
+
+func startLeading(t *testing.T, dir string) (n *Node, stop func() error) {
+	t.Helper()
+	n, stop = start(t, configFor(dir))
+	require.Eventually(t, func() bool { return leads(n) }, patience, poll)
+	return n, stop
+}
+
+func leads(n *Node) bool {
+	_, ok := n.Term()
+	return ok
+}
+
+func setRole(path roles.Path) state.Entry {
+	return state.Entry{SetRoles: &allocator.RoleUpdate{Roles: []roles.Config{{Path: path, Weight: 2}}}}
+}
+
+func hasRole(n *Node, path roles.Path) (found bool) {
+	n.View(func(s *state.State) {
+		_, err := s.Allocator().Role(path)
+		found = err == nil
+	})
+	return found
+}
+
+// TestVersion1Directory opens what a killed node left: a snapshot with three
+// agents, and after it a log entry that sets a role.
+func TestVersion1Directory(t *testing.T) {
+	const fixture = "testdata/v1"
+	if *record {
+		dir := t.TempDir()
+		n, _ := startLeading(t, dir)
+		require.NoError(t, n.Propose(state.Entry{Lead: &state.Lead{Agents: 3, Resources: n.config.Lead.Resources}}))
+		n.checkpoint()
+		require.NoError(t, n.Propose(setRole("eng")))
+		require.NoError(t, os.RemoveAll(fixture))
+		require.NoError(t, os.CopyFS(fixture, os.DirFS(dir)))
+	}
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS(fixture)))
+	n, _ := startLeading(t, dir)
+	assert.NotEqual(t, "0", n.raft.Stats()["last_snapshot_index"])
+	n.View(func(s *state.State) { assert.Len(t, s.Allocator().Agents(), 3) })
+	assert.True(t, hasRole(n, "eng"))
+}
+
+func TestNewerEntryStopsTheNode(t *testing.T) {
+	const cause = "log entry 4: unknown format version 2: this master reads version 1"
+	dir := t.TempDir()
+	n, stop := startLeading(t, dir)
+	_ = n.raft.Apply([]byte(`{"version": 2}`), 0).Error()
+	require.Error(t, n.Propose(setRole("eng")))
+	assert.False(t, hasRole(n, "eng"), "nothing is applied after it")
+	require.EqualError(t, stop(), cause)
+
+	n, err := Open(configFor(dir))
+	require.NoError(t, err)
+	assert.EqualError(t, n.Run(t.Context()), cause, "and no snapshot has skipped it")
+}
+
+func TestNewerSnapshotIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	store, err := raft.NewFileSnapshotStore(dir, 1, t.Output())
+	require.NoError(t, err)
+	_, transport := raft.NewInmemTransport(solo)
+	sink, err := store.Create(raft.SnapshotVersionMax, 9, 1, raft.Configuration{}, 1, transport)
+	require.NoError(t, err)
+	require.NoError(t, snapshot("{\"version\": 2}\n").Persist(sink))
+
+	_, err = Open(configFor(dir))
+	assert.EqualError(t, err, "snapshot: unknown format version 2: this master reads version 1")
+}
+
+func TestWrongDirectory(t *testing.T) {
+	dir := t.TempDir()
+	_, stop := startLeading(t, dir)
+	_, err := Open(configFor(dir))
+	require.ErrorContains(t, err, "in use by another master")
+	require.NoError(t, stop())
+
+	_, err = Open(configFor(filepath.Join(dir, "raft.db")))
+	require.ErrorContains(t, err, "not a directory")
+
+	config := configFor(dir)
+	config.Address, config.Peers = "127.0.0.1:0", []string{"127.0.0.1:0"}
+	_, err = Open(config)
+	assert.ErrorContains(t, err, `belongs to the cluster ["solo"]`)
+}
+
+func TestLateNodeIsSentASnapshot(t *testing.T) {
+	var peers []string
+	var muxes []*http.ServeMux
+	for range 3 {
+		mux := http.NewServeMux()
+		server := httptest.NewServer(mux)
+		t.Cleanup(server.Close)
+		peers, muxes = append(peers, strings.TrimPrefix(server.URL, "http://")), append(muxes, mux)
+	}
+	join := func(i int) *Node {
+		config := configFor(t.TempDir())
+		config.Address, config.Peers = peers[i], peers
+		n, _ := start(t, config)
+		muxes[i].HandleFunc(PeerPath, n.ServePeer)
+		return n
+	}
+	early := []*Node{join(0), join(1)}
+	require.Eventually(t, func() bool {
+		return early[0].Propose(setRole("eng")) == nil || early[1].Propose(setRole("eng")) == nil
+	}, patience, poll)
+	for _, n := range early {
+		require.Eventually(t, func() bool { return hasRole(n, "eng") }, patience, poll)
+		settings := n.raft.ReloadableConfig()
+		settings.TrailingLogs = 0
+		require.NoError(t, n.raft.ReloadConfig(settings))
+		require.NoError(t, n.raft.Snapshot().Error())
+	}
+
+	late := join(2)
+	require.Eventually(t, func() bool { return hasRole(late, "eng") }, patience, poll)
+}

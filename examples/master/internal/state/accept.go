@@ -1,0 +1,132 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/resources"
+)
+
+// ErrRefused means that an accept could not be carried out. The framework has
+// been told through a status for each task, and its offers are gone.
+var ErrRefused = errors.New("accept refused")
+
+// Accept uses offers of one agent and role.
+type Accept struct {
+	Framework  allocator.FrameworkID `json:"framework"`
+	Offers     []allocator.OfferID   `json:"offers"`
+	Operations []allocator.Operation `json:"operations,omitempty"`
+	Launches   []Launch              `json:"launches,omitempty"`
+	Refuse     allocator.Period      `json:"refuse"`
+}
+
+// Launch is a task for a simulated agent.
+type Launch struct {
+	Task      TaskID              `json:"task"`
+	Agent     resources.AgentID   `json:"agent"`
+	Resources resources.Resources `json:"resources"`
+	RunTime   time.Duration       `json:"run_time"`
+}
+
+func (s *State) accept(call Accept) error {
+	f, err := s.framework(call.Framework)
+	if err != nil {
+		return err
+	}
+	offer, err := s.commonOffer(call)
+	if err != nil {
+		return s.refuse(f, call, Dropped, err)
+	}
+	if err := f.checkLaunches(call.Launches, offer.Agent); err != nil {
+		return s.refuse(f, call, Invalid, err)
+	}
+	if err := s.alloc.Accept(call.on(offer.ID)); err != nil {
+		return s.refuse(f, call, Invalid, err)
+	}
+	for _, l := range call.Launches {
+		f.Tasks[l.Task] = &task{ID: l.Task, Agent: l.Agent, RunTime: l.RunTime}
+	}
+	return nil
+}
+
+// commonOffer returns an offer that stands for all those accepted. The allocator
+// can accept across agents and roles, but a Mesos operation cannot say which it means.
+func (s *State) commonOffer(call Accept) (*allocator.Offer, error) {
+	if len(call.Offers) == 0 {
+		return nil, errors.New("no offers are named")
+	}
+	var first *allocator.Offer
+	for i, id := range call.Offers {
+		switch offer, held := s.heldOffer(call.Framework, id); {
+		case !held:
+			return nil, fmt.Errorf("offer %d of %d is no longer valid", i+1, len(call.Offers))
+		case first == nil:
+			first = offer
+		case offer.Agent != first.Agent || offer.Role != first.Role:
+			return nil, fmt.Errorf("offers %s and %s differ in agent or role", first.ID, id)
+		}
+	}
+	return first, nil
+}
+
+func (f *framework) checkLaunches(launches []Launch, agent resources.AgentID) error {
+	for _, l := range launches {
+		if l.Agent != agent {
+			return fmt.Errorf("task %q names agent %q, but the offers are of %q", l.Task, l.Agent, agent)
+		}
+		// The allocator forgets a task when it ends, but its statuses may be pending.
+		if _, used := f.Tasks[l.Task]; used {
+			return fmt.Errorf("task ID %q is in use", l.Task)
+		}
+	}
+	return nil
+}
+
+// on returns the allocator's form of the call, with everything placed by the offer.
+func (call Accept) on(offer allocator.OfferID) allocator.Accept {
+	accept := allocator.Accept{Framework: call.Framework, Offers: call.Offers, Refuse: call.Refuse}
+	for _, op := range call.Operations {
+		op.Offer = offer
+		accept.Operations = append(accept.Operations, op)
+	}
+	for _, l := range call.Launches {
+		accept.Tasks = append(accept.Tasks, allocator.Task{
+			ID: globalID(call.Framework, l.Task), Offer: offer, Resources: l.Resources, Duration: l.RunTime,
+		})
+	}
+	return accept
+}
+
+// refuse answers an accept that failed. The allocator leaves its offers standing,
+// but a Mesos framework counts them as spent, so they are declined for it.
+func (s *State) refuse(f *framework, call Accept, state TaskState, cause error) error {
+	for _, l := range call.Launches {
+		s.send(f, Status{Task: l.Task, Agent: l.Agent, State: state, Time: s.now, Message: cause.Error()})
+	}
+	if err := s.decline(allocator.Decline{Framework: f.ID, Offers: call.Offers, Refuse: call.Refuse}); err != nil {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrRefused, cause)
+}
+
+// decline skips stale offers, since a lease may end while the answer is on its way.
+func (s *State) decline(call allocator.Decline) error {
+	named, seen := call.Offers, map[allocator.OfferID]bool{}
+	call.Offers = nil
+	for _, id := range named {
+		if _, held := s.heldOffer(call.Framework, id); held && !seen[id] {
+			call.Offers, seen[id] = append(call.Offers, id), true
+		}
+	}
+	if len(call.Offers) == 0 {
+		return nil
+	}
+	return s.alloc.Decline(call)
+}
+
+func (s *State) heldOffer(by allocator.FrameworkID, id allocator.OfferID) (*allocator.Offer, bool) {
+	offer, err := s.alloc.Offer(id)
+	return offer, err == nil && offer.Framework == by
+}

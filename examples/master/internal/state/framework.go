@@ -1,0 +1,128 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/roles"
+)
+
+// maxRemoved is how many removed frameworks are remembered, and so kept from
+// subscribing again.
+const maxRemoved = 1000
+
+// ErrRemoved means that a framework was torn down or stayed away too long.
+var ErrRemoved = errors.New("has been removed")
+
+// Subscribe adds a framework, or gives a known one a new stream and description.
+type Subscribe struct {
+	Framework allocator.Framework `json:"framework"`
+	Stream    StreamID            `json:"stream"`
+	// Failover is how long the framework outlives its stream.
+	Failover time.Duration `json:"failover"`
+}
+
+// Disconnect says that a stream has ended.
+type Disconnect struct {
+	Framework allocator.FrameworkID `json:"framework"`
+	Stream    StreamID              `json:"stream"`
+}
+
+// Teardown removes a framework and its tasks.
+type Teardown struct {
+	Framework allocator.FrameworkID `json:"framework"`
+}
+
+// FrameworkRoles names roles of a framework. None means all.
+type FrameworkRoles struct {
+	Framework allocator.FrameworkID `json:"framework"`
+	Roles     []roles.Path          `json:"roles,omitempty"`
+}
+
+type framework struct {
+	ID       allocator.FrameworkID `json:"id"`
+	Failover time.Duration         `json:"failover"`
+	// A framework has either a stream or a time at which it is removed.
+	Stream  StreamID         `json:"stream,omitempty"`
+	Expires time.Time        `json:"expires,omitzero"`
+	Tasks   map[TaskID]*task `json:"tasks"`
+}
+
+func (s *State) framework(id allocator.FrameworkID) (*framework, error) {
+	f, ok := s.frameworks[id]
+	if !ok {
+		return nil, fmt.Errorf("framework %q %w", id, ErrRemoved)
+	}
+	return f, nil
+}
+
+func (s *State) subscribe(call Subscribe) error {
+	f, err := s.admit(call.Framework)
+	if err != nil {
+		return err
+	}
+	s.timers.Delete(f.expiry())
+	f.Stream, f.Failover, f.Expires = call.Stream, call.Failover, time.Time{}
+	must(s.alloc.ActivateFramework(f.ID))
+	for _, status := range s.Unacknowledged(f.ID) {
+		s.send(f, status)
+	}
+	return nil
+}
+
+// admit returns the framework that is described, with no stream and no offers.
+func (s *State) admit(description allocator.Framework) (*framework, error) {
+	id := description.ID
+	if f, known := s.frameworks[id]; known {
+		if err := s.alloc.UpdateFramework(description); err != nil {
+			return nil, err
+		}
+		s.send(f, Closed{"Framework failed over"})
+		s.deactivate(f, f.Failover)
+		s.dispatch() // The new stream never saw the offers that are rescinded now.
+		return f, nil
+	}
+	if slices.Contains(s.removed, id) {
+		return nil, fmt.Errorf("framework %q %w", id, ErrRemoved)
+	}
+	if err := s.alloc.AddFramework(description); err != nil {
+		return nil, err
+	}
+	s.frameworks[id] = &framework{ID: id, Tasks: map[TaskID]*task{}}
+	return s.frameworks[id], nil
+}
+
+func (s *State) disconnect(call Disconnect) {
+	if f, ok := s.frameworks[call.Framework]; ok && f.Stream == call.Stream {
+		s.deactivate(f, f.Failover)
+	}
+}
+
+// deactivate takes a framework's stream and offers, and gives it a time to return.
+func (s *State) deactivate(f *framework, timeout time.Duration) {
+	must(s.alloc.DeactivateFramework(f.ID))
+	s.timers.Delete(f.expiry())
+	f.Stream, f.Expires = "", s.now.Add(timeout)
+	s.timers.ReplaceOrInsert(f.expiry())
+}
+
+func (s *State) teardown(id allocator.FrameworkID) error {
+	f, err := s.framework(id)
+	if err != nil {
+		return err
+	}
+	s.send(f, Closed{})
+	for _, taskID := range slices.Sorted(maps.Keys(f.Tasks)) {
+		s.release(f, f.Tasks[taskID])
+	}
+	must(s.alloc.RemoveFramework(id))
+	s.timers.Delete(f.expiry())
+	delete(s.frameworks, id)
+	s.removed = append(s.removed, id)
+	s.removed = s.removed[max(0, len(s.removed)-maxRemoved):]
+	return nil
+}

@@ -1,0 +1,44 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/resources"
+)
+
+// electionGrace is the least time that a framework has to find a new leader.
+// Its own failover timeout may be zero, but it is not the one that failed.
+const electionGrace = 10 * time.Minute
+
+// Lead is the first call of a new leader.
+type Lead struct {
+	// Agents is how many simulated agents there are at least. Those that do not
+	// exist yet are added, each with these Resources.
+	Agents    int                 `json:"agents"`
+	Resources resources.Resources `json:"resources"`
+}
+
+func (s *State) lead(call Lead) error {
+	// Every stream ends with the last leader's term.
+	for _, id := range slices.Sorted(maps.Keys(s.frameworks)) {
+		f := s.frameworks[id]
+		s.send(f, Closed{})
+		s.deactivate(f, max(f.Failover, electionGrace))
+	}
+	// The clock keeps offer IDs from repeating after a restart without the state.
+	must(s.alloc.RaiseEpoch(max(s.alloc.Stats().Epoch+1, uint64(max(s.now.Unix(), 0)))))
+
+	for i := range call.Agents {
+		id := resources.AgentID(fmt.Sprintf("agent-%d", i+1))
+		err := s.alloc.AddAgent(allocator.Agent{ID: id, Resources: call.Resources})
+		if err != nil && !errors.Is(err, allocator.ErrExists) {
+			return err
+		}
+	}
+	return nil
+}

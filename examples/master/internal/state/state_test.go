@@ -1,0 +1,126 @@
+package state
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tender/tender/allocator"
+)
+
+func TestNothingIsDueWithoutWork(t *testing.T) {
+	d := newDriver(t, 2)
+	_, due := d.NextDeadline()
+	assert.False(t, due)
+}
+
+func TestTaskEndsAtItsDeadline(t *testing.T) {
+	d := newDriver(t, 1)
+	d.must(subscription("f", "s", 0))
+	running := only[Status](d.must(launch(d.offers("f")[0], "t", time.Second))["s"])
+	require.Len(t, running, 1)
+	deadline, _ := d.NextDeadline()
+	assert.Equal(t, d.clock.Add(time.Second), deadline)
+
+	assert.Empty(t, only[Status](d.wait(time.Second)["s"]), "the first status is not acknowledged")
+	assert.Zero(t, d.alloc.Stats().Tasks, "but the resources are free")
+	assert.Equal(t, Running, d.Reconcile("f", nil)[0].State)
+
+	finished := only[Status](d.must(acknowledgement("f", running[0]))["s"])
+	require.Len(t, finished, 1)
+	assert.Equal(t, Finished, finished[0].State)
+	d.must(acknowledgement("f", running[0]))
+	assert.Equal(t, finished, d.Unacknowledged("f"), "a repeat acknowledges nothing more")
+	d.must(acknowledgement("f", finished[0]))
+	assert.Empty(t, d.Reconcile("f", nil))
+}
+
+func TestRefusedAccepts(t *testing.T) {
+	for name, tt := range map[string]struct {
+		spoil func(call *Accept, other allocator.OfferID)
+		state TaskState
+	}{
+		"no offer":        {func(c *Accept, _ allocator.OfferID) { c.Offers = nil }, Dropped},
+		"a stale offer":   {func(c *Accept, _ allocator.OfferID) { c.Offers = append(c.Offers, allocator.OfferID{}) }, Dropped},
+		"two agents":      {func(c *Accept, other allocator.OfferID) { c.Offers = append(c.Offers, other) }, Dropped},
+		"an offer twice":  {func(c *Accept, _ allocator.OfferID) { c.Offers = append(c.Offers, c.Offers[0]) }, Invalid},
+		"another agent":   {func(c *Accept, _ allocator.OfferID) { c.Launches[0].Agent = "agent-9" }, Invalid},
+		"a task twice":    {func(c *Accept, _ allocator.OfferID) { c.Launches = append(c.Launches, c.Launches[0]) }, Invalid},
+		"a pending ID":    {func(c *Accept, _ allocator.OfferID) { c.Launches[0].Task = "ended" }, Invalid},
+		"a bad operation": {func(c *Accept, _ allocator.OfferID) { c.Operations = []allocator.Operation{{Kind: "melt"}} }, Invalid},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := newDriver(t, 2)
+			d.must(subscription("f", "s", 0))
+			other := d.offers("f")[1]
+			d.must(launch(d.offers("f")[0], "ended", 0))
+			d.wait(time.Second)
+			var entry Entry
+			for _, offer := range d.offers("f") {
+				if offer.Agent != other.Agent {
+					entry = launch(offer, "t", time.Hour)
+				}
+			}
+			tt.spoil(entry.Accept, other.ID)
+
+			outbox, err := d.try(entry)
+			require.ErrorIs(t, err, ErrRefused)
+			statuses := only[Status](outbox["s"])
+			require.Len(t, statuses, len(entry.Accept.Launches))
+			assert.Equal(t, tt.state, statuses[0].State)
+			assert.Zero(t, d.alloc.Stats().Tasks)
+			for _, offer := range d.offers("f") {
+				assert.NotContains(t, entry.Accept.Offers, offer.ID, "it is spent")
+			}
+		})
+	}
+}
+
+func TestAnotherFrameworksOfferStands(t *testing.T) {
+	d := newDriver(t, 1)
+	d.must(subscription("f", "s", 0))
+	d.must(subscription("g", "z", 0))
+	offers := d.offers("f")
+	entry := launch(offers[0], "t", time.Hour)
+	entry.Accept.Framework = "g"
+	_, err := d.try(entry)
+	require.ErrorIs(t, err, ErrRefused)
+	assert.Equal(t, offers, d.offers("f"))
+}
+
+func TestFailoverTimeout(t *testing.T) {
+	d := newDriver(t, 1)
+	d.must(subscription("f", "old", time.Minute))
+	d.must(launch(d.offers("f")[0], "t", time.Hour))
+	d.must(subscription("f", "new", time.Minute))
+	d.must(Entry{Disconnect: &Disconnect{"f", "old"}})
+	assert.NotEmpty(t, d.offers("f"), "the end of the old stream means nothing")
+
+	d.must(Entry{Disconnect: &Disconnect{"f", "new"}})
+	assert.Empty(t, d.offers("f"))
+	d.wait(time.Minute - 1)
+	assert.Equal(t, 1, d.alloc.Stats().Tasks)
+	d.wait(1)
+	assert.Zero(t, d.alloc.Stats().Tasks)
+	_, err := d.try(subscription("f", "late", time.Minute))
+	assert.ErrorIs(t, err, ErrRemoved)
+}
+
+func TestNewLeader(t *testing.T) {
+	d := newDriver(t, 2)
+	d.must(subscription("f", "s", 0))
+	d.must(launch(d.offers("f")[0], "t", time.Hour))
+	before := d.alloc.Stats()
+
+	d.clock = d.clock.Add(-time.Minute) // Its clock is behind.
+	assert.Equal(t, Outbox{"s": {Closed{}}}, d.must(Entry{Lead: &Lead{Agents: 1}}))
+	after := d.alloc.Stats()
+	assert.Greater(t, after.Epoch, before.Epoch)
+	assert.Zero(t, after.Offers)
+	assert.Equal(t, 2, after.Agents, "no agent is removed")
+
+	d.wait(electionGrace)
+	assert.Len(t, only[Status](d.must(subscription("f", "z", 0))["z"]), 1, "the framework had time to return")
+}

@@ -1,0 +1,129 @@
+package state
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/resources"
+)
+
+// TaskState is what a [Status] says of a task.
+type TaskState string
+
+// The states of a task. An agent reports the first three, and the master the rest.
+const (
+	Running  TaskState = "running"
+	Finished TaskState = "finished"
+	Killed   TaskState = "killed"
+	// Dropped tasks never started, because their offers were not usable.
+	Dropped TaskState = "dropped"
+	// Invalid tasks never started, because their accept was at fault.
+	Invalid TaskState = "invalid"
+	// Unknown tasks never started, or have ended and been acknowledged.
+	Unknown TaskState = "unknown"
+)
+
+// Status reports on a task.
+type Status struct {
+	Task  TaskID            `json:"task"`
+	Agent resources.AgentID `json:"agent"`
+	State TaskState         `json:"state"`
+	Time  time.Time         `json:"time"`
+	// UUID is set on an agent's report, which stays until it is acknowledged.
+	// The master's own are sent once, and are never stored.
+	UUID    []byte `json:"uuid"`
+	Message string `json:"-"`
+}
+
+// Acknowledge confirms a status, which lets the task's next one through.
+type Acknowledge struct {
+	Framework allocator.FrameworkID `json:"framework"`
+	Task      TaskID                `json:"task"`
+	UUID      []byte                `json:"uuid"`
+}
+
+func (s *State) report(f *framework, t *task, state TaskState) {
+	status := Status{Task: t.ID, Agent: t.Agent, State: state, Time: s.now}
+	status.UUID = uuidOf(fmt.Sprint(globalID(f.ID, t.ID), state, s.now.UnixNano()))
+	t.Pending = append(t.Pending, status)
+	if len(t.Pending) == 1 {
+		s.send(f, status)
+	}
+}
+
+// uuidOf returns a UUID of the random form, drawn from the seed so that every
+// node draws the same.
+func uuidOf(seed string) []byte {
+	sum := sha256.Sum256([]byte(seed))
+	sum[6] = sum[6]&0x0f | 0x40 // the version
+	sum[8] = sum[8]&0x3f | 0x80 // the variant
+	return sum[:16]
+}
+
+func (s *State) acknowledge(call Acknowledge) error {
+	f, err := s.framework(call.Framework)
+	if err != nil {
+		return err
+	}
+	t, known := f.Tasks[call.Task]
+	if !known || len(t.Pending) == 0 || !bytes.Equal(t.Pending[0].UUID, call.UUID) {
+		return nil // A status that was sent twice is acknowledged twice.
+	}
+	t.Pending = t.Pending[1:]
+	if len(t.Pending) > 0 {
+		s.send(f, t.Pending[0])
+	} else if !t.running() {
+		delete(f.Tasks, t.ID)
+	}
+	return nil
+}
+
+// Unacknowledged returns the statuses that wait for the framework's acknowledgement.
+func (s *State) Unacknowledged(id allocator.FrameworkID) []Status {
+	f, ok := s.frameworks[id]
+	if !ok {
+		return nil
+	}
+	var waiting []Status
+	for _, taskID := range slices.Sorted(maps.Keys(f.Tasks)) {
+		if t := f.Tasks[taskID]; len(t.Pending) > 0 {
+			waiting = append(waiting, t.Pending[0])
+		}
+	}
+	return waiting
+}
+
+// Reconcile returns a status for each of the tasks or, given none, for each task
+// of the framework.
+func (s *State) Reconcile(id allocator.FrameworkID, tasks []TaskID) []Status {
+	f, ok := s.frameworks[id]
+	if !ok {
+		return nil
+	}
+	if len(tasks) == 0 {
+		tasks = slices.Sorted(maps.Keys(f.Tasks))
+	}
+	statuses := make([]Status, len(tasks))
+	for i, taskID := range tasks {
+		statuses[i] = s.reconciled(f, taskID)
+	}
+	return statuses
+}
+
+// reconciled never runs ahead of the statuses that have been sent, so that a
+// framework does not see a task finish and then run.
+func (s *State) reconciled(f *framework, id TaskID) Status {
+	status := Status{Task: id, State: Unknown, Time: s.now}
+	if t, known := f.Tasks[id]; known {
+		status.Agent, status.State = t.Agent, Running
+		if len(t.Pending) > 0 {
+			status.State = t.Pending[0].State
+		}
+	}
+	return status
+}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"bytes"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const asMaster = "TENDER_TEST_AS_MASTER"
+
+// TestMain lets the test binary stand in for the command, so that the nodes of
+// a cluster need no build of their own and share the test's race detector.
+func TestMain(m *testing.M) {
+	if os.Getenv(asMaster) == "" {
+		m.Run()
+		return
+	}
+	go func() { // However the test ends, its nodes do not outlive it.
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		os.Exit(1)
+	}()
+	main()
+}
+
+// process is a node that can be stopped and started again.
+type process struct {
+	master
+	t       *testing.T
+	args    []string
+	command *exec.Cmd
+	log     bytes.Buffer
+}
+
+func startCluster(t *testing.T, size int) []*process {
+	t.Helper()
+	addresses := freeAddresses(t, size)
+	var nodes []*process
+	for _, address := range addresses {
+		p := &process{master: master(address), t: t}
+		p.args = []string{"-listen", address, "-peers", strings.Join(addresses, ","), "-data", t.TempDir(), "-agents", "3"}
+		p.start()
+		t.Cleanup(func() {
+			_ = p.stop(os.Kill)
+			assert.NotRegexp(t, "DATA RACE|panic", p.log.String())
+			if t.Failed() {
+				t.Logf("log of %s:\n%s", address, &p.log)
+			}
+		})
+		nodes = append(nodes, p)
+	}
+	return nodes
+}
+
+func freeAddresses(t *testing.T, n int) (addresses []string) {
+	t.Helper()
+	for range n {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		require.NoError(t, err)
+		defer listener.Close()
+		addresses = append(addresses, listener.Addr().String())
+	}
+	return addresses
+}
+
+func (p *process) start() {
+	p.t.Helper()
+	p.command = exec.Command(os.Args[0], p.args...)
+	p.command.Env = append(os.Environ(), asMaster+"=1")
+	p.command.Stderr = &p.log
+	_, err := p.command.StdinPipe()
+	require.NoError(p.t, err)
+	require.NoError(p.t, p.command.Start())
+}
+
+func (p *process) stop(signal os.Signal) error {
+	if err := p.command.Process.Signal(signal); err != nil {
+		return err
+	}
+	return p.command.Wait()
+}
+
+// leaderOf waits until a node leads, and returns it and another.
+func leaderOf(t *testing.T, nodes []*process) (leader, follower *process) {
+	t.Helper()
+	eventually(t, "a node leads", func() bool {
+		for i, p := range nodes {
+			if p.metric("tender_leader") == "1" {
+				leader, follower = p, nodes[(i+1)%len(nodes)]
+			}
+		}
+		return leader != nil
+	})
+	return leader, follower
+}

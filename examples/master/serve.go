@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/tender/tender/examples/master/internal/mesosapi"
+	"github.com/tender/tender/examples/master/internal/node"
+	"github.com/tender/tender/examples/master/internal/operator"
+	"github.com/tender/tender/examples/master/internal/state"
+	"github.com/tender/tender/resources"
+)
+
+// agentResources is what each simulated agent has.
+const agentResources = "cpus:8;mem:16384;disk:102400;ports:[31000-32000]"
+
+// serve runs one node on the listener until ctx ends or the node fails.
+func serve(ctx context.Context, listener net.Listener, c config, log *slog.Logger) error {
+	streams := new(mesosapi.Streams)
+	n, err := node.Open(node.Config{
+		Peers: c.peers, Address: c.listen, Dir: c.data,
+		Lead:    state.Lead{Agents: c.agents, Resources: resources.MustParse(agentResources)},
+		Deliver: streams.Deliver,
+		Log:     log,
+	})
+	if err != nil {
+		return errors.Join(err, listener.Close())
+	}
+
+	mux := http.NewServeMux()
+	api := &mesosapi.API{Node: n, Streams: streams, Heartbeat: c.heartbeat, Log: log}
+	mux.Handle("POST /api/v1/scheduler", api.Handler())
+	operator.AddRoutes(mux, n)
+	if len(c.peers) > 0 {
+		mux.HandleFunc("GET "+node.PeerPath, n.ServePeer)
+	}
+	// The read timeout covers a request, and not the stream that answers it.
+	server := &http.Server{Handler: mux, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
+
+	ctx, stop := context.WithCancel(ctx)
+	served := make(chan error, 1)
+	go func() {
+		defer stop()
+		served <- server.Serve(listener)
+	}()
+	log.Info("listening", "address", listener.Addr())
+	if !isLoopback(listener.Addr()) {
+		log.Warn("there is no authentication: whoever can reach this address controls the cluster")
+	}
+
+	err = errors.Join(n.Run(ctx), server.Close())
+	if cause := <-served; !errors.Is(cause, http.ErrServerClosed) {
+		err = errors.Join(err, cause)
+	}
+	return err
+}
+
+func isLoopback(address net.Addr) bool {
+	tcp, ok := address.(*net.TCPAddr)
+	return ok && tcp.IP.IsLoopback()
+}
