@@ -2,7 +2,6 @@ package loop_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -52,23 +51,30 @@ func accept(a *allocator.Allocator, offer *allocator.Offer) error {
 // acceptAll accepts a batch's offers in one Do.
 func acceptAll(l *loop.Loop) handler {
 	return func(ctx context.Context, events []allocator.Event) error {
-		return l.Do(ctx, func(a *allocator.Allocator) (err error) {
-			for _, offer := range only[*allocator.Offer](events) {
-				err = errors.Join(err, accept(a, offer))
-			}
-			return err
+		return l.Do(ctx, func(a *allocator.Allocator) error {
+			return eachOffer(events, func(offer *allocator.Offer) error { return accept(a, offer) })
 		})
 	}
 }
 
 // acceptEach accepts each offer in a Do of its own.
 func acceptEach(l *loop.Loop) handler {
-	return func(ctx context.Context, events []allocator.Event) (err error) {
-		for _, offer := range only[*allocator.Offer](events) {
-			err = errors.Join(err, l.Do(ctx, func(a *allocator.Allocator) error { return accept(a, offer) }))
-		}
-		return err
+	return func(ctx context.Context, events []allocator.Event) error {
+		return eachOffer(events, func(offer *allocator.Offer) error {
+			return l.Do(ctx, func(a *allocator.Allocator) error { return accept(a, offer) })
+		})
 	}
+}
+
+func eachOffer(events []allocator.Event, answer func(*allocator.Offer) error) error {
+	for _, event := range events {
+		if offer, ok := event.(*allocator.Offer); ok {
+			if err := answer(offer); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func ignore(context.Context, []allocator.Event) error { return nil }

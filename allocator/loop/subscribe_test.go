@@ -253,7 +253,7 @@ func TestHundredFrameworks(t *testing.T) {
 		for id, tasks := range launched {
 			assert.Equal(t, each, tasks, id)
 		}
-		assert.Equal(t, "", r.stats().Held.String())
+		assert.Zero(t, r.stats().Tasks)
 	})
 }
 
