@@ -37,7 +37,7 @@ func contents(t *testing.T, name string) string {
 
 func TestCompareWritesEveryOutput(t *testing.T) {
 	inFolder(t, map[string]string{"s.json": small})
-	status, stdout, stderr := call("", "run -compare -log log s.json -json -html page")
+	status, stdout, stderr := call("", "run -compare -log log s.json -json -html page -svg chart")
 	require.Zero(t, status, stderr)
 	assert.Empty(t, stderr)
 	var summaries []report.Summary
@@ -46,6 +46,14 @@ func TestCompareWritesEveryOutput(t *testing.T) {
 	assert.Equal(t, 1, summaries[3].FinishedJobs)
 	assert.Equal(t, 4, strings.Count(contents(t, "log"), `{"policy":"`))
 	assert.Contains(t, contents(t, "page"), "<svg")
+	assert.True(t, strings.HasPrefix(contents(t, "chart"), "<svg"))
+}
+
+func TestLikelyMistakesGetAWarning(t *testing.T) {
+	inFolder(t, map[string]string{"s.json": strings.Replace(small, `"jobs"`, `"roles": [{"role": "A", "weight": 2}], "jobs"`, 1)})
+	status, _, stderr := call("", "run s.json")
+	assert.Zero(t, status)
+	assert.Equal(t, `tendersim: warning: s.json: "A" and "a" are separate roles, which differ only in letter case`+"\n", stderr)
 }
 
 func TestPolicyFlagOverridesTheScenario(t *testing.T) {
@@ -83,6 +91,9 @@ func TestBadInputExitsWithTwo(t *testing.T) {
 		"run -offers whole s.json":   "s.json: settings: whole offers work only under the reserve policy",
 		"run -log s.json s.json":     "it is input to this run",
 		"run -html none/page s.json": "cannot write none/page",
+		"run -svg . s.json":          "it is a folder",
+		"run -log x -svg ./x s.json": "two flags name it",
+		"run t.csv.gz":               "t.csv.gz: a CSV trace cannot run alone",
 		"script":                     "one file",
 		"script -":                   "standard input: line 1: not JSON",
 		"script s.json":              "s.json: line 1: ",

@@ -1,14 +1,12 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/tender/tender/benchmark/internal/report"
@@ -17,10 +15,10 @@ import (
 )
 
 type options struct {
-	policy        scenario.Policy
-	offers        scenario.Offers
-	compare, json bool
-	log, html     string
+	policy         scenario.Policy
+	offers         scenario.Offers
+	compare, json  bool
+	log, html, svg string
 }
 
 func (o *options) flags() *flag.FlagSet {
@@ -37,7 +35,14 @@ func (o *options) flags() *flag.FlagSet {
 	flags.BoolVar(&o.json, "json", false, "print the summary as JSON")
 	flags.StringVar(&o.log, "log", "", "write a JSON line for each attempt of each task to `FILE`")
 	flags.StringVar(&o.html, "html", "", "write a report with charts to `FILE`")
+	flags.StringVar(&o.svg, "svg", "", "write a chart of what each policy costs to `FILE`")
 	return flags
+}
+
+// outputs returns the files that were asked for.
+func (o *options) outputs() []output {
+	all := []output{{o.log, report.WriteLog}, {o.html, report.WriteHTML}, {o.svg, report.WriteChart}}
+	return slices.DeleteFunc(all, func(out output) bool { return out.path == "" })
 }
 
 // settings returns those of each run to make.
@@ -67,8 +72,6 @@ func run(args []string, std streams) error {
 		return usageError{errors.New("run takes at most one file")}
 	case o.compare && o.policy != "":
 		return usageError{errors.New("-compare runs every policy, so it does not go with -policy")}
-	case o.log != "" && o.log == o.html:
-		return usageError{errors.New("-log and -html name the same file")}
 	}
 	sc, err := load(files)
 	if err != nil {
@@ -78,20 +81,29 @@ func run(args []string, std streams) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", sc.Name, err)
 	}
-	if err := cmp.Or(checkOutput(o.log, sc), checkOutput(o.html, sc)); err != nil {
+	if err := checkOutputs(o.outputs(), sc.Files); err != nil {
 		return err
+	}
+	for _, warning := range sc.Warnings() {
+		fmt.Fprintln(std.err, "tendersim: warning:", report.Printable(sc.Name+": "+warning))
 	}
 	summaries, err := simulate(sc, settings, std.err)
 	if err != nil {
 		return fmt.Errorf("%s: %w", sc.Name, err)
 	}
-	if err := cmp.Or(save(o.log, report.WriteLog, summaries), save(o.html, report.WriteHTML, summaries)); err != nil {
-		return err
+	return o.present(summaries, std.out)
+}
+
+func (o *options) present(summaries []*report.Summary, stdout io.Writer) error {
+	for _, out := range o.outputs() {
+		if err := out.save(summaries); err != nil {
+			return err
+		}
 	}
 	if o.json {
-		return report.WriteJSON(std.out, summaries)
+		return report.WriteJSON(stdout, summaries)
 	}
-	return report.WriteTable(std.out, summaries)
+	return report.WriteTable(stdout, summaries)
 }
 
 func load(files []string) (*scenario.Scenario, error) {
@@ -119,33 +131,4 @@ func simulate(sc *scenario.Scenario, settings []scenario.Settings, stderr io.Wri
 	}
 	runs.Wait()
 	return summaries, cmp.Or(errs...)
-}
-
-// checkOutput refuses, before a long run, a file that has no folder or is the input.
-func checkOutput(path string, sc *scenario.Scenario) error {
-	if path == "" {
-		return nil
-	}
-	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	output, _ := os.Stat(path) // nil, and so like no other, if it is new
-	for _, name := range sc.Files {
-		if source, err := os.Stat(name); err == nil && os.SameFile(source, output) {
-			return fmt.Errorf("cannot write %s: it is input to this run", path)
-		}
-	}
-	return nil
-}
-
-func save(path string, write func(io.Writer, []*report.Summary) error, summaries []*report.Summary) error {
-	if path == "" {
-		return nil
-	}
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	out := bufio.NewWriterSize(file, 1<<16)
-	return cmp.Or(write(out, summaries), out.Flush(), file.Close())
 }

@@ -21,12 +21,14 @@ func Printable(text string) string {
 	return b.String()
 }
 
+const longestInSeconds = 600
+
 // span writes seconds in a unit that suits them.
 func span(seconds float64) string {
 	switch {
 	case seconds < 10:
 		return fmt.Sprintf("%.2g s", math.Round(seconds*100)/100)
-	case seconds < 600:
+	case seconds < longestInSeconds:
 		return fmt.Sprintf("%.0f s", seconds)
 	case seconds < 2*3600:
 		return fmt.Sprintf("%.0f min", seconds/60)
@@ -61,4 +63,12 @@ func (w Waits) figure(seconds float64) string {
 		return "-"
 	}
 	return span(seconds)
+}
+
+// exactFigure adds the seconds to a figure in another unit.
+func (w Waits) exactFigure(seconds float64) string {
+	if seconds < longestInSeconds {
+		return w.figure(seconds)
+	}
+	return fmt.Sprintf("%s (%.0f s)", span(seconds), seconds)
 }

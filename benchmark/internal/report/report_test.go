@@ -2,7 +2,8 @@ package report_test
 
 import (
 	"encoding/json"
-	"flag"
+	"encoding/xml"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -15,8 +16,6 @@ import (
 	"github.com/tender/tender/benchmark/internal/scenario"
 	"github.com/tender/tender/benchmark/internal/sim"
 )
-
-var update = flag.Bool("update", false, "write docs/tradeoff.svg again")
 
 const lent = `{"agents": [{"id": "n", "resources": "gpus:2;ports:[1-9]"}], "roles": [{"role": "<b>x", "guarantee": "gpus:2"}], "jobs": [
 	{"id": "guest", "role": "b\u001b[2J", "resources": "gpus:2;ports:[1-1]", "duration": 300, "save_seconds": 10, "restore_seconds": 5},
@@ -71,6 +70,7 @@ func TestSummary(t *testing.T) {
 	} {
 		assert.JSONEq(t, want, string(got[key]), key)
 	}
+	assert.JSONEq(t, fmt.Sprintf(`{"gpus": %v}`, 30.0/730), string(got["wasted_share"]))
 	s := summarizeLent(scenario.Lend)[0]
 	assert.Equal(t, []float64{200, 0}, []float64{s.Roles[0].Wait.Mean, s.Roles[1].Wait.Mean})
 	require.Len(t, s.NeverStarted, 1)
@@ -111,12 +111,34 @@ func TestBuiltinWorkloadShowsTheTradeOff(t *testing.T) {
 	assert.Less(t, 10*preserve.WaitWithinGuarantee.P99, lend.WaitWithinGuarantee.P99)
 	assert.Less(t, 5*preserve.Wasted["gpus"], kill.Wasted["gpus"])
 
-	const path = "../../../docs/tradeoff.svg"
-	chart := written(t, report.WriteChart, summaries)
-	if *update {
-		require.NoError(t, os.WriteFile(path, []byte(chart), 0o644))
+	var chart struct {
+		Panels []struct {
+			Bars []struct {
+				Rect struct {
+					Width int `xml:"width,attr"`
+				} `xml:"rect"`
+			} `xml:"g"`
+		} `xml:"g"`
 	}
-	published, err := os.ReadFile(path)
+	require.NoError(t, xml.Unmarshal([]byte(written(t, report.WriteChart, summaries)), &chart))
+	require.Len(t, chart.Panels, 3)
+	for worst, panel := range chart.Panels { // reserve waits, lend breaks guarantees, and kill wastes
+		assert.Greater(t, panel.Bars[worst].Rect.Width, 3*panel.Bars[3].Rect.Width)
+	}
+}
+
+func TestManyRolesAreFolded(t *testing.T) {
+	jobs := make([]string, 30)
+	for i := range jobs {
+		jobs[i] = fmt.Sprintf(`{"id": "j%d", "role": "r%[1]d", "resources": "cpus:1", "duration": 100}`, i)
+	}
+	sc, err := scenario.Read(strings.NewReader(`{"agents": [{"id": "n", "resources": "cpus:1"}], "jobs": [`+strings.Join(jobs, ",")+`]}`), "many.json")
 	require.NoError(t, err)
-	assert.Equal(t, chart, strings.ReplaceAll(string(published), "\r", ""), "run: go test ./benchmark/internal/report -update")
+	summaries := summarize(sc, scenario.Lend)
+
+	open, folded, _ := strings.Cut(written(t, report.WriteHTML, summaries), "<details>")
+	assert.Equal(t, []int{12, 18}, []int{strings.Count(open, "<svg"), strings.Count(folded, "<svg")})
+	table := written(t, report.WriteTable, summaries)
+	assert.Contains(t, table, "and 10 roles with fewer jobs")
+	assert.Regexp(t, `wait, mean +24 min \(1450 s\)`, table)
 }

@@ -22,6 +22,8 @@ type Summary struct {
 	End         float64 `json:"end"`
 	// Utilisation is the share of each resource that was in use, from 0 to End.
 	Utilisation map[string]float64 `json:"utilisation"`
+	// WastedShares is the wasted part of the time that each resource was in use.
+	WastedShares map[string]float64 `json:"wasted_share"`
 	// WaitWithinGuarantee covers the jobs that fitted their role's guarantee when
 	// they came. One that never started counts as having waited until End.
 	WaitWithinGuarantee Waits `json:"wait_within_guarantee"`
@@ -85,7 +87,7 @@ func seconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }
 func Summarize(r *sim.Result) *Summary {
 	s := &Summary{
 		Policy: r.Policy, Totals: newTotals(), SkippedRows: r.Scenario.SkippedRows, End: seconds(r.End),
-		Utilisation: map[string]float64{}, WaitWithinGuarantee: describe(waitsWithinGuarantee(r)),
+		Utilisation: map[string]float64{}, WastedShares: map[string]float64{}, WaitWithinGuarantee: describe(waitsWithinGuarantee(r)),
 		Roles: []RoleSummary{}, NeverStarted: []Stuck{}, Stranded: []Stuck{}, result: r,
 	}
 	byRole := map[string]*RoleSummary{}
@@ -109,6 +111,7 @@ func Summarize(r *sim.Result) *Summary {
 	}
 	for name, capacity := range r.Scenario.Capacity.All() {
 		s.Utilisation[name] = ratio(s.Useful[name]+s.Wasted[name], capacity.Float64()*s.End)
+		s.WastedShares[name] = s.WastedShare(name)
 	}
 	return s
 }

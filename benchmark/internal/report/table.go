@@ -77,14 +77,18 @@ func overview(summaries []*Summary) (g grid) {
 		}
 		g = append(g, row)
 	}
+	wait := Waits.figure
+	if len(summaries) == 1 {
+		wait = Waits.exactFigure // there is room
+	}
 	add("policy", func(s *Summary) string { return string(s.Policy) })
 	add("jobs finished", func(s *Summary) string { return strconv.Itoa(s.FinishedJobs) })
 	add("jobs never started", func(s *Summary) string { return strconv.Itoa(len(s.NeverStarted)) })
 	add("run ends after", func(s *Summary) string { return span(s.End) })
-	add("wait, mean", func(s *Summary) string { return s.Wait.figure(s.Wait.Mean) })
-	add("wait, longest", func(s *Summary) string { return s.Wait.figure(s.Wait.Longest) })
+	add("wait, mean", func(s *Summary) string { return wait(s.Wait, s.Wait.Mean) })
+	add("wait, longest", func(s *Summary) string { return wait(s.Wait, s.Wait.Longest) })
 	if slices.ContainsFunc(summaries, func(s *Summary) bool { return s.WaitWithinGuarantee.Jobs > 0 }) {
-		add("wait within guarantee, p99", func(s *Summary) string { return s.WaitWithinGuarantee.figure(s.WaitWithinGuarantee.P99) })
+		add("wait within guarantee, p99", func(s *Summary) string { return wait(s.WaitWithinGuarantee, s.WaitWithinGuarantee.P99) })
 	}
 	add("evictions", func(s *Summary) string { return strconv.Itoa(s.Evictions) })
 	for name := range summaries[0].result.Scenario.Capacity.All() {

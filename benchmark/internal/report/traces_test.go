@@ -19,6 +19,7 @@ func publicTrace(t *testing.T, name string) *scenario.Scenario {
 	if testing.Short() {
 		t.Skip("a whole trace takes some seconds")
 	}
+	t.Parallel()
 	sc, err := scenario.Load(path)
 	require.NoError(t, err)
 	return sc

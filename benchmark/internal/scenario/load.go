@@ -18,6 +18,9 @@ import (
 // Load reads a scenario, or an SWF log if the file is named as one. An error
 // names the file, the place and the cause.
 func Load(path string) (*Scenario, error) {
+	if trace.IsCSV(path) {
+		return nil, fmt.Errorf(`%s: a CSV trace cannot run alone: name it as the "trace" of a scenario that lists the agents and the columns`, path)
+	}
 	return input.ReadFile(path, func(r io.Reader) (*Scenario, error) {
 		if trace.IsSWF(path) {
 			return readSWF(r, path)

@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,14 @@ import (
 	"github.com/tender/tender/benchmark/internal/sim"
 	"github.com/tender/tender/resources"
 )
+
+// TestMain makes the random tests repeatable. Pass -rapid.seed=0 for new cases.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 // simulate runs a scenario, and checks what must hold of any run.
 func simulate(t require.TestingT, sc *scenario.Scenario, settings scenario.Settings) *sim.Result {
@@ -84,9 +93,12 @@ func auditWork(t require.TestingT, r *sim.Result) {
 			work -= job.Save
 		}
 		require.True(t, a.Start >= max(job.Submit, free[id]) && a.Task < job.Tasks && done[id] < job.Duration, "%+v must not start", a)
-		if a.Outcome == sim.Killed || a.Outcome == sim.Lost {
+		switch {
+		case a.Outcome == sim.Killed || a.Outcome == sim.Lost:
 			require.True(t, a.Kept <= max(0, work) && a.Kept%job.CheckpointEvery == 0, "%+v keeps unsaved work", a)
-		} else {
+		case a.Outcome == sim.Running && job.Save != scenario.Never: // it may be part of the way through a save
+			require.True(t, a.Kept <= max(0, work) && a.Kept >= work-job.Save, "%+v ran for %s", a, work)
+		default:
 			require.True(t, a.Kept == max(0, work), "%+v did %s of work", a, work)
 		}
 		done[id], free[id] = done[id]+a.Kept, a.End

@@ -38,6 +38,14 @@ func (j *job) waiting() int {
 	return len(j.evicted) + j.Tasks - j.unstarted
 }
 
+// together returns how many of its tasks must start at once.
+func (j *job) together() int {
+	if j.Gang {
+		return j.Tasks
+	}
+	return 1
+}
+
 // take removes the next waiting task.
 func (j *job) take() (t task) {
 	j.running++

@@ -1,8 +1,6 @@
 package sim
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/tender/tender/benchmark/internal/scenario"
@@ -68,35 +66,17 @@ func (s *simulation) result() (*Result, error) {
 	if n := len(s.attempts); n > 0 {
 		result.End = s.attempts[n-1].End
 	}
+	explainer := explainer{s, map[plight]string{}}
 	for i := range s.jobs {
 		j := &s.jobs[i]
 		if j.submitted {
 			result.End = max(result.End, j.Submit)
 		}
 		var err error
-		if j.fate.Why, err = s.why(j); err != nil {
-			return nil, fmt.Errorf("%w to explain job %q: %w", ErrAllocator, j.ID, err)
+		if j.fate.Why, err = explainer.why(j); err != nil {
+			return nil, s.blame(err)
 		}
 		result.Fates[i] = j.fate
 	}
 	return result, nil
-}
-
-func (s *simulation) why(j *job) (string, error) {
-	switch {
-	case j.finished == j.Tasks:
-		return "", nil
-	case j.cancelled():
-		return fmt.Sprintf("It was cancelled at %g s.", j.fate.Cancel.Seconds()), nil
-	case !j.submitted:
-		return "The run ended before it was submitted.", nil
-	case j.waiting() == 0:
-		return "", nil
-	}
-	explanation, err := s.frameworks.explain(j)
-	sentences := make([]string, len(explanation.Reasons))
-	for i, reason := range explanation.Reasons {
-		sentences[i] = reason.Message
-	}
-	return strings.Join(sentences, " "), err
 }

@@ -52,8 +52,10 @@ func config(settings scenario.Settings) allocator.Config {
 	return c
 }
 
+// noMinimum lets any amount be offered.
 var noMinimum = []resources.Quantities{{}}
 
+// priceByAge makes the newest task the cheapest, whatever its size or checkpoints.
 type priceByAge struct{}
 
 func (priceByAge) Price(e allocator.Eviction) (float64, bool) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/tender/tender/allocator"
@@ -29,6 +30,9 @@ var zero = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // ErrAllocator means that the allocator failed a call that the scenario gave no cause to fail.
 var ErrAllocator = errors.New("the allocator failed")
+
+// errJobRefused means that a job asks for what no request may.
+var errJobRefused = errors.New("the allocator refuses it")
 
 type simulation struct {
 	scenario   *scenario.Scenario
@@ -74,12 +78,24 @@ func Run(sc *scenario.Scenario, settings scenario.Settings, onFinish func()) (*R
 			return nil, fmt.Errorf(`%w: the run goes on past %.0f seconds: set "until"`, input.ErrLimit, horizon.Seconds())
 		}
 		if err := s.step(); err != nil {
-			return nil, fmt.Errorf("%w at %g s: %w", ErrAllocator, s.now.Seconds(), err)
+			return nil, s.blame(err)
 		}
 		if s.now == settings.Until {
 			return s.result()
 		}
 	}
+}
+
+// blame tells the scenario's faults from the allocator's.
+func (s *simulation) blame(err error) error {
+	if errors.Is(err, errJobRefused) {
+		return err
+	}
+	return fmt.Errorf("%w at %s s: %w", ErrAllocator, inSeconds(s.now), err)
+}
+
+func inSeconds(d time.Duration) string {
+	return strconv.FormatFloat(float64(d.Microseconds())/1e6, 'f', -1, 64)
 }
 
 // nextInstant returns when something can next happen, or never.

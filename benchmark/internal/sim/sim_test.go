@@ -162,6 +162,37 @@ func TestAHoldThatLeadsNowhereDoesNotKeepTheRunGoing(t *testing.T) {
 	assert.Contains(t, result.Fates[0].Why, "guarantee")
 }
 
+func TestWhyAJobNeverStarted(t *testing.T) {
+	forBothOffers(t, `{"agents": [{"id": "n", "resources": "cpus:4"}], "roles": [{"role": "capped", "limit": "cpus:1"}], "jobs": [
+		{"id": "first", "role": "a", "resources": "cpus:4", "duration": 100},
+		{"id": "next", "role": "a", "resources": "cpus:4", "duration": 100},
+		{"id": "huge", "role": "a", "resources": "cpus:5", "duration": 1},
+		{"id": "twin", "role": "a", "resources": "cpus:5", "duration": 2},
+		{"id": "picky", "role": "a", "resources": "cpus:2", "duration": 1, "require": {"zone": "z"}},
+		{"id": "greedy", "role": "capped", "resources": "cpus:2", "duration": 1},
+		{"id": "late", "role": "a", "resources": "cpus:1", "duration": 1, "submit": 60}], "settings": {"until": 50}}`,
+		func(t *testing.T, r *sim.Result) {
+			assert.Empty(t, r.Fates[0].Why)
+			for i, want := range []string{"stopped at 50 s", "cpus:5", "cpus:5", "zone", `limit of role "capped"`, "before it was submitted"} {
+				assert.Contains(t, r.Fates[i+1].Why, want)
+			}
+			assert.NotContains(t, r.Fates[3].Why, "huge", "a shared explanation names the other job")
+		})
+}
+
+func TestAJobThatNoRequestMayMakeIsBadInput(t *testing.T) {
+	for _, keys := range []string{
+		`"resources": "cpus(other):1"}]`,
+		`"resources": "cpus(other):1"}], "settings": {"policy": "reserve", "offers": "whole"}`,
+		`"resources": "cpus:9e12", "tasks": 100000, "gang": true}]`,
+	} {
+		sc := read(t, `{"agents": [{"id": "n", "resources": "cpus:1"}], "jobs": [{"id": "j", "role": "a", "duration": 1, `+keys+`}`)
+		_, err := sim.Run(sc, sc.Settings, nil)
+		assert.ErrorContains(t, err, `job "j": the allocator refuses it`)
+		assert.NotErrorIs(t, err, sim.ErrAllocator)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	sc := read(t, `{"agents": [{"id": "n", "resources": "cpus:1"}], "jobs": [{"id": "j", "role": "a", "tasks": 9, "resources": "cpus:1", "duration": 2e9}]}`)
 	_, err := sim.Run(sc, sc.Settings, nil)

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -35,7 +36,16 @@ func (j *job) request() allocator.Request {
 	}
 }
 
-func (s sized) submit(j *job) error { return s.alloc.SetRequests(j.framework(), j.request()) }
+// declare files a job's request with a framework.
+func (s *simulation) declare(id allocator.FrameworkID, j *job) error {
+	err := s.alloc.SetRequests(id, j.request())
+	if errors.Is(err, allocator.ErrInvalid) || errors.Is(err, allocator.ErrLimit) {
+		return fmt.Errorf("job %.64q: %w: %w", j.ID, errJobRefused, err)
+	}
+	return err
+}
+
+func (s sized) submit(j *job) error { return s.declare(j.framework(), j) }
 
 func (sized) requeue(*job) error { return nil }
 
@@ -47,10 +57,8 @@ func (sized) retainted(scenario.Event) error { return nil }
 
 func (s sized) answer(offers []*allocator.Offer) error {
 	for len(offers) > 0 {
-		j, together := s.byID[string(offers[0].Request)], 1
-		if j.Gang {
-			together = j.Tasks
-		}
+		j := s.byID[string(offers[0].Request)]
+		together := j.together()
 		if together > min(len(offers), j.waiting()) || together != max(1, offers[0].GangSize) {
 			return fmt.Errorf("offer %s does not match the %d waiting tasks of job %q", offers[0].ID, j.waiting(), j.ID)
 		}

@@ -191,7 +191,7 @@ func (w *whole) explain(j *job) (allocator.Explanation, error) {
 	if err := w.alloc.AddFramework(probe); err != nil {
 		return allocator.Explanation{}, err
 	}
-	if err := w.alloc.SetRequests(probe.ID, j.request()); err != nil {
+	if err := w.declare(probe.ID, j); err != nil {
 		return allocator.Explanation{}, err
 	}
 	explanation, err := w.alloc.Explain(allocator.Subject{Framework: probe.ID, Request: allocator.RequestID(j.ID)})

@@ -40,8 +40,13 @@ type Row struct {
 }
 
 // IsSWF reports whether a file's name marks it as an SWF log.
-func IsSWF(path string) bool {
-	return filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")) == ".swf"
+func IsSWF(path string) bool { return extension(path) == ".swf" }
+
+// IsCSV reports whether a file's name marks it as a table.
+func IsCSV(path string) bool { return extension(path) == ".csv" || extension(path) == ".tsv" }
+
+func extension(path string) string {
+	return filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
 }
 
 func usable(duration float64, size []float64) bool {
@@ -55,6 +60,9 @@ func (t *Trace) add(row Row) {
 
 // rebase makes the earliest submission time zero.
 func (t *Trace) rebase() error {
+	if len(t.Rows)+t.Skipped == 0 {
+		return errors.New("the file has no rows of jobs")
+	}
 	if len(t.Rows) == 0 {
 		return fmt.Errorf("no usable row (%d without a positive duration and size)", t.Skipped)
 	}

@@ -137,7 +137,7 @@ func TestSWFRefusals(t *testing.T) {
 		"1 0 0 60,5 4 -1 -1 8 90 -1 1 7\n":    `line 1: field 4: "60,5" is not a plain number`,
 		"1 1e18 0 60 4 -1 -1 8 90 -1 1 7\n":   "field 2: past a limit",
 		"1 0 0 1e18 4 -1 -1 8 90 -1 1 7\n":    "field 4: past a limit",
-		"; MaxProcs: 4\n; and nothing else\n": "no usable row",
+		"; MaxProcs: 4\n; and nothing else\n": "has no rows",
 	} {
 		_, err := trace.ReadSWF(strings.NewReader(text))
 		assert.ErrorContains(t, err, want, text)
