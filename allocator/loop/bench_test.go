@@ -3,6 +3,7 @@ package loop_test
 import (
 	"context"
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -56,9 +57,10 @@ func placeThroughLoop(b *testing.B, a *allocator.Allocator, policy func(*loop.Lo
 	require.NoError(b, err)
 	ctx, cancel := context.WithCancel(b.Context())
 	defer cancel()
-	ended := make(chan error)
+	var subscribers sync.WaitGroup
+	defer subscribers.Wait()
 	for i := range 2 {
-		go func() { ended <- l.Subscribe(ctx, allocator.FrameworkID(fmt.Sprint("f", i)), policy(l)) }()
+		subscribers.Go(func() { _ = l.Subscribe(ctx, allocator.FrameworkID(fmt.Sprint("f", i)), policy(l)) })
 	}
 	var launched int
 	err = l.Run(ctx, func(events []allocator.Event) {
@@ -67,6 +69,4 @@ func placeThroughLoop(b *testing.B, a *allocator.Allocator, policy func(*loop.Lo
 		}
 	})
 	require.ErrorIs(b, err, context.Canceled)
-	<-ended
-	<-ended
 }

@@ -100,22 +100,32 @@ func (l *Loop) turn(ctx context.Context) (events []allocator.Event, wait time.Du
 	}
 	defer l.release()
 	l.dropSlow()
+	events = l.drain(nil)
+	l.catchUp()
 	if l.untilRound() <= 0 {
-		if err := l.round(); err != nil {
-			return nil, 0, err
-		}
+		l.round()
 	}
-	events = slices.Collect(l.allocator.Events())
-	l.distribute(events)
+	events = l.drain(events)
+	l.flush()
 	return events, min(l.untilRound(), l.untilDrop()), nil
 }
 
-func (l *Loop) round() error {
+// drain adds the allocator's events to the master's, and stages them for subscribers.
+func (l *Loop) drain(events []allocator.Event) []allocator.Event {
+	for e := range l.allocator.Events() {
+		events = append(events, e)
+		if s := l.subscriptions[e.Recipient()]; s != nil && s.caughtUp {
+			s.stage(e)
+		}
+	}
+	return events
+}
+
+func (l *Loop) round() {
 	began := time.Now()
 	l.changed = false
-	err := l.allocator.Allocate(l.readClock())
+	_ = l.allocator.Allocate(l.readClock()) // fails only inside a hook
 	l.restUntil = time.Now().Add(time.Since(began))
-	return err
 }
 
 func (l *Loop) untilRound() time.Duration {

@@ -56,7 +56,9 @@ type subscription struct {
 	caughtUp bool
 	// staged holds a turn's events, so that they enter the queue together.
 	staged []allocator.Event
-	queue  queue
+	// due says that this turn is to wake it, which the first does with no events too.
+	due   bool
+	queue queue
 }
 
 func (l *Loop) join(s *subscription) error {
@@ -85,48 +87,40 @@ func (l *Loop) drop(s *subscription, cause error) {
 	l.touch()
 }
 
-// distribute sends a turn's events, which must be all that the allocator had.
-func (l *Loop) distribute(events []allocator.Event) {
-	for _, e := range events {
-		if s := l.subscriptions[e.Recipient()]; s != nil && s.caughtUp {
+// catchUp stages what is outstanding for new subscribers. It follows a drain, or
+// they would get the allocator's undelivered events twice.
+func (l *Loop) catchUp() {
+	for _, s := range l.subscriptions {
+		if s.caughtUp {
+			continue
+		}
+		outstanding, err := l.allocator.Outstanding(s.id)
+		if err != nil {
+			l.drop(s, err)
+			continue
+		}
+		for _, e := range outstanding {
 			s.stage(e)
 		}
+		s.caughtUp, s.due = true, true
 	}
-	for _, s := range l.subscriptions {
-		if !s.caughtUp {
-			l.catchUp(s)
-		} else if len(s.staged) > 0 {
-			s.flush()
-		}
-	}
-}
-
-// catchUp waits for a turn, since only then does the allocator hold no
-// undelivered event that the subscriber would get twice.
-func (l *Loop) catchUp(s *subscription) {
-	outstanding, err := l.allocator.Outstanding(s.id)
-	if err != nil {
-		l.drop(s, err)
-		return
-	}
-	for _, e := range outstanding {
-		s.stage(e)
-	}
-	s.caughtUp = true
-	s.flush()
 }
 
 func (s *subscription) stage(e allocator.Event) {
 	switch e.(type) {
 	case *allocator.Wait, *allocator.HookPanic:
 	default:
-		s.staged = append(s.staged, e)
+		s.staged, s.due = append(s.staged, e), true
 	}
 }
 
-func (s *subscription) flush() {
-	s.queue.put(s.staged)
-	s.staged = nil
+func (l *Loop) flush() {
+	for _, s := range l.subscriptions {
+		if s.due {
+			s.queue.put(s.staged)
+			s.staged, s.due = nil, false
+		}
+	}
 }
 
 func (l *Loop) dropSlow() {
