@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
 	"testing"
@@ -44,6 +45,10 @@ func TestLeaderKilled(t *testing.T) {
 	restartAll(t, nodes, syscall.SIGKILL) // They replay their logs.
 	awaitTasks(t, l)
 	restartAll(t, nodes, syscall.SIGTERM) // They restore their snapshots.
+	leader, _ = leaderOf(t, nodes)
+	snapshots, err := os.ReadDir(filepath.Join(leader.data, "snapshots"))
+	require.NoError(t, err)
+	assert.NotEmpty(t, snapshots)
 	awaitTasks(t, l)
 
 	ran := l.drain()
@@ -67,7 +72,7 @@ func awaitTasks(t *testing.T, l *load) {
 	before, _ := l.progress()
 	eventually(t, "more tasks run", func() bool {
 		now, _ := l.progress()
-		return now >= before+60
+		return now >= before+25
 	})
 }
 

@@ -36,6 +36,7 @@ type load struct {
 	offers    map[string]bool
 	epochs    map[string]bool
 	tasks     map[string]*booking // by framework and task ID
+	awaited   map[string]bool     // launched with a 202, and not yet heard of
 	running   int                 // how many have ever run
 	confirmed map[string]bool     // running, by reconciliation, since the drain began
 }
@@ -51,7 +52,8 @@ type booking struct {
 func startLoad(t *testing.T, nodes []*process, first *process) *load {
 	l := &load{
 		t: t, nodes: nodes,
-		offers: map[string]bool{}, epochs: map[string]bool{}, tasks: map[string]*booking{}, confirmed: map[string]bool{},
+		offers: map[string]bool{}, epochs: map[string]bool{}, tasks: map[string]*booking{},
+		awaited: map[string]bool{}, confirmed: map[string]bool{},
 	}
 	ctx, stop := context.WithTimeout(context.Background(), loadTime)
 	var frameworks sync.WaitGroup
@@ -91,7 +93,17 @@ func (l *load) session(ctx context.Context, m master, codec encoding.Codec) {
 			if calls.CallNoData(ctx, caller, call.With(calls.Framework(codec.Name))) != nil {
 				return
 			}
+			l.taken(codec.Name, call)
 		}
+	}
+}
+
+// taken notes the tasks of a call that the master has answered for.
+func (l *load) taken(framework string, call *scheduler.Call) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, op := range call.Accept.GetOperations() {
+		l.awaited[framework+"/"+op.Launch.TaskInfos[0].TaskID.Value] = true
 	}
 }
 
@@ -138,6 +150,7 @@ func (l *load) use(framework string, offer mesos.Offer) *scheduler.Call {
 }
 
 func (l *load) note(task string, s mesos.TaskStatus) {
+	delete(l.awaited, task)
 	switch b, state := l.tasks[task], s.GetState(); {
 	case s.GetReason() == mesos.REASON_RECONCILIATION && state != mesos.TASK_LOST:
 		l.confirmed[task] = state == mesos.TASK_RUNNING
@@ -160,12 +173,12 @@ func (l *load) progress() (tasks, epochs int) {
 	return l.running, len(l.epochs)
 }
 
-// drain stops launching, and waits until every task that ran has finished or,
+// drain stops launching, and waits until every launched task has finished or,
 // if it is a lasting one, is confirmed to run. It returns those that ran.
 func (l *load) drain() map[string]booking {
 	l.t.Helper()
 	ran := map[string]booking{}
-	eventually(l.t, "every task that ran is accounted for", func() bool {
+	eventually(l.t, "every launched task is accounted for", func() bool {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.draining = true
@@ -174,7 +187,7 @@ func (l *load) drain() map[string]booking {
 				ran[id] = *b
 			}
 		}
-		return !slices.ContainsFunc(slices.Collect(maps.Keys(ran)), func(id string) bool {
+		return len(l.awaited) == 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(ran)), func(id string) bool {
 			return ran[id].lasting && !l.confirmed[id] || !ran[id].lasting && math.IsInf(ran[id].end, 1)
 		})
 	})

@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 	"os/exec"
-	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -41,9 +41,11 @@ func TestMesosGoClient(t *testing.T) {
 }
 
 func runMsh(t *testing.T) {
-	msh := filepath.Join(t.TempDir(), "msh")
-	output, err := exec.Command("go", "build", "-o", msh, "github.com/mesos/mesos-go/api/v1/cmd/msh").CombinedOutput()
-	require.NoError(t, err, "msh needs a C compiler: %s", output)
+	build := exec.Command("go", "tool", "-n", "msh") // It prints a path in the build cache.
+	build.Stderr = t.Output()
+	path, err := build.Output()
+	require.NoError(t, err, "msh needs a C compiler")
+	msh := strings.TrimSpace(string(path))
 
 	m := startMaster(t, 4)
 	for _, mode := range []string{"-pod=false", "-pod=true"} {

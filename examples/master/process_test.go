@@ -33,6 +33,7 @@ func TestMain(m *testing.M) {
 type process struct {
 	master
 	t       *testing.T
+	data    string
 	args    []string
 	command *exec.Cmd
 	log     bytes.Buffer
@@ -43,8 +44,8 @@ func startCluster(t *testing.T, size int) []*process {
 	addresses := freeAddresses(t, size)
 	var nodes []*process
 	for _, address := range addresses {
-		p := &process{master: master(address), t: t}
-		p.args = []string{"-listen", address, "-peers", strings.Join(addresses, ","), "-data", t.TempDir(), "-agents", "3"}
+		p := &process{master: master(address), t: t, data: t.TempDir()}
+		p.args = []string{"-listen", address, "-peers", strings.Join(addresses, ","), "-data", p.data, "-agents", "3"}
 		p.start()
 		t.Cleanup(func() {
 			_ = p.stop(os.Kill)
@@ -72,7 +73,7 @@ func freeAddresses(t *testing.T, n int) (addresses []string) {
 func (p *process) start() {
 	p.t.Helper()
 	p.command = exec.Command(os.Args[0], p.args...)
-	p.command.Env = append(os.Environ(), asMaster+"=1")
+	p.command.Env = append(os.Environ(), asMaster+"=1", "GORACE=atexit_sleep_ms=0")
 	p.command.Stderr = &p.log
 	_, err := p.command.StdinPipe()
 	require.NoError(p.t, err)

@@ -1,6 +1,7 @@
 package mesosapi
 
 import (
+	"bytes"
 	"math"
 	"testing"
 	"time"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/examples/master/internal/state"
+	"github.com/tender/tender/resources"
+	"github.com/tender/tender/roles"
 )
 
 func task(id string, cpus float64) mesos.TaskInfo {
@@ -67,9 +70,10 @@ func TestOfferFiltersBecomeMinimums(t *testing.T) {
 	assert.True(t, minimums["any"][0].IsEmpty())
 }
 
-// FuzzCall checks that no body makes the translation or the state panic.
+// FuzzCall checks that no body causes a panic, or a state that cannot be restored.
 func FuzzCall(f *testing.F) {
 	for _, call := range []*scheduler.Call{
+		accept(calls.OpLaunch(task("t", 1))),
 		accept(calls.OpLaunch(task("t", 1)), calls.OpReserve(task("t", 1).Resources...)),
 		calls.Subscribe(&mesos.FrameworkInfo{Role: new("eng")}),
 		calls.Acknowledge("agent-1", "t", make([]byte, uuidBytes)),
@@ -94,10 +98,27 @@ func FuzzCall(f *testing.F) {
 		if err != nil {
 			return
 		}
-		s, err := state.New()
+		if _, err := entry.Encode(); err != nil {
+			return
+		}
+		s := stateWithOffer(t)
+		_, _ = s.Apply(entry)
+		var snapshot bytes.Buffer
+		require.NoError(t, s.Snapshot(&snapshot))
+		_, err = state.Restore(&snapshot)
 		require.NoError(t, err)
-		_, err = s.Apply(state.Entry{Subscribe: &state.Subscribe{Framework: allocator.Framework{ID: "f"}, Stream: "s"}})
-		require.NoError(t, err)
-		assert.NotPanics(t, func() { _, _ = s.Apply(entry) })
 	})
+}
+
+// stateWithOffer has made the offer o1-1 to the framework f.
+func stateWithOffer(t *testing.T) *state.State {
+	s, err := state.New()
+	require.NoError(t, err)
+	_, err = s.Apply(state.Entry{Time: time.Unix(0, 0), Lead: &state.Lead{Agents: 1, Resources: resources.MustParse("cpus:8;disk:100")}})
+	require.NoError(t, err)
+	framework := allocator.Framework{ID: "f", Roles: []roles.Path{"eng"}}
+	outbox, err := s.Apply(state.Entry{Subscribe: &state.Subscribe{Framework: framework, Stream: "s"}})
+	require.NoError(t, err)
+	require.Equal(t, "o1-1", outbox["s"][0].(state.Offered).ID.String())
+	return s
 }

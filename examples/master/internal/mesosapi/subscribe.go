@@ -14,6 +14,11 @@ import (
 	"github.com/tender/tender/examples/master/internal/state"
 )
 
+var (
+	errHungUp  = errors.New("the client hung up")
+	errTooSlow = errors.New("the client fell too far behind")
+)
+
 // subscribe answers with a stream of events, which lasts until the client hangs
 // up, the framework is removed or subscribes again, or this node stops leading.
 func (api *API) subscribe(w http.ResponseWriter, r *http.Request, call *scheduler.Call) error {
@@ -29,12 +34,12 @@ func (api *API) subscribe(w http.ResponseWriter, r *http.Request, call *schedule
 	if !leading {
 		return node.ErrNotLeader
 	}
-	ctx, cancel := context.WithCancel(term)
-	defer cancel()
-	defer context.AfterFunc(r.Context(), cancel)()
+	ctx, cancel := context.WithCancelCause(term)
+	defer cancel(nil)
+	defer context.AfterFunc(r.Context(), func() { cancel(errHungUp) })()
 
 	// The stream comes first, because the entry may bring offers at once.
-	s := newStream(subscription.Framework.ID, cancel)
+	s := newStream(subscription.Framework.ID, func() { cancel(errTooSlow) })
 	api.Streams.add(subscription.Stream, s)
 	defer api.Streams.remove(subscription.Stream)
 	err = api.Node.Propose(state.Entry{Subscribe: subscription})
@@ -74,7 +79,7 @@ func (api *API) relay(ctx context.Context, s *stream, out *recordWriter) error {
 			api.retryStatuses(s, now.Add(-api.Heartbeat))
 			err = out.write(&scheduler.Event{Type: scheduler.Event_HEARTBEAT})
 		case <-ctx.Done():
-			err = ctx.Err()
+			err = context.Cause(ctx)
 		}
 	}
 	return err

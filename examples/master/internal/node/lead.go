@@ -43,20 +43,23 @@ func (n *Node) Term() (context.Context, bool) {
 }
 
 func (n *Node) startTerm(ctx context.Context) (resign func()) {
-	term, resign := context.WithCancel(ctx)
-	go func() {
-		// Once this entry is applied, so are those of every earlier leader.
-		if err := n.Propose(state.Entry{Lead: &n.config.Lead}); err != nil {
-			n.config.Log.Warn("elected, but cannot lead", "error", err)
-			return
-		}
-		if term.Err() == nil {
-			n.term.Store(&term)
-			n.config.Log.Info("leading")
-			n.keepTime(term)
-		}
-	}()
-	return resign
+	term, end := context.WithCancelCause(ctx)
+	go n.lead(term)
+	return func() { end(ErrNotLeader) }
+}
+
+func (n *Node) lead(term context.Context) {
+	// Once this entry is applied, so are those of every earlier leader.
+	err := n.Propose(state.Entry{Lead: &n.config.Lead})
+	if errors.Is(err, ErrNotLeader) || n.machine.failure() != nil || term.Err() != nil {
+		return
+	}
+	if err != nil { // It leads anyway, since Raft would elect no other node.
+		n.config.Log.Warn("not all agents were added", "error", err)
+	}
+	n.term.Store(&term)
+	n.config.Log.Info("leading")
+	n.keepTime(term)
 }
 
 // keepTime appends an entry when the state has a deadline to meet, and at no

@@ -62,13 +62,11 @@ func leads(n *Node) bool {
 	return ok
 }
 
-func setRole(path roles.Path) state.Entry {
-	return state.Entry{SetRoles: &allocator.RoleUpdate{Roles: []roles.Config{{Path: path, Weight: 2}}}}
-}
+var setRole = state.Entry{SetRoles: &allocator.RoleUpdate{Roles: []roles.Config{{Path: "eng", Weight: 2}}}}
 
-func hasRole(n *Node, path roles.Path) (found bool) {
+func hasRole(n *Node) (found bool) {
 	n.View(func(s *state.State) {
-		_, err := s.Allocator().Role(path)
+		_, err := s.Allocator().Role("eng")
 		found = err == nil
 	})
 	return found
@@ -83,7 +81,7 @@ func TestVersion1Directory(t *testing.T) {
 		n, _ := startLeading(t, dir)
 		require.NoError(t, n.Propose(state.Entry{Lead: &state.Lead{Agents: 3, Resources: n.config.Lead.Resources}}))
 		n.checkpoint()
-		require.NoError(t, n.Propose(setRole("eng")))
+		require.NoError(t, n.Propose(setRole))
 		require.NoError(t, os.RemoveAll(fixture))
 		require.NoError(t, os.CopyFS(fixture, os.DirFS(dir)))
 	}
@@ -92,7 +90,7 @@ func TestVersion1Directory(t *testing.T) {
 	n, _ := startLeading(t, dir)
 	assert.NotEqual(t, "0", n.raft.Stats()["last_snapshot_index"])
 	n.View(func(s *state.State) { assert.Len(t, s.Allocator().Agents(), 3) })
-	assert.True(t, hasRole(n, "eng"))
+	assert.True(t, hasRole(n))
 }
 
 func TestNewerEntryStopsTheNode(t *testing.T) {
@@ -100,8 +98,8 @@ func TestNewerEntryStopsTheNode(t *testing.T) {
 	dir := t.TempDir()
 	n, stop := startLeading(t, dir)
 	_ = n.raft.Apply([]byte(`{"version": 2}`), 0).Error()
-	require.Error(t, n.Propose(setRole("eng")))
-	assert.False(t, hasRole(n, "eng"), "nothing is applied after it")
+	require.Error(t, n.Propose(setRole))
+	assert.False(t, hasRole(n), "nothing is applied after it")
 	require.EqualError(t, stop(), cause)
 
 	n, err := Open(configFor(dir))
@@ -120,6 +118,17 @@ func TestNewerSnapshotIsRefused(t *testing.T) {
 
 	_, err = Open(configFor(dir))
 	assert.EqualError(t, err, "snapshot: unknown format version 2: this master reads version 1")
+}
+
+func TestLeadsThoughAgentsAreRefused(t *testing.T) {
+	config := configFor("")
+	config.Lead = state.Lead{Agents: 2000, Resources: resources.MustParse("cpus:1000000000000")}
+	n, _ := start(t, config)
+	require.Eventually(t, func() bool { return leads(n) }, patience, poll)
+	n.View(func(s *state.State) {
+		assert.NotEmpty(t, s.Allocator().Agents())
+		assert.Less(t, len(s.Allocator().Agents()), config.Lead.Agents, "the total would overflow")
+	})
 }
 
 func TestWrongDirectory(t *testing.T) {
@@ -156,10 +165,10 @@ func TestLateNodeIsSentASnapshot(t *testing.T) {
 	}
 	early := []*Node{join(0), join(1)}
 	require.Eventually(t, func() bool {
-		return early[0].Propose(setRole("eng")) == nil || early[1].Propose(setRole("eng")) == nil
+		return early[0].Propose(setRole) == nil || early[1].Propose(setRole) == nil
 	}, patience, poll)
 	for _, n := range early {
-		require.Eventually(t, func() bool { return hasRole(n, "eng") }, patience, poll)
+		require.Eventually(t, func() bool { return hasRole(n) }, patience, poll)
 		settings := n.raft.ReloadableConfig()
 		settings.TrailingLogs = 0
 		require.NoError(t, n.raft.ReloadConfig(settings))
@@ -167,5 +176,5 @@ func TestLateNodeIsSentASnapshot(t *testing.T) {
 	}
 
 	late := join(2)
-	require.Eventually(t, func() bool { return hasRole(late, "eng") }, patience, poll)
+	require.Eventually(t, func() bool { return hasRole(late) }, patience, poll)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/raft"
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
 	"go.etcd.io/bbolt"
+	bbolterrors "go.etcd.io/bbolt/errors"
 )
 
 // storage is where Raft keeps its log, its votes and the latest snapshot.
@@ -32,7 +33,7 @@ func openStorage(dir string, logger hclog.Logger) (*storage, error) {
 	}
 	path := filepath.Join(dir, "raft.db")
 	file, err := raftboltdb.New(raftboltdb.Options{Path: path, BoltOptions: &bbolt.Options{Timeout: time.Second}})
-	if errors.Is(err, bbolt.ErrTimeout) {
+	if errors.Is(err, bbolterrors.ErrTimeout) {
 		return nil, fmt.Errorf("%s is in use by another master", dir)
 	} else if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)

@@ -2,8 +2,8 @@ package state
 
 import (
 	"bytes"
-	"fmt"
 	"flag"
+	"fmt"
 	"os"
 	"testing"
 	"time"

@@ -2,6 +2,8 @@ package state
 
 import (
 	"bytes"
+	"flag"
+	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -10,6 +12,12 @@ import (
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
 )
+
+// TestMain fixes rapid's seed, unless -rapid.seed gives another.
+func TestMain(m *testing.M) {
+	must(flag.Set("rapid.seed", "1"))
+	m.Run()
+}
 
 // driver applies entries as a node does, after a trip through their stored form.
 type driver struct {

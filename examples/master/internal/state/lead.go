@@ -31,7 +31,7 @@ func (s *State) lead(call Lead) error {
 		s.deactivate(f, max(f.Failover, electionGrace))
 	}
 	// The clock keeps offer IDs from repeating after a restart without the state.
-	must(s.alloc.RaiseEpoch(max(s.alloc.Stats().Epoch+1, uint64(max(s.now.Unix(), 0)))))
+	must(s.alloc.RaiseEpoch(max(s.alloc.Stats().Epoch+1, uint64(max(s.now.UnixMilli(), 0)))))
 
 	for i := range call.Agents {
 		id := resources.AgentID(fmt.Sprintf("agent-%d", i+1))

@@ -42,10 +42,14 @@ func newState(alloc *allocator.Allocator) *State {
 // allocation. The events are to be sent even if the call failed.
 func (s *State) Apply(e Entry) (Outbox, error) {
 	s.outbox = Outbox{}
-	if e.Time.After(s.now) {
-		s.now = e.Time
+	now := e.Time
+	if now.Before(s.now) { // A new leader's clock may be behind.
+		now = s.now
 	}
-	must(s.alloc.Advance(s.now))
+	if err := s.alloc.Advance(now); err != nil {
+		return nil, err
+	}
+	s.now = now
 	s.fireTimers()
 	s.dispatch()
 	err := s.call(e)

@@ -124,3 +124,23 @@ func TestNewLeader(t *testing.T) {
 	d.wait(electionGrace)
 	assert.Len(t, only[Status](d.must(subscription("f", "z", 0))["z"]), 1, "the framework had time to return")
 }
+
+func TestRestartWithoutStateRepeatsNoOfferID(t *testing.T) {
+	first := newDriver(t, 1)
+	first.must(subscription("f", "s", 0))
+
+	fresh, err := New()
+	require.NoError(t, err)
+	second := &driver{State: fresh, t: t, clock: first.clock.Add(time.Millisecond)}
+	second.must(Entry{Lead: &Lead{Agents: 1, Resources: first.offers("f")[0].Resources}})
+	second.must(subscription("f", "s", 0))
+	assert.NotEqual(t, first.offers("f")[0].ID, second.offers("f")[0].ID)
+}
+
+func TestDeclineSkipsStaleAndRepeatedOffers(t *testing.T) {
+	d := newDriver(t, 1)
+	d.must(subscription("f", "s", 0))
+	id := d.offers("f")[0].ID
+	d.must(Entry{Decline: &allocator.Decline{Framework: "f", Offers: []allocator.OfferID{{}, id, id}}})
+	assert.Empty(t, d.offers("f"))
+}
