@@ -23,7 +23,7 @@ func comeAndGo(n int, role func(int) roles.Path) trial {
 		prepare: func(c *cluster) { c.addAgents(n, standardAgent) },
 		timed: func(c *cluster) {
 			c.addWhole(n, role)
-			c.declineRounds(2)
+			c.declineTwice()
 			for i := range n {
 				c.must(c.RemoveFramework(frameworkID(i)))
 			}
@@ -32,8 +32,9 @@ func comeAndGo(n int, role func(int) roles.Path) trial {
 	}
 }
 
-func (c *cluster) declineRounds(rounds int) {
-	for range rounds {
+// declineTwice runs two rounds, and declines every offer of each.
+func (c *cluster) declineTwice() {
+	for range 2 {
 		c.round()
 		c.declineAll(0)
 	}
@@ -55,7 +56,7 @@ func idleGuarantees(n int) trial {
 		},
 		timed: func(c *cluster) {
 			c.setRoles(configs...)
-			c.declineRounds(2)
+			c.declineTwice()
 		},
 		offers: 2 * (n / 2),
 	}
@@ -79,7 +80,7 @@ func blockedGuarantees(n int) trial {
 		},
 		timed: func(c *cluster) {
 			c.setRoles(configs...)
-			c.declineRounds(2)
+			c.declineTwice()
 		},
 		offers: 2 * n,
 	}
@@ -110,7 +111,7 @@ func wholeConstraints(n int) trial {
 			for i := range n {
 				c.addConstrained(i, onHost(i))
 			}
-			c.declineRounds(2)
+			c.declineTwice()
 		},
 		offers: 2 * n,
 	}

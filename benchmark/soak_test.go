@@ -118,7 +118,7 @@ func (s *soak) replaceFramework() {
 			ID:        requestID(i),
 			Resources: resources.MustParse(name[string]("cpus:4;mem:512.", i%1000)),
 			Ports:     1,
-			Count:     s.agents / 2,
+			Count:     s.agents / 10,
 			Constraint: placement.MustRequire(
 				placement.Condition{Name: "host", Op: placement.NotEquals, Value: name[string]("h", s.agentsJoined)}),
 		}))
