@@ -2,7 +2,7 @@ package loop_test
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"sync"
 	"testing"
 	"time"
@@ -15,8 +15,8 @@ import (
 
 const benchTasks = 10_000
 
-// BenchmarkAccept times 10,000 sized offers to two frameworks on 5,000 agents,
-// from before the round until the master has seen the last launch.
+// BenchmarkAccept times 10,000 tasks of two frameworks on 5,000 agents, from
+// their requests until the master has seen the last launch.
 func BenchmarkAccept(b *testing.B) {
 	for _, way := range []struct {
 		name  string
@@ -31,8 +31,8 @@ func BenchmarkAccept(b *testing.B) {
 			for range b.N {
 				b.StopTimer()
 				a := cluster(b, allocator.Config{}, benchTasks/2, "cpus:3")
-				addSized(b, a, "f0", benchTasks/2)
-				addSized(b, a, "f1", benchTasks/2)
+				addSized(b, a, "f0", 0)
+				addSized(b, a, "f1", 0)
 				b.StartTimer()
 				way.place(b, a)
 				require.EqualValues(b, benchTasks, a.Stats().TasksLaunched)
@@ -41,7 +41,12 @@ func BenchmarkAccept(b *testing.B) {
 	}
 }
 
+func request(a *allocator.Allocator) error {
+	return errors.Join(want(a, "f0", benchTasks/2), want(a, "f1", benchTasks/2))
+}
+
 func placeDirectly(b *testing.B, a *allocator.Allocator) {
+	require.NoError(b, request(a))
 	require.NoError(b, a.Allocate(time.Now()))
 	for event := range a.Events() {
 		if offer, ok := event.(*allocator.Offer); ok {
@@ -56,17 +61,27 @@ func placeThroughLoop(b *testing.B, a *allocator.Allocator, policy func(*loop.Lo
 	l, err := loop.New(a, loop.Config{})
 	require.NoError(b, err)
 	ctx, cancel := context.WithCancel(b.Context())
-	defer cancel()
-	var subscribers sync.WaitGroup
-	defer subscribers.Wait()
-	for i := range 2 {
-		subscribers.Go(func() { _ = l.Subscribe(ctx, allocator.FrameworkID(fmt.Sprint("f", i)), policy(l)) })
-	}
+	var running, joining sync.WaitGroup
 	var launched int
-	err = l.Run(ctx, func(events []allocator.Event) {
-		if launched += len(only[*allocator.Launch](events)); launched == benchTasks {
-			cancel()
-		}
+	running.Go(func() {
+		_ = l.Run(ctx, func(events []allocator.Event) {
+			if launched += len(only[*allocator.Launch](events)); launched == benchTasks {
+				cancel()
+			}
+		})
 	})
-	require.ErrorIs(b, err, context.Canceled)
+	for _, id := range []allocator.FrameworkID{"f0", "f1"} {
+		joining.Add(1)
+		joined, answer := sync.OnceFunc(joining.Done), policy(l)
+		running.Go(func() {
+			defer cancel()
+			_ = l.Subscribe(ctx, id, func(ctx context.Context, events []allocator.Event) error {
+				joined()
+				return answer(ctx, events)
+			})
+		})
+	}
+	joining.Wait()
+	require.NoError(b, l.Do(ctx, request))
+	running.Wait()
 }

@@ -222,3 +222,11 @@ func TestSnapshotFromTheMasterHoldsWhatItHasNotSeen(t *testing.T) {
 		assert.Len(t, only[*allocator.Launch](slices.Collect(restored.Events())), 1)
 	})
 }
+
+func TestRunEndsIfTheAllocatorCannotHoldTheTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a := cluster(t, allocator.Config{}, 0, "")
+		require.NoError(t, a.Advance(time.Now().AddDate(-500, 0, 0)))
+		assert.ErrorIs(t, run(t, a, loop.Config{}).master.ended(), allocator.ErrLimit)
+	})
+}

@@ -18,7 +18,8 @@ const (
 )
 
 // Run runs a round after each change and at each of the allocator's deadlines,
-// until ctx ends, and then returns the context's cause. A loop runs once.
+// until ctx ends, and then returns the context's cause, or until a round fails.
+// A loop runs once.
 //
 // Rounds are at least a millisecond apart, and at least as far apart as the last
 // one took, so that a stream of calls shares rounds and is not starved by them.
@@ -72,13 +73,13 @@ func (l *Loop) takeTurns(ctx context.Context, handle func([]allocator.Event)) er
 	defer due.Stop()
 	for {
 		events, wait, err := l.turn(ctx)
-		if err != nil {
-			return err
-		}
 		paused.Reset(pause)
 		due.Reset(wait)
 		if len(events) > 0 {
 			handle(events)
+		}
+		if err != nil {
+			return err
 		}
 		select {
 		case <-paused.C:
@@ -103,11 +104,11 @@ func (l *Loop) turn(ctx context.Context) (events []allocator.Event, wait time.Du
 	events = l.drain(nil)
 	l.catchUp()
 	if l.untilRound() <= 0 {
-		l.round()
+		err = l.round()
 	}
 	events = l.drain(events)
 	l.flush()
-	return events, min(l.untilRound(), l.untilDrop()), nil
+	return events, min(l.untilRound(), l.untilDrop()), err
 }
 
 // drain adds the allocator's events to the master's, and stages them for subscribers.
@@ -121,11 +122,12 @@ func (l *Loop) drain(events []allocator.Event) []allocator.Event {
 	return events
 }
 
-func (l *Loop) round() {
+func (l *Loop) round() error {
 	began := time.Now()
 	l.changed = false
-	_ = l.allocator.Allocate(l.readClock()) // fails only inside a hook
+	err := l.allocator.Allocate(l.readClock())
 	l.restUntil = time.Now().Add(time.Since(began))
+	return err
 }
 
 func (l *Loop) untilRound() time.Duration {
