@@ -27,7 +27,6 @@ func (a *Allocator) Accept(call Accept) error {
 		return err
 	}
 	a.counters.OffersAccepted += uint64(len(d.offers))
-	a.answered(f)
 	tasks := a.strike(d, f, &call)
 	a.bind(f, tasks, d.conversions)
 	a.settle()
@@ -65,7 +64,7 @@ func (a *Allocator) Decline(call Decline) error {
 	return nil
 }
 
-// answered forgives a framework the leases that it has let expire.
+// answered forgives a framework its expired leases and rejected accepts.
 func (a *Allocator) answered(f *framework) { f.backoff.failures = 0 }
 
 // refuse makes filters of what is left in the deal's pools.
@@ -78,6 +77,7 @@ func (a *Allocator) refuse(d *deal, period Period) {
 	for _, p := range d.pools {
 		if left := p.left.Filter(unshared); !left.IsEmpty() {
 			a.refusals.Add(p.agent, &p.agent.filters, &p.client.filters, left, until)
+			a.news.rejudge = a.news.rejudge || p.agent.outlook != nil // a berth there may be refused too
 		}
 	}
 }

@@ -85,6 +85,7 @@ func (a *Allocator) addAgent(spec Agent, total *bundle) *agent {
 func (a *Allocator) fileAgent(ag *agent, total *bundle) {
 	a.agents[ag.ID] = ag
 	a.fleet.Push(&ag.link, ag)
+	a.directory.add(ag)
 	a.index.Add(&ag.entry, ag, &ag.FreeScalars, ag.seq)
 	a.joinZone(ag)
 	a.setTotal(ag, total)
@@ -112,9 +113,7 @@ func (a *Allocator) reshaped(ag *agent) {
 // reopen has the next round look at an agent again.
 func (a *Allocator) reopen(ag *agent) {
 	a.index.Grow(&ag.entry)
-	for _, s := range ag.held {
-		s.recount()
-	}
+	ag.recountHeld()
 	a.whole.wake(ag)
 	a.news.replan = true
 	a.ease()
@@ -129,8 +128,8 @@ func (a *Allocator) freed(ag *agent) {
 }
 
 // UpdateAgent replaces an agent's resources and attributes, and rescinds its
-// offers. Its tasks stay: if they use more than it now has, it is overcommitted
-// and gets no offers until enough are released.
+// offers. New attributes remove its filters. Its tasks stay: if they use more than
+// it now has, it is overcommitted and gets no offers until enough are released.
 func (a *Allocator) UpdateAgent(spec Agent) error {
 	ag, err := a.agent(spec.ID)
 	if err != nil {
@@ -140,8 +139,13 @@ func (a *Allocator) UpdateAgent(spec Agent) error {
 	if err != nil {
 		return err
 	}
+	// Claims go on if the agent only grows.
+	if !ag.Attributes.Equal(spec.Attributes) || !spec.Resources.Contains(ag.Total.Resources) {
+		a.endClaimsOn(ag)
+	}
 	a.clearAgent(ag, CauseAgentChanged)
 	a.updateAgent(ag, spec, total)
+	a.freed(ag)
 	a.settle()
 	return nil
 }
@@ -151,7 +155,10 @@ func (a *Allocator) updateAgent(ag *agent, spec Agent, total *bundle) {
 		for t := range ag.tasks.All() {
 			a.inhabit(ag, t.request, t.labels, -1)
 		}
+		a.directory.remove(ag)
 		ag.Attributes = spec.Attributes
+		a.directory.add(ag)
+		a.refusals.ClearAgent(&ag.filters) // a framework may have refused it for its attributes
 		a.joinZone(ag)
 		for t := range ag.tasks.All() {
 			a.inhabit(ag, t.request, t.labels, 1)
@@ -160,9 +167,8 @@ func (a *Allocator) updateAgent(ag *agent, spec Agent, total *bundle) {
 	a.setTotal(ag, total)
 }
 
-// clearAgent ends all that depends on the agent's total, but for running tasks.
+// clearAgent ends the offers and the accepts that depend on an agent's total.
 func (a *Allocator) clearAgent(ag *agent, cause Cause) {
-	a.endClaimsOn(ag)
 	a.rescindAll(&ag.offers, cause)
 	a.rejectOn(ag, cause)
 }
@@ -174,6 +180,7 @@ func (a *Allocator) RemoveAgent(id resources.AgentID) error {
 	if err != nil {
 		return err
 	}
+	a.endClaimsOn(ag)
 	a.clearAgent(ag, CauseAgentRemoved)
 	a.lose(collect(&ag.tasks), CauseAgentRemoved)
 	a.dropUpkeep(ag)
@@ -185,6 +192,7 @@ func (a *Allocator) RemoveAgent(id resources.AgentID) error {
 	a.whole.forget(ag)
 	a.unhold(ag)
 	a.fleet.Remove(&ag.link)
+	a.directory.remove(ag)
 	delete(a.agents, id)
 	a.demand.clusterChanged, a.news.rejudge = true, true
 	a.ease()

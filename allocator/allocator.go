@@ -45,6 +45,7 @@ type Allocator struct {
 
 	agents      map[resources.AgentID]*agent
 	fleet       list.List[agent] // in order of arrival
+	directory   directory
 	frameworks  map[FrameworkID]*framework
 	absent      int // frameworks known only from their tasks
 	tasks       map[TaskID]*task
@@ -65,7 +66,7 @@ type Allocator struct {
 
 	whole    wholeState
 	demand   demand
-	pass     pass
+	lineup   lineup
 	holds    []*hold
 	claims   claimBook
 	planning planning
@@ -116,6 +117,7 @@ func New(config Config) (*Allocator, error) {
 		ledger:     ledger.New[*client](s.ledger),
 		index:      capacity.New[agent](config.Packing == Spread),
 		agents:     map[resources.AgentID]*agent{},
+		directory:  directory{},
 		frameworks: map[FrameworkID]*framework{},
 		tasks:      map[TaskID]*task{},
 		notices:    map[uint64]*notice{},

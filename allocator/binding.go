@@ -36,7 +36,7 @@ type refusal struct {
 // bind takes the tasks of an accept through the hooks.
 func (a *Allocator) bind(f *framework, tasks []*task, conversions []conversion) {
 	if !a.hooks.binding() || len(tasks) == 0 {
-		a.launch(tasks)
+		a.launch(f, tasks)
 		return
 	}
 	b := a.newBinding(f, slices.Clone(tasks), conversions)
@@ -76,7 +76,7 @@ func (a *Allocator) proceed(b *binding) {
 	for _, c := range b.conversions {
 		a.freed(c.agent)
 	}
-	a.launch(b.tasks)
+	a.launch(b.framework, b.tasks)
 }
 
 // poll asks some hooks for their verdicts, and reports whether all allow at once.
@@ -167,7 +167,8 @@ func (a *Allocator) dissolve(b *binding) {
 	}
 }
 
-func (a *Allocator) launch(tasks []*task) {
+func (a *Allocator) launch(f *framework, tasks []*task) {
+	a.answered(f)
 	for _, t := range tasks {
 		t.started, t.checkpoint = a.now, a.now
 		a.run(t)
@@ -181,12 +182,16 @@ func (a *Allocator) launch(tasks []*task) {
 	}
 }
 
-// reject undoes an accept, and has its requests pause before they are offered again.
+// reject undoes an accept, and has its requests pause before they are offered
+// again. If a hook refused, so does a framework that gets whole offers.
 func (a *Allocator) reject(b *binding, why refusal) {
 	for _, h := range slices.Backward(a.hooks.reserve) {
 		_ = a.callOnce(h, b, h.Reserve.Unreserve) // a panic has been reported, and the rest must still run
 	}
 	a.dissolve(b)
+	if f := b.framework; why.hook != "" && !f.spec.Sized {
+		a.pause(f)
+	}
 	for _, t := range b.tasks {
 		a.counters.TasksRejected++
 		a.emit(&Rejected{Task: t.id, Framework: t.frameworkID(), Request: t.request.id(), Cause: why.cause, Hook: why.hook, Message: why.message})

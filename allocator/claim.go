@@ -16,7 +16,7 @@ type claimBook struct {
 	// noticed is what their victims use, but for those that are only awaited.
 	noticed vec.V
 	// orphans are tasks that a claim has let go. They stay under notice until
-	// the call ends, so that another claim can take them with the same deadline.
+	// a round has passed, so that another claim can take them with the same deadline.
 	orphans []*task
 	// favored is the claim that offers are being rescinded for.
 	favored *claim
@@ -46,10 +46,9 @@ func (a *Allocator) makeClaims() {
 	a.refileJobs()
 	if a.news.changed = false; a.demand.ripe.Len() > 0 && !a.settings.reclaim.ObserveOnly {
 		a.openClaims()
-		for k := a.firstClass(); k != nil; k = a.firstClass() {
-			a.claimFor(k)
+		for t := a.firstIn(forClaims); t != nil; t = a.firstIn(forClaims) {
+			a.claimFor(t.class)
 		}
-		a.pass.close()
 		a.endPlanning()
 	}
 	a.serveClaims()
@@ -57,17 +56,15 @@ func (a *Allocator) makeClaims() {
 
 func (a *Allocator) openClaims() {
 	a.beginPlanning()
-	a.pass.open(a.ledger.Later.Shares, laneClaiming, true)
 	for k := range a.demand.ripe.All() {
 		if c := k.client; c.eligible && !c.framework.atCap(k.size) {
-			k.coverage = a.coverage(k.ranked.Top())
-			a.pass.add(k)
+			a.stand(k, forClaims, a.coverage(k.first()))
 		}
 	}
 }
 
 func (a *Allocator) claimFor(k *class) {
-	j := k.ranked.Top()
+	j := k.first()
 	p, newest := a.planFor(j, k)
 	if p == nil && newest != 0 {
 		// A task that won its place is safe from this job, but not from a later one.
@@ -76,13 +73,15 @@ func (a *Allocator) claimFor(k *class) {
 		}
 	}
 	if p == nil {
-		a.pass.drop(k)
+		a.stepOut(k, forClaims)
+		k.memo = nil
 		return
 	}
 	c := &claim{seq: a.nextSeq(), job: j, coverage: p.who.coverage}
 	a.fileClaim(c)
 	a.commit(c, p)
 	a.noteSurplus(p)
+	a.planning.reach, a.planning.effort = nil, 0
 	a.extendClaim(c, a.now.Add(a.settings.reclaimGrace))
 	a.refileJobs()
 	// One claim can open the way for another that has already been tried.
@@ -130,6 +129,9 @@ func (a *Allocator) commit(c *claim, p *plan) {
 	for _, b := range old {
 		a.freed(b.agent)
 	}
+	for _, b := range c.berths {
+		b.agent.recountHeld()
+	}
 	a.warnVictims(c)
 }
 
@@ -162,7 +164,7 @@ func (a *Allocator) warnVictims(c *claim) {
 	for _, v := range c.victims {
 		for t := range v.live() {
 			if v.awaited || t.killed != "" {
-				a.claims.orphans = append(a.claims.orphans, t)
+				a.orphan(t)
 				continue
 			}
 			deadline := min(v.deadline, a.now.Add(a.settings.reclaimGrace))
@@ -228,19 +230,23 @@ func (a *Allocator) discard(c *claim) {
 func (a *Allocator) letGo(v *victim) {
 	for t := range v.live() {
 		t.victim, t.candidate = nil, nil
-		a.claims.orphans, a.news.rejudge = append(a.claims.orphans, t), true
+		a.orphan(t)
+		a.news.rejudge = true
+	}
+}
+
+func (a *Allocator) orphan(t *task) {
+	if t.claimed != nil {
+		a.claims.orphans = append(a.claims.orphans, t)
 	}
 }
 
 // withdrawOrphans spares the tasks that no claim needs any more, unless part of
 // their group has gone already.
 func (a *Allocator) withdrawOrphans() {
+	slices.SortFunc(a.claims.orphans, byTaskSeq)
 	for _, t := range a.claims.orphans {
-		switch {
-		case t.claimed == nil || t.victim != nil && !t.victim.awaited:
-		case t.doomed():
-			a.setDue(t, min(t.due, t.claimed.deadline.Add(a.settings.killTimeout)))
-		default:
+		if (t.victim == nil || t.victim.awaited) && !t.doomed() {
 			a.unwarn(t.claimed, spared)
 		}
 	}

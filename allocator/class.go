@@ -3,7 +3,6 @@ package allocator
 import (
 	"time"
 
-	"github.com/tender/tender/allocator/internal/capacity"
 	"github.com/tender/tender/allocator/internal/heap"
 	"github.com/tender/tender/allocator/internal/list"
 	"github.com/tender/tender/internal/roletree"
@@ -13,12 +12,9 @@ import (
 
 // demand files the waiting jobs, so that a round meets only those that have a chance.
 type demand struct {
-	shapes   map[string]*shape
-	classes  map[classKey]*class
-	awake    list.List[shape] // have classes, and may fit somewhere
-	sleepers capacity.Sleepers[shape]
-	touched  []*job
-	peak     vec.V
+	shapes  map[string]*shape
+	classes map[classKey]*class
+	touched []*job
 	// attractions counts the rules by which a task wants to be with others.
 	attractions int
 	// loosened counts the easings that are not confined to a touched agent.
@@ -43,10 +39,10 @@ type class struct {
 	ofShape, ripeLink, agedLink list.Link[class]
 	hopeless                    bool
 
-	// These are set during a pass.
-	coverage roletree.Coverage
-	place    heap.Place
-	memo     *memo
+	tickets [lines]ticket
+	seat    list.Link[class] // in the list of the lineup that it belongs to
+	parked  bool
+	memo    *memo // while claims are being made
 }
 
 type classKey struct {
@@ -80,7 +76,7 @@ func (a *Allocator) joinClass(j *job, aged, ripe bool) {
 	if key.own != nil {
 		a.demand.hope(k, true) // its key does not say whether it has changed
 	}
-	a.pass.reorder(k)
+	a.reorder(k)
 }
 
 func (a *Allocator) class(key classKey) *class {
@@ -90,7 +86,7 @@ func (a *Allocator) class(key classKey) *class {
 		k = &class{classKey: key}
 		d.classes[key] = k
 		k.shape.classes.Push(&k.ofShape, k)
-		d.fileShape(k.shape)
+		a.lineup.aside.Push(&k.seat, k)
 		d.ripe.Keep(&k.ripeLink, k, key.ripe)
 		d.aged.Keep(&k.agedLink, k, key.aged)
 	}
@@ -106,15 +102,16 @@ func (a *Allocator) leaveClass(j *job) {
 	k.ranked.Remove(j)
 	k.longest.Remove(j)
 	if k.ranked.Len() > 0 {
-		a.pass.reorder(k)
+		a.reorder(k)
 		return
 	}
-	a.pass.drop(k)
+	a.stepOut(k, forClaims)
+	a.unseat(k)
 	d.hope(k, true)
 	d.aged.Remove(&k.agedLink)
 	d.ripe.Remove(&k.ripeLink)
 	k.shape.classes.Remove(&k.ofShape)
-	d.fileShape(k.shape)
+	a.lineup.file(k.shape)
 	delete(d.classes, k.classKey)
 }
 
@@ -149,13 +146,5 @@ type bySince struct{}
 func (bySince) Less(x, y *job) bool      { return x.since < y.since || x.since == y.since && x.seq < y.seq }
 func (bySince) Place(j *job) *heap.Place { return &j.bySince }
 
-// byPrecedence orders a client's classes: the better covered first.
-type byPrecedence struct{}
-
-func (byPrecedence) Less(x, y *class) bool {
-	if x.coverage != y.coverage {
-		return x.coverage > y.coverage
-	}
-	return x.ranked.Top().precedes(y.ranked.Top())
-}
-func (byPrecedence) Place(k *class) *heap.Place { return &k.place }
+// first returns the job that is served next.
+func (k *class) first() *job { return k.ranked.Top() }

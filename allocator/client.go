@@ -17,7 +17,7 @@ import (
 const (
 	laneWhole sharetree.Lane = iota // wants whole offers
 	laneOwed                        // and may be short of a guarantee
-	laneSized                       // has a request to try in this round
+	laneSized                       // has a class in the line for offers
 )
 
 // The lanes of the later share tree, which reclaim walks.
@@ -49,8 +49,13 @@ type client struct {
 	constraint placement.Constraint
 	minimums   []resources.Quantities // nil for the allocator's
 	queueLink  list.Link[client]
-	paused     bool
-	ready      heap.Heap[*class, byPrecedence]
+	ready      [lines]heap.Heap[*ticket, byPrecedence]
+
+	// paused and unowed keep it out of laneWhole and laneOwed for the rest of a round.
+	paused, unowed bool
+	narrow         bool
+	anchors        []label
+	weighed        uint64 // the round in which it was last considered for being narrow
 }
 
 // client returns a framework's client in a role, making it if there is none.
@@ -102,6 +107,7 @@ func (a *Allocator) prune(c *client) {
 	if c.subscribed || c.tasks.Len() > 0 {
 		return
 	}
+	a.refileJobs() // so that none of its classes stays in line
 	a.ledger.Close(&c.Account)
 	delete(f.clients, c.role)
 	a.demand.forgetTurn(a.ledger.Now.Roles, c.role)
@@ -128,20 +134,34 @@ func (a *Allocator) refresh(c *client) {
 		a.whole.queue.Remove(&c.queueLink)
 	}
 	a.ledger.Now.Shares.SetDemand(c.Now.Share, whole)
-	a.enterLanes(c)
+	a.resetLanes(c)
+}
+
+// resetLanes puts a client in the lanes for whole offers that its settings call for.
+func (a *Allocator) resetLanes(c *client) {
+	a.whole.widen(c)
+	if c.wantsWhole() {
+		a.enterLanes(c)
+	} else {
+		a.leaveLanes(c)
+	}
 }
 
 func (a *Allocator) enterLanes(c *client) {
 	shares := a.ledger.Now.Shares
-	shares.Leave(c.Now.Share, laneOwed)
-	if !c.wantsWhole() {
-		shares.Leave(c.Now.Share, laneWhole)
-		return
+	if !c.paused {
+		shares.Enter(c.Now.Share, laneWhole, 0)
 	}
-	shares.Enter(c.Now.Share, laneWhole, 0)
-	if c.Now.Quota.Guaranteed() {
+	if !c.unowed && c.Now.Quota.Guaranteed() {
 		shares.Enter(c.Now.Share, laneOwed, 0)
+	} else {
+		shares.Leave(c.Now.Share, laneOwed)
 	}
+}
+
+func (a *Allocator) leaveLanes(c *client) {
+	a.ledger.Now.Shares.Leave(c.Now.Share, laneWhole)
+	a.ledger.Now.Shares.Leave(c.Now.Share, laneOwed)
 }
 
 func (c *client) wantsWhole() bool { return c.queueLink.Linked() }

@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/tender/tender/allocator/internal/timers"
@@ -12,7 +13,7 @@ type deadlines struct {
 	// Advance runs these.
 	frameworks timers.Queue[framework] // backoff ends
 	jobs       timers.Queue[job]       // backoff ends, or it has waited long enough
-	young      timers.Queue[task]      // it reaches the minimum run time
+	aging      timers.Queue[task]      // it reaches the minimum run time, or is nearly done
 	waits      timers.Queue[wait]
 
 	// A round runs these, since it may find that they are no longer needed.
@@ -30,10 +31,17 @@ func (a *Allocator) Advance(now time.Time) error {
 	if a.inHook {
 		return ErrInHook
 	}
+	if now.IsZero() {
+		return fmt.Errorf("%w: the time is not set", ErrInvalid)
+	}
 	if !a.started {
 		a.origin, a.started = now.Round(0).UTC(), true
 	}
-	a.now = max(a.now, min(a.tickOf(now), never-1))
+	at := a.tickOf(now)
+	if at == never {
+		return fmt.Errorf("%w: %v is more than 292 years after the first time given, %v", ErrLimit, now, a.origin)
+	}
+	a.now = max(a.now, at)
 	if min(a.nextTimer(), a.recoveryEnd()) <= a.now {
 		a.runTimers()
 		a.news.again = true
@@ -57,7 +65,8 @@ func (a *Allocator) runTimers() {
 	for j := range a.timers.jobs.Due(a.now) {
 		a.touchJob(j)
 	}
-	for range a.timers.young.Due(a.now) {
+	for t := range a.timers.aging.Due(a.now) {
+		a.watchAge(t)
 		a.news.changed = true
 	}
 }
@@ -65,7 +74,7 @@ func (a *Allocator) runTimers() {
 func (a *Allocator) nextTimer() tick {
 	t := &a.timers
 	return min(a.offers.nextExpiry(), a.refusals.Next(),
-		t.frameworks.Next(), t.jobs.Next(), t.young.Next(), t.waits.Next())
+		t.frameworks.Next(), t.jobs.Next(), t.aging.Next(), t.waits.Next())
 }
 
 // NextDeadline returns when to call [Allocator.Allocate] again if no other call

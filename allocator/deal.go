@@ -191,6 +191,9 @@ func (d *deal) checkTask(a *Allocator, f *framework, spec *Task) (part, error) {
 		if p.request, err = f.declaredRequest(spec.Request); err != nil {
 			return p, err
 		}
+		if p.request.client != o.client {
+			return p, fmt.Errorf("%w: its offer is for role %q, and request %q for role %q", ErrInvalid, o.client.role, spec.Request, p.request.client.role)
+		}
 	}
 	d.exact = d.exact && !o.used && (spec.Resources.IsEmpty() || spec.Resources.Equal(o.bundle.Resources))
 	o.used = true

@@ -232,6 +232,7 @@ type ReportedTask struct {
 	Role      roles.Path
 	// Group is the same for the tasks of a group; see [TaskInfo.Group].
 	Group string
-	// Started is when it was launched. Zero means now.
+	// Started is when it was launched. Zero means now; any other time needs
+	// [Allocator.Advance] to have been called.
 	Started time.Time
 }

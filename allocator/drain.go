@@ -18,6 +18,9 @@ func (a *Allocator) Drain(ids []resources.AgentID, by time.Time) (remaining []Ta
 	if err != nil {
 		return nil, err
 	}
+	if by.IsZero() {
+		return nil, fmt.Errorf("%w: the time of the drain is not set", ErrInvalid)
+	}
 	if !a.started {
 		return nil, fmt.Errorf("%w: a drain needs the time; call Advance first", ErrInvalid)
 	}

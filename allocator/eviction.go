@@ -110,6 +110,7 @@ func (a *Allocator) serveOrders(ag *agent, leaving []*task, orders map[*task]ord
 		// Another agent of its group may have given it an order already.
 		if w := t.ordered; w == nil || w.notice.agent == ag || o.deadline < w.deadline {
 			a.warn(t, a.strictNotice(ag, t.client.framework, o.cause), o.deadline)
+			a.news.changed = true // a claim may now wait for it
 		}
 	}
 }
@@ -117,6 +118,9 @@ func (a *Allocator) serveOrders(ag *agent, leaving []*task, orders map[*task]ord
 // pardon lifts an agent's order to a task, whose own agent may then give one.
 func (a *Allocator) pardon(w *warning, by *agent) {
 	a.unwarn(w, spared)
+	if v := w.task.victim; v != nil && v.awaited && !a.nearlyDone(w.task) {
+		a.endClaim(v.claim)
+	}
 	if own := w.task.agent; own != by && own.upkeep != nil {
 		a.lookAgain(own)
 	}

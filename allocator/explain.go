@@ -35,6 +35,9 @@ func (a *Allocator) Explain(about Subject) (Explanation, error) {
 
 // subjects returns the subscribed clients that a subject names, and its request if it has one.
 func (a *Allocator) subjects(about Subject) ([]*client, *request, error) {
+	if a.inHook {
+		return nil, nil, ErrInHook
+	}
 	if about.Framework == "" {
 		if about.Role == "" || about.Request != "" {
 			return nil, nil, fmt.Errorf("%w: a subject needs a role or a framework, and a request needs its framework", ErrInvalid)
@@ -101,6 +104,10 @@ func (x *explainer) explainClient(c *client, only *request) {
 	if !x.explainEligible(c) {
 		return
 	}
+	if x.fleet.Len() == 0 {
+		x.say(Reason{Kind: ReasonCapacity}, "gets no offers, because there are no agents")
+		return
+	}
 	if only != nil {
 		x.explainRequest(only)
 		return
@@ -126,7 +133,7 @@ func (x *explainer) explainEligible(c *client) bool {
 		x.say(Reason{Kind: ReasonSuppressed}, "gets no offers, because the framework has suppressed them")
 	case f.backoff.until > x.now:
 		end := x.timeOf(f.backoff.until)
-		x.say(Reason{Kind: ReasonBackoff, Until: end}, "gets no offers%s, because the framework let a lease expire", until(end))
+		x.say(Reason{Kind: ReasonBackoff, Until: end}, "gets no offers%s, because the framework let a lease expire or had an accept rejected", until(end))
 	default:
 		return true
 	}

@@ -271,6 +271,14 @@ func (a *Allocator) Revive(id FrameworkID, in ...roles.Path) error {
 	return nil
 }
 
+// pause backs a framework off, unless it is paused already.
+func (a *Allocator) pause(f *framework) {
+	if f.backoff.until <= a.now {
+		a.backOff(&f.backoff)
+		a.refreshFramework(f)
+	}
+}
+
 func (a *Allocator) endBackoff(f *framework) {
 	f.backoff = backoff{}
 	a.refreshFramework(f)

@@ -17,6 +17,9 @@ type hold struct {
 	spaces   []*heldSpace
 	// until is when the job is expected to start, or never.
 	until tick
+	// yielding says that the job has room now, and is not starving: its framework
+	// holds as much as it asks for. Fair order then decides between it and its equals.
+	yielding bool
 	// peak is the size of the most that it has had idle, first reached at grown.
 	peak  int64
 	grown tick
@@ -36,6 +39,9 @@ type heldSpace struct {
 // bars reports whether a hold keeps a seeker out.
 func (a *Allocator) bars(h *hold, who *seeker) bool {
 	if h.job == who.job || a.endsBy(who.duration, h.until) {
+		return false
+	}
+	if h.yielding && (who.job == nil || who.job.uses.Covers(h.job.uses)) {
 		return false
 	}
 	if who.coverage == 0 || who.client.role == h.job.client.role {
@@ -59,6 +65,16 @@ func (a *Allocator) usable(ag *agent, who *seeker) *space {
 	return free
 }
 
+// unheld takes from some room on an agent what holds had idle there before the
+// latest change, if they bar the seeker. What victims free is not theirs.
+func (a *Allocator) unheld(room *space, ag *agent, who *seeker) {
+	for _, s := range ag.held {
+		if a.bars(s.hold, who) {
+			room.Sub(&space{Loose: s.idle})
+		}
+	}
+}
+
 // heldAgainst returns the idle amounts that holds keep from a seeker.
 func (a *Allocator) heldAgainst(who *seeker) (aside vec.V) {
 	for _, h := range a.holds {
@@ -78,6 +94,10 @@ func (a *Allocator) heldAgainst(who *seeker) (aside vec.V) {
 // moved follows any change in an agent's free resources.
 func (a *Allocator) moved(ag *agent) {
 	a.index.Touch(&ag.entry)
+	ag.recountHeld()
+}
+
+func (ag *agent) recountHeld() {
 	for _, s := range ag.held {
 		s.recount()
 	}
@@ -173,11 +193,11 @@ func (a *Allocator) planHolds() {
 func (a *Allocator) replan(h *hold) bool {
 	old, who := h.detach(), a.seeker(h.job)
 	site := a.survey(who)
-	same := site.until == h.until && who.coverage == h.coverage
+	same := site.until == h.until && who.coverage == h.coverage && site.yielding == h.yielding
 	if h.until != never {
 		h.grown = a.now // it was not waiting in vain
 	}
-	h.until, h.coverage = site.until, who.coverage
+	h.until, h.coverage, h.yielding = site.until, who.coverage, site.yielding
 	h.attach(site.spaces)
 	for _, was := range old {
 		if !same || !slices.ContainsFunc(was.agent.held, func(s *heldSpace) bool { return s.hold == h && s.kept.Contains(&was.kept) }) {
@@ -259,7 +279,7 @@ func (a *Allocator) fitsNow(who seeker) bool {
 
 func (a *Allocator) startHold(who seeker, site site) {
 	j := who.job
-	j.hold = &hold{job: j, coverage: who.coverage, until: site.until, grown: a.now}
+	j.hold = &hold{job: j, coverage: who.coverage, until: site.until, yielding: site.yielding, grown: a.now}
 	j.hold.attach(site.spaces)
 	j.hold.peak = a.index.Size(j.hold.idle)
 	a.holds = append(a.holds, j.hold)

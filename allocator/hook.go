@@ -37,7 +37,8 @@ type QuotaHook interface {
 	Limit(role roles.Path) resources.Limits
 }
 
-// FilterHook keeps requests off agents.
+// FilterHook keeps requests off agents. It never sees a whole offer, so a rule
+// that must bind every task belongs in a [PermitHook].
 type FilterHook interface {
 	// Filter reports whether a task of the request may go to the agent.
 	Filter(c Candidate) bool

@@ -133,14 +133,14 @@ func (a *Allocator) hookFilters(ag *agent, r *request) barrier {
 	return barrier{}
 }
 
-// hookScore returns false if a hook panics, which rules the agent out.
-func (a *Allocator) hookScore(ag *agent, r *request) (sum int64, ok bool) {
+// hookScore returns an agent's score, or the barrier of a hook that panics.
+func (a *Allocator) hookScore(ag *agent, r *request) (sum int64, bar barrier) {
 	for _, h := range a.hooks.score {
 		if !a.ask(h, r.framework, func() { sum += int64(h.Score.Score(candidate(ag, r))) }) {
-			return 0, false
+			return 0, barrier{ReasonHook, h.Name}
 		}
 	}
-	return sum, true
+	return sum, barrier{}
 }
 
 // hookPrice returns the price of evicting a task, or the hook that vetoes it.

@@ -127,6 +127,7 @@ func (p *plan) candidates(h *hunt, visit func(*victim) (useless, more bool)) {
 			useless := true
 			if v := q.victims[i]; v.claim == nil && !v.chosen {
 				useless, more = visit(v)
+				p.planning.effort++
 			}
 			if useless && skip == i {
 				skip++

@@ -75,7 +75,9 @@ type TaskInfo struct {
 	Priority  int
 	Protected bool
 	Labels    placement.Attributes
-	State     TaskState
+	// Hints are those of its request, while that is declared.
+	Hints Hints
+	State TaskState
 	// Started is when it was launched, or accepted if it is still starting.
 	Started time.Time
 }

@@ -50,6 +50,10 @@ func (a *Allocator) issue(h holding, gangSize int) {
 	if o.agent.upkeep != nil {
 		a.inquire(o.agent, o.client.framework)
 	}
+	// Taking can unblock others: a hold keeps less idle, or what is left is not what they refused.
+	if ag := h.agent; len(ag.held) > 0 || !ag.filters.IsEmpty() && len(a.demand.classes) > 0 {
+		a.ease()
+	}
 	a.ledger.Now.Shares.Grant(h.client.Now.Share)
 	a.counters.OffersMade++
 	e := a.offers.newEvent()
@@ -180,10 +184,7 @@ func (a *Allocator) unused(o *offer) {
 func (a *Allocator) expireLeases() {
 	for a.offers.nextExpiry() <= a.now {
 		o := a.offers.oldest()
-		if f := o.client.framework; f.backoff.until <= a.now {
-			a.backOff(&f.backoff)
-			a.refreshFramework(f)
-		}
+		a.pause(o.client.framework)
 		a.unused(o)
 		a.rescind(o, CauseLeaseExpired)
 	}

@@ -130,16 +130,22 @@ func (a *Allocator) credit(ag *agent, first *claim) {
 	}
 }
 
-// secure sets aside for a berth as much as is free of what it lacks.
+// secure sets aside for a berth as much as is free of what it lacks. The caller
+// recounts the holds there.
 func (a *Allocator) secure(b *berth) {
 	ag := b.agent
 	if b.complete() || ag.Overcommitted() {
 		return
 	}
-	gain := &a.scratch.gain
+	gain, free := &a.scratch.gain, &ag.Free
+	if j := b.claim.job; len(ag.held) > 0 {
+		free = &a.scratch.usable
+		free.Set(&ag.Free)
+		a.unheld(free, ag, &seeker{client: j.client, job: j, coverage: b.claim.coverage, duration: j.duration})
+	}
 	gain.Set(a.missing(b))
-	whole := ag.Free.Contains(gain)
-	if gain.Limit(&ag.Free); !whole && gain.IsEmpty() {
+	whole := free.Contains(gain)
+	if gain.Limit(free); !whole && gain.IsEmpty() {
 		return
 	}
 	ag.outlook.unmet.Sub(gain)
@@ -151,7 +157,7 @@ func (a *Allocator) secure(b *berth) {
 		b.secured = a.ledger.Freeze(gain)
 	}
 	ag.SetAside(b.secured)
-	a.moved(ag)
+	a.index.Touch(&ag.entry)
 }
 
 // lift undoes all that a claim does to the books and the agents. The claim
@@ -165,7 +171,7 @@ func (a *Allocator) unsecure(c *claim) {
 	for _, b := range c.berths {
 		if b.secured != nil {
 			b.agent.PutBack(b.secured)
-			a.moved(b.agent)
+			a.index.Touch(&b.agent.entry)
 		}
 	}
 }

@@ -41,7 +41,7 @@ func (a *Allocator) place(who seeker) []spot {
 // its tasks fit too.
 func (p *placer) placeOne() {
 	if r := p.who.request; r.waiting > 1 && r.tie() != nil && p.firstFor(r.shape) != nil {
-		for _, domain := range p.roomyDomains(r, r.waiting, p.agentsFor(&p.who)) {
+		for _, domain := range p.roomyDomains(r, r.waiting, p.agentsFor(p.who.request.shape)) {
 			if p.fill(1, domain) {
 				return
 			}
@@ -75,7 +75,7 @@ func (a *Allocator) unplace(c *client, spots []spot) {
 		a.moved(s.agent)
 		a.dwell(s.agent, s.request, s.request.spec.Labels, -1)
 	}
-	a.pass.count++ // there is more room under quota than the searches assumed
+	a.lineup.count++ // there is more room under quota than the searches assumed
 }
 
 // hardestFirst orders a gang's members: those that follow others go last, and
@@ -123,7 +123,7 @@ func (p *placer) placeTogether(members []*request, follower *request) bool {
 			continue
 		}
 		p.who.request = members[first]
-		for _, domain := range domains(p.agentsFor(&p.who), itself, rule.Attribute) {
+		for _, domain := range domains(p.agentsFor(p.who.request.shape), itself, rule.Attribute) {
 			if p.placeAll(members, leads, domain) < 0 {
 				return true
 			}
@@ -154,7 +154,7 @@ func (p *placer) placeMember(r *request, scope []*agent) bool {
 		return p.fill(r.waiting, scope)
 	}
 	if scope == nil {
-		scope = p.agentsFor(&p.who)
+		scope = p.agentsFor(p.who.request.shape)
 	}
 	return slices.ContainsFunc(p.roomyDomains(r, r.waiting, scope), func(domain []*agent) bool { return p.fill(r.waiting, domain) })
 }
@@ -192,9 +192,12 @@ func (p *placer) skipUnfit(scope []*agent) []*agent {
 // roomyDomains returns the domains of a request's tie that have space for n tasks.
 func (p *placer) roomyDomains(r *request, n int, agents []*agent) [][]*agent {
 	return slices.DeleteFunc(domains(agents, itself, r.tie().Attribute), func(domain []*agent) bool {
-		missing := n
+		missing, used := n, map[[2]string]bool{}
 		for _, ag := range domain {
-			if missing -= p.copies(p.usable(ag, &p.who), ag, r, missing, nil); missing == 0 {
+			if room := p.copies(p.usable(ag, &p.who), ag, r, missing, nil); room > 0 {
+				missing -= min(room, r.apart(ag, used))
+			}
+			if missing == 0 {
 				break
 			}
 		}

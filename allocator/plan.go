@@ -54,6 +54,9 @@ const maxDomains = 32
 // planFor returns a plan for a job, or nil and the oldest win that was in its way.
 // The class, which may be nil, remembers what has been tried for jobs like it.
 func (a *Allocator) planFor(j *job, k *class) (p *plan, oldestWin uint64) {
+	if a.beyondReach(j.wanted[0].shape.bundle.Scalars) {
+		return nil, 0
+	}
 	p = a.bestPlan(j, k)
 	if len(p.spots) == 0 {
 		return nil, p.oldestWin
@@ -140,6 +143,8 @@ func (p *plan) finish(found bool) {
 	for _, v := range p.victims {
 		if found && v.judged() {
 			v.cause = cmp.Or(p.reason(v), v.cause)
+		} else if found && !v.awaited {
+			v.cause = cmp.Or(v.cause, p.reason(v), CauseGangBroken) // it is going anyway
 		}
 	}
 	for _, v := range p.victims {
@@ -221,7 +226,8 @@ func (p *plan) reberth(berths []*berth) bool {
 	var moved []*request
 	for _, b := range berths {
 		p.who.request, p.change(b.agent).settled = b.request, true
-		if !p.excludes(b.agent, &p.who).stands() && p.future(b.agent).Contains(&b.need.Space) {
+		refused := b.agent.filters.Blocks(&p.who.client.filters, b.need.Resources) != nil
+		if !refused && !p.excludes(b.agent, &p.who).stands() && p.future(b.agent).Contains(&b.need.Space) {
 			p.book(&spot{b.request, b.agent, b.need})
 		} else {
 			moved = append(moved, b.request)
@@ -293,7 +299,7 @@ func (p *plan) gross(ag *agent) *space {
 	if room.Set(&ag.Free); ag.Overcommitted() {
 		return room
 	}
-	if c != nil {
+	if p.unheld(room, ag, &p.who); c != nil {
 		room.Add(&c.gained)
 	}
 	if o := ag.outlook; o != nil && p.before == 0 {
@@ -304,7 +310,11 @@ func (p *plan) gross(ag *agent) *space {
 	}
 	for _, held := range ag.held {
 		if (c == nil || !c.settled) && p.bars(held.hold, &p.who) {
-			room.Sub(&held.kept)
+			// It must leave the hold a place on the agent.
+			beside := &p.scratch.usable
+			beside.Set(&ag.Total.Space)
+			beside.Sub(&held.need)
+			room.Limit(beside)
 		}
 	}
 	return room

@@ -105,6 +105,8 @@ const (
 	ReasonHold ReasonKind = "hold"
 	// ReasonCapacity means that too little is free.
 	ReasonCapacity ReasonKind = "capacity"
+	// ReasonOvercommitted means that agents have shrunk below their use.
+	ReasonOvercommitted ReasonKind = "overcommitted"
 	// ReasonFragmentation means that enough is free, but not on one agent.
 	ReasonFragmentation ReasonKind = "fragmentation"
 	// ReasonTooLarge means that the request would not fit an empty cluster.

@@ -41,6 +41,7 @@ func (a *Allocator) SyncAgent(report AgentReport) (lost []TaskID, err error) {
 	if same {
 		return nil, nil
 	}
+	a.endClaimsOn(ag)
 	a.clearAgent(ag, CauseAgentChanged)
 	for _, t := range missing {
 		lost = append(lost, t.id)
@@ -84,6 +85,9 @@ func (a *Allocator) checkReport(report AgentReport, ag *agent) (*bundle, error) 
 func (a *Allocator) checkReported(r ReportedTask, ag *agent) error {
 	if err := cmp.Or(checkID("framework", r.Framework), r.Role.Validate(), r.Task.validate()); err != nil {
 		return err
+	}
+	if !r.Started.IsZero() && !a.started {
+		return fmt.Errorf("%w: its start needs the time; call Advance first", ErrInvalid)
 	}
 	if r.Task.Resources.IsEmpty() {
 		return fmt.Errorf("%w: it has no resources", ErrInvalid)
@@ -156,7 +160,7 @@ func (a *Allocator) adoptTask(ag *agent, reported ReportedTask) *task {
 	}
 	t := a.newTask(&reported.Task, f, r)
 	t.holding = holding{agent: ag, client: c, request: r, due: never}
-	if !reported.Started.IsZero() && a.started {
+	if !reported.Started.IsZero() {
 		t.started = min(max(a.tickOf(reported.Started), -never/2), a.now)
 		t.checkpoint = t.started
 	}

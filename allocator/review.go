@@ -77,7 +77,7 @@ func (a *Allocator) serveClaims() {
 
 func (a *Allocator) serveClaim(c *claim, ready bool) bool {
 	a.lift(c)
-	a.pass.count++ // lifting it has made room under quota
+	a.lineup.count++ // lifting it has made room under quota
 	var spots []spot
 	if who := a.seeker(c.job); ready {
 		spots = a.placeInBerths(who, c.berths)
@@ -133,13 +133,16 @@ func (a *Allocator) Substitute(answer Substitution) error {
 	}
 	a.hooks.forget()
 	a.lift(c)
+	a.hooks.quiet = true // a refusal must change nothing
 	p := a.replanAlone(c, victims)
+	a.hooks.quiet = false
 	if p == nil {
 		a.restore(c)
 		return fmt.Errorf("notice %v: %w: the claimant would not fit in what these tasks free", answer.Notice, ErrInsufficient)
 	}
 	a.commit(c, p)
 	a.touchNotice(n, true)
+	a.withdrawOrphans()
 	a.news.rejudge = true
 	a.settle()
 	return nil

@@ -23,7 +23,7 @@ func (a *Allocator) SetRoles(update RoleUpdate) (rescinded []OfferID, err error)
 	if err != nil {
 		return nil, err
 	}
-	if total := a.quantities(a.ledger.Total); !update.Force && !a.recovering && !total.Contains(guaranteed) {
+	if total := a.quantities(a.ledger.Now.Roles.Capacity()); !update.Force && !a.recovering && !total.Contains(guaranteed) {
 		return nil, fmt.Errorf("%w: the guarantees add up to %q, but the cluster has %q; set Force to allow it",
 			ErrInsufficient, guaranteed, total)
 	}
@@ -50,8 +50,9 @@ func (a *Allocator) configure(configs []roles.Config) {
 	a.roles = slices.Clone(configs)
 	a.ledger.Configure(engineConfigs(configs))
 	for c := range a.whole.queue.All() {
-		a.enterLanes(c)
+		a.resetLanes(c)
 	}
+	a.clearLine() // which classes have a guarantee above them may have changed
 	for role := range a.demand.turns {
 		a.demand.forgetTurn(a.ledger.Now.Roles, role)
 	}

@@ -14,6 +14,7 @@ func (a *Allocator) Allocate(now time.Time) error {
 	a.advanceClaims()
 	a.makeOffers()
 	a.makeClaims()
+	a.withdrawOrphans()
 	a.settle()
 	a.killOverdue()
 	a.makeInverseOffers()
@@ -35,7 +36,7 @@ func (a *Allocator) endRound(first int) {
 	a.settle()
 	a.dropRetracted(a.delivered + first)
 	a.offers.end()
-	a.news.again = a.news.again || a.news.eased
+	a.news.again = a.news.again || a.news.changed || a.news.eased
 }
 
 // makeOffers serves whole and sized clients. Serving moves holds, and a hold
@@ -56,7 +57,7 @@ func (a *Allocator) makeOffers() {
 		a.offerAgents(eased)
 		for a.serveSized() {
 		}
-		a.pass.close()
+		a.closeSized()
 		if a.counters.OffersMade != made {
 			a.news.changed = true
 			a.planHolds()
@@ -75,9 +76,6 @@ func (a *Allocator) makeOffers() {
 func (a *Allocator) settle() {
 	if len(a.demand.touched) > 0 {
 		a.refileJobs()
-	}
-	if len(a.claims.orphans) > 0 {
-		a.withdrawOrphans()
 	}
 	if len(a.unpublished) > 0 {
 		a.publishNotices()

@@ -28,8 +28,8 @@ func (a *Allocator) find(who *seeker) (*agent, *bundle) {
 	if ag == nil {
 		return nil, nil
 	}
-	if len(a.hooks.score) > 0 {
-		return a.bestOf(a.agentsFor(who), who)
+	if len(a.hooks.score) > 0 || a.pinned(s) {
+		return a.bestOf(a.agentsFor(s), who)
 	}
 	if b, _ := a.fit(ag, who); b != nil && !ag.upkeep.discourages(s.tolerations) {
 		return ag, b
@@ -53,7 +53,7 @@ func (a *Allocator) findFurther(who *seeker) (ag *agent, b *bundle) {
 		}
 	}
 	if who.rationed {
-		c.pass = a.pass.count
+		c.pass = a.lineup.count
 	}
 	return ag, b
 }
@@ -67,7 +67,7 @@ func (a *Allocator) cursorsOf(who *seeker) *cursors {
 	}
 	now := outset{a.demand.loosened + r.loosenings(), who.coverage, int64(who.duration)}
 	c := *home
-	if c != nil && c.valid == now && (c.pass == 0 || c.pass == a.pass.count) {
+	if c != nil && c.valid == now && (c.pass == 0 || c.pass == a.lineup.count) {
 		return c
 	}
 	if c == nil {
@@ -78,19 +78,6 @@ func (a *Allocator) cursorsOf(who *seeker) *cursors {
 	c.liked.CopyFrom(&r.shape.cursor)
 	c.valid, c.pass = now, 0
 	return c
-}
-
-// agentsFor returns, in packing order, the agents that a task may fit.
-func (a *Allocator) agentsFor(who *seeker) []*agent {
-	s := who.request.shape
-	var agents []*agent
-	a.index.Ascend(s.bundle.Scalars, func(ag *agent) bool {
-		if s.mayFit(ag) {
-			agents = append(agents, ag)
-		}
-		return true
-	})
-	return agents
 }
 
 // bestOf picks among agents that are in packing order: one that the task does
@@ -108,8 +95,8 @@ func (a *Allocator) bestOf(agents []*agent, who *seeker) (best *agent, taken *bu
 		if b == nil {
 			continue
 		}
-		score, ok := a.hookScore(ag, who.request)
-		if ok && (best == nil || bestShunned && !shunned || score > bestScore) {
+		score, bar := a.hookScore(ag, who.request)
+		if !bar.stands() && (best == nil || bestShunned && !shunned || score > bestScore) {
 			best, taken, bestScore, bestShunned = ag, b, score, shunned
 		}
 		if best != nil && !bestShunned && len(a.hooks.score) == 0 {

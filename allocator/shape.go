@@ -2,6 +2,7 @@ package allocator
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,13 +25,12 @@ type shape struct {
 	tolerations []placement.Toleration
 	gpu         bool
 
-	classes   list.List[class]
-	inPass    int // classes
-	cursor    capacity.Cursor[agent]
-	mayFit    func(*agent) bool
-	asleep    bool
-	watch     capacity.Watch[shape]
-	awakeLink list.Link[shape]
+	anchors []label // of either constraint
+
+	classes list.List[class]
+	cursor  capacity.Cursor[agent]
+	mayFit  func(*agent) bool
+	standing
 }
 
 // enshape gives a request its shape, and starts counting its neighbours.
@@ -71,6 +71,9 @@ func (a *Allocator) shapeOf(r *request) *shape {
 		}
 		s.plain = s.ports == 0 && s.bundle.Fixed.IsEmpty() && s.bundle.Shared.IsEmpty()
 		s.mayFit = func(ag *agent) bool { return ag.FreeScalars.Covers(s.bundle.Scalars) && !a.shutsOut(ag, s).stands() }
+		if s.anchors = a.anchorsOf(spec.Constraint); s.anchors == nil {
+			s.anchors = a.anchorsOf(r.client.constraint)
+		}
 		a.demand.shapes[key] = s
 	}
 	s.users++
@@ -79,7 +82,6 @@ func (a *Allocator) shapeOf(r *request) *shape {
 
 func (a *Allocator) dropShape(s *shape) {
 	if s.users--; s.users == 0 {
-		a.demand.sleepers.Remove(&s.watch)
 		delete(a.demand.shapes, s.key)
 	}
 }
@@ -94,39 +96,40 @@ func tolerationsKey(tolerations []placement.Toleration) string {
 
 // firstFor returns the first agent that a shape may fit, for someone, or nil.
 func (a *Allocator) firstFor(s *shape) *agent {
-	return a.index.First(&s.cursor, s.bundle.Scalars, s.mayFit)
+	if !a.pinned(s) {
+		return a.index.First(&s.cursor, s.bundle.Scalars, s.mayFit)
+	}
+	if agents := a.agentsFor(s); len(agents) > 0 {
+		return agents[0]
+	}
+	return nil
 }
 
-func (d *demand) fileShape(s *shape) {
-	d.awake.Keep(&s.awakeLink, s, !s.asleep && s.classes.Len() > 0)
+// maxPinned is the most agents that are quicker to look at than to search for.
+const maxPinned = 32
+
+// pinned reports whether a shape's constraints confine it to a few agents.
+func (a *Allocator) pinned(s *shape) bool {
+	return s.anchors != nil && a.anchoredTo(s.anchors) <= maxPinned
 }
 
-// retire puts a shape to sleep if it fits nowhere, and reports whether it did.
-func (a *Allocator) retire(s *shape) bool {
-	if s.asleep || a.firstFor(s) != nil {
-		return s.asleep
+// agentsFor returns, in packing order, the agents that a shape may fit.
+func (a *Allocator) agentsFor(s *shape) (agents []*agent) {
+	collect := func(ag *agent) bool {
+		if s.mayFit(ag) {
+			agents = append(agents, ag)
+		}
+		return true
 	}
-	s.asleep = true
-	a.demand.sleepers.Add(&s.watch, s, s.bundle.Scalars)
-	a.demand.fileShape(s)
-	for k := range s.classes.All() {
-		a.pass.drop(k)
+	if !a.pinned(s) {
+		a.index.Ascend(s.bundle.Scalars, collect)
+		return agents
 	}
-	return true
-}
-
-// wakeShapes wakes the shapes that fit an agent that has grown.
-func (a *Allocator) wakeShapes() {
-	d := &a.demand
-	var grew bool
-	if d.peak, grew = a.index.Peak(d.peak); !grew {
-		return
-	}
-	for _, s := range d.sleepers.Within(d.peak) {
-		if a.firstFor(s) != nil {
-			s.asleep = false
-			d.sleepers.Remove(&s.watch)
-			d.fileShape(s)
+	for _, l := range s.anchors {
+		for ag := range a.labelled(l) {
+			collect(ag)
 		}
 	}
+	slices.SortFunc(agents, func(x, y *agent) int { return a.index.Compare(&x.entry, &y.entry) })
+	return slices.Compact(agents)
 }

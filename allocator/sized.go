@@ -4,41 +4,28 @@ import (
 	"github.com/tender/tender/internal/sharetree"
 )
 
-// openSized starts a pass over the classes that have a chance of an offer.
-func (a *Allocator) openSized() {
-	a.refileJobs()
-	a.pass.open(a.ledger.Now.Shares, laneSized, false)
-	a.wakeShapes()
-	for s := range a.demand.awake.All() {
-		if a.retire(s) {
-			continue
-		}
-		for k := range s.classes.All() {
-			if !k.client.eligible {
-				continue
-			}
-			if who := a.seeker(k.ranked.Top()); a.affordable(&who) {
-				k.coverage = who.coverage
-				a.pass.add(k)
-			}
-		}
-	}
-}
+func (a *Allocator) hierarchical() bool { return a.settings.ledger.Policy == sharetree.HierarchicalDRF }
 
-// firstSized returns the class that is to be served next, or nil.
-func (a *Allocator) firstSized() *class {
-	if a.settings.ledger.Policy == sharetree.HierarchicalDRF {
+// firstSized returns the ticket that is to be served next in the pass, or nil.
+func (a *Allocator) firstSized() *ticket {
+	if a.hierarchical() {
 		a.findSaturated()
 	}
-	return a.firstClass()
+	if !a.lineup.open {
+		return nil
+	}
+	return a.firstIn(forOffers)
 }
 
 // findSaturated tells hierarchical DRF which resources no waiting demand can
-// have more of, and takes the classes that fit nowhere out of the pass.
+// have more of. It parks the classes that fit nowhere, which makes them blocked.
 func (a *Allocator) findSaturated() {
 	var wanted, saturated sharetree.Set
-	for s := range a.demand.awake.All() {
-		if s.inPass == 0 || a.retire(s) {
+	for s := range a.lineup.active.All() {
+		if a.firstFor(s) == nil {
+			for k := range s.classes.All() {
+				a.park(k)
+			}
 			continue
 		}
 		for i, amount := range s.bundle.Scalars {
@@ -57,15 +44,17 @@ func (a *Allocator) findSaturated() {
 
 // serveSized tries the first job of the pass, and reports whether there was one.
 func (a *Allocator) serveSized() bool {
-	k := a.firstSized()
-	if k == nil {
+	t := a.firstSized()
+	if t == nil {
 		return false
 	}
-	j := k.ranked.Top()
-	spots := a.place(seeker{client: j.client, job: j, request: j.wanted[0], coverage: k.coverage, duration: j.duration})
+	j := t.class.first()
+	var spots []spot
+	if j.client.eligible {
+		spots = a.place(seeker{client: j.client, job: j, request: j.wanted[0], coverage: t.coverage, duration: j.duration})
+	}
 	if len(spots) == 0 {
-		a.pass.drop(k)
-		a.retire(k.shape)
+		a.passOver(t.class)
 		return true
 	}
 	held := j.hold != nil

@@ -33,11 +33,17 @@ type wholeState struct {
 
 	ownMinimums int       // clients that do not use the allocator's minimums
 	paused      []*client // they have left a lane for the rest of the round
-	starved     []*client
-	spare       []*agent
+	// starved lists, in the round, the starved clients of the queue before unseen.
+	starved []*client
+	unseen  *client
+	narrow  map[label]map[*client]struct{}
+	spare   []*agent
 }
 
 func (w *wholeState) requeue(c *client, now tick) {
+	if w.unseen == c {
+		w.unseen = c.queueLink.Next()
+	}
 	w.queue.Remove(&c.queueLink)
 	w.queue.Push(&c.queueLink, c)
 	w.turns++

@@ -19,6 +19,9 @@ func (a *Allocator) Snapshot(w io.Writer) error {
 	if a.inHook {
 		return ErrInHook
 	}
+	if w == nil {
+		return fmt.Errorf("%w: the writer is nil", ErrInvalid)
+	}
 	s := newArchive(a, wire.NewWriter())
 	if s.code(); s.Err() != nil {
 		return fmt.Errorf("encoding the snapshot: %w", s.Err())
@@ -37,6 +40,9 @@ func (a *Allocator) Snapshot(w io.Writer) error {
 // name with no fields set. If it differs otherwise, call [Allocator.Reconsider].
 // An Epoch above the snapshot's acts as [Allocator.RaiseEpoch].
 func Restore(r io.Reader, config Config) (*Allocator, error) {
+	if r == nil {
+		return nil, fmt.Errorf("%w: the reader is nil", ErrInvalid)
+	}
 	a, err := New(config)
 	if err != nil {
 		return nil, err
@@ -106,11 +112,14 @@ func (s *archive) code() {
 func (s *archive) finish() {
 	for _, t := range s.a.tasks {
 		if t.binding == nil {
-			s.a.watchYouth(t)
+			s.a.watchAge(t)
 		}
 	}
 	for _, c := range s.clients.All() {
 		s.Require(c.subscribed || c.tasks.Len() > 0, "a framework is in a role for no reason")
+	}
+	if !s.reclaiming() {
+		s.a.withdrawOrphans()
 	}
 	s.a.settle()
 }

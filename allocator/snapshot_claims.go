@@ -12,6 +12,7 @@ func (s *archive) codeHolds() {
 		wire.Int(s.Codec, &h.coverage)
 		wire.Int(s.Codec, &h.until, &h.grown)
 		wire.Int(s.Codec, &h.peak)
+		s.Bool(&h.yielding)
 		spaces := wire.Each(s.Codec, h.spaces, func(held *heldSpace) {
 			s.agents.Ref(s.Codec, &held.agent)
 			s.codeSpace(&held.kept)
@@ -125,15 +126,16 @@ func (s *archive) codeWarning(w *warning, n *notice) {
 
 func (s *archive) fileNotice(n *notice) {
 	s.a.fileNotice(n)
-	switch {
-	case n.agent != nil:
+	if n.agent != nil {
 		n.agent.upkeep.notices = append(n.agent.upkeep.notices, n)
-	case n.claim != nil && s.reclaiming():
-		n.claim.notices = append(n.claim.notices, n)
-	case n.claim != nil:
+	}
+	if !s.reclaiming() {
 		n.claim = nil
-		for w := range n.warnings.All() {
-			s.a.claims.orphans = append(s.a.claims.orphans, w.task)
-		}
+	}
+	if n.claim != nil {
+		n.claim.notices = append(n.claim.notices, n)
+	}
+	for w := range n.warnings.All() {
+		s.a.orphan(w.task) // the next round spares it only if no claim has it
 	}
 }

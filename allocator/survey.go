@@ -9,9 +9,10 @@ import (
 
 // A site is where a job would start soonest.
 type site struct {
-	found  bool
-	spaces []*heldSpace
-	until  tick
+	found    bool
+	spaces   []*heldSpace
+	until    tick
+	yielding bool
 	// deferred says that something passing ruled out an agent, so that a site
 	// may yet be found in the same cluster.
 	deferred bool
@@ -47,6 +48,7 @@ func (a *Allocator) survey(who seeker) site {
 	}
 	if s.until <= a.now {
 		s.until = never // it has room, so what it waits for is not known
+		s.yielding = who.client.Now.Share.Held.Covers(who.job.uses)
 	}
 	for _, held := range s.spaces {
 		held.kept.Set(&held.need)
@@ -269,7 +271,7 @@ func (r *request) apart(ag *agent, used map[[2]string]bool) int {
 		}
 	}
 	if len(marks) == 0 {
-		return maxGangTasks
+		return maxCount
 	}
 	if slices.ContainsFunc(marks, func(mark [2]string) bool { return used[mark] }) {
 		return 0

@@ -168,7 +168,9 @@ func (a *Allocator) dropUpkeep(ag *agent) {
 	for _, n := range u.notices {
 		n.agent = nil
 		for w := range n.warnings.All() {
-			a.pardon(w, ag)
+			if !w.task.doomed() {
+				a.pardon(w, ag)
+			}
 		}
 	}
 }

@@ -32,9 +32,9 @@ type task struct {
 	claimed, ordered *warning
 	killed           Cause
 
-	leaving              bool // it is under notice or killed
-	shield               roletree.Coverage
-	dueTimer, youngTimer *timers.Timer[task]
+	leaving            bool // it is under notice or killed
+	shield             roletree.Coverage
+	dueTimer, ageTimer *timers.Timer[task]
 
 	onAgent, ofClient, forRequest, inGroup, amongProtected list.Link[task]
 }
@@ -88,7 +88,7 @@ func (a *Allocator) run(t *task) {
 	if t.duration > 0 {
 		a.setDue(t, t.started.Add(t.duration))
 	}
-	a.watchYouth(t)
+	a.watchAge(t)
 	if t.agent.upkeep != nil {
 		a.lookAgain(t.agent)
 		a.inquire(t.agent, t.client.framework)
@@ -96,10 +96,24 @@ func (a *Allocator) run(t *task) {
 	a.news.changed = true
 }
 
-func (a *Allocator) watchYouth(t *task) {
-	if grown := t.started.Add(a.settings.reclaim.MinRuntime); a.settings.reclaim.Enabled && grown > a.now {
-		t.youngTimer = new(timers.Timer[task])
-		a.timers.young.Set(t.youngTimer, t, grown, t.seq)
+// watchAge wakes reclaim when time alone makes a task easier to take: when it
+// has run for the minimum time, and when it is nearly done.
+func (a *Allocator) watchAge(t *task) {
+	if !a.settings.reclaim.Enabled {
+		return
+	}
+	next := never
+	if grown := t.started.Add(a.settings.reclaim.MinRuntime); grown > a.now {
+		next = grown
+	}
+	if t.due != never && t.due > a.now.Add(a.settings.reclaimGrace) {
+		next = min(next, t.due-tick(a.settings.reclaimGrace))
+	}
+	if t.ageTimer == nil && next != never {
+		t.ageTimer = new(timers.Timer[task])
+	}
+	if t.ageTimer != nil {
+		a.timers.aging.Set(t.ageTimer, t, next, t.seq)
 	}
 }
 
@@ -113,10 +127,11 @@ func (a *Allocator) setDue(t *task, due tick) {
 	case due == never:
 		t.agent.dated--
 	}
-	if t.due, a.news.replan = due, true; t.dueTimer == nil {
+	if t.due, a.news.replan, a.news.changed = due, true, true; t.dueTimer == nil {
 		t.dueTimer = new(timers.Timer[task])
 	}
 	a.timers.dated.Set(t.dueTimer, t, due, t.seq)
+	a.watchAge(t)
 }
 
 // outliveHints stops expecting the tasks that should have ended by now.
@@ -179,8 +194,8 @@ func (a *Allocator) release(t *task, outcome Outcome) {
 	t.killed = ""
 	t.noteLeaving()
 	a.setDue(t, never)
-	if t.youngTimer != nil {
-		a.timers.young.Stop(t.youngTimer)
+	if t.ageTimer != nil {
+		a.timers.aging.Stop(t.ageTimer)
 	}
 	a.leaveGroup(t, outcome)
 	a.ledger.Discharge(&ag.Agent, &t.client.Account, t.bundle)

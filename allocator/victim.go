@@ -146,6 +146,10 @@ type planning struct {
 	surveyed        bool
 	shielded        bool
 	mostUnderNotice roletree.Limit
+	// effort counts the victims looked at since the last claim. Once that has cost
+	// as much, reach is worked out: the most that could be freed on any agent.
+	effort int
+	reach  vec.V
 	// unexposed have left laneHolding, since all that they hold is covered.
 	unexposed []*client
 }
@@ -198,9 +202,35 @@ func (v *victim) exposed() bool {
 	return false
 }
 
+// beyondReach reports that no evictions could free some amounts on one agent.
+func (a *Allocator) beyondReach(amounts vec.V) bool {
+	pl := &a.planning
+	if pl.reach == nil && pl.effort > len(a.tasks)+len(a.agents) && !a.settings.reclaim.ByPriority {
+		pl.reach = vec.V{}
+		var room vec.V
+		for ag := range a.fleet.All() {
+			room.Set(ag.Total.Scalars)
+			for t := range ag.tasks.All() {
+				if v := t.candidate; t.victim == nil && v != nil && v.planning == pl.count && !v.awaited && (v.immunity != 0 || !v.exposed()) {
+					room.Add(t.bundle.Scalars, -1)
+				}
+			}
+			pl.reach.Raise(room)
+		}
+	}
+	return pl.reach != nil && !pl.reach.Covers(amounts)
+}
+
 func (a *Allocator) painlessQueue() *queue {
 	if a.planning.painless == nil {
 		due := a.timers.dated.Until(a.now.Add(max(a.settings.reclaimGrace, a.settings.killTimeout)))
+		for _, n := range a.notices {
+			if n.claim == nil {
+				for w := range n.warnings.All() {
+					due = append(due, w.task)
+				}
+			}
+		}
 		due = slices.DeleteFunc(due, func(t *task) bool { return !a.nearlyDone(t) })
 		q := a.newQueue(a.offers.newestFirst(), slices.Values(due), len(due))
 		q.victims = slices.DeleteFunc(q.victims, func(v *victim) bool { return !v.painless() })
@@ -239,11 +269,11 @@ func (a *Allocator) offerVictim(o *offer) *victim {
 		return v
 	}
 	v := newVictim(o.client, nil, o.withGang())
-	if v.planning = a.planning.count; o.request != nil {
-		v.priority = o.request.job.priority
-	}
-	for _, mate := range v.offers {
-		mate.candidate = v
+	v.planning = a.planning.count
+	for i, mate := range v.offers {
+		if mate.candidate = v; mate.request != nil && (i == 0 || mate.request.spec.Priority > v.priority) {
+			v.priority = mate.request.spec.Priority
+		}
 	}
 	return v
 }
@@ -275,7 +305,11 @@ func (a *Allocator) taskVictim(t *task) *victim {
 // nearlyDone reports whether a task is due within the grace period, or is
 // stopping and has not overstayed.
 func (a *Allocator) nearlyDone(t *task) bool {
-	return t.due != never && (t.due <= a.now.Add(a.settings.reclaimGrace) || t.killed != "" || t.doomed())
+	soon := a.now.Add(a.settings.reclaimGrace)
+	if t.killed != "" {
+		return t.due != never
+	}
+	return t.due != never && t.due <= soon || t.ordered != nil && t.ordered.deadline <= soon || t.doomed() && t.claimed != nil
 }
 
 // price works out the work that a victim would lose. One that is still under

@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/ledger"
@@ -236,6 +237,9 @@ func (a *Allocator) describeTask(t *task) TaskInfo {
 		ID: t.id, Framework: t.frameworkID(), Role: t.client.role, Agent: t.agent.ID, Resources: t.bundle.Resources,
 		Request: t.request.id(), Priority: t.priority, Protected: t.protected, Labels: t.labels,
 		State: t.state(), Started: a.timeOf(t.started),
+	}
+	if t.request != nil {
+		info.Hints = maps.Clone(t.request.spec.Hints)
 	}
 	if t.group != nil {
 		info.Group = t.group.name

@@ -10,10 +10,6 @@ import (
 	"github.com/tender/tender/resources"
 )
 
-// spurnedEnough is how often in a row an agent is turned down before the
-// clients that have gone longest without an offer get first pick of it.
-const spurnedEnough = 2
-
 // offerAgents makes whole offers in Mesos's two passes over the agents: first
 // to roles that are short of a guarantee, then to all.
 func (a *Allocator) offerAgents(eased bool) {
@@ -22,35 +18,29 @@ func (a *Allocator) offerAgents(eased bool) {
 		return
 	}
 	agents := w.gather(eased)
-	if len(agents) > 0 {
-		a.findStarved()
-	}
+	w.findStarved()
 	for _, ag := range agents {
-		if a.ledger.Now.Shares.IsEmpty(laneOwed) {
+		if a.deserted(laneOwed) {
 			break
 		}
 		a.offerAgent(ag, laneOwed)
 	}
 	done := 0
-	for ; done < len(agents) && !a.ledger.Now.Shares.IsEmpty(laneWhole); done++ {
+	for ; done < len(agents) && !a.deserted(laneWhole); done++ {
 		w.sleep(agents[done], a.offerAgent(agents[done], laneWhole))
 	}
 	w.giveBack(agents, done)
 	for _, c := range w.paused {
-		c.paused = false
-		a.enterLanes(c)
+		if c.paused, c.unowed = false, false; !c.narrow {
+			a.enterLanes(c)
+		}
 	}
-	clear(w.paused)
-	w.paused, w.starved = w.paused[:0], nil
+	w.paused, w.starved, w.unseen = wiped(w.paused), wiped(w.starved), nil
 }
 
-func (a *Allocator) findStarved() {
-	for c := range a.whole.queue.All() {
-		if c.lastOffer.Add(a.settings.patience) > a.now {
-			break
-		}
-		a.whole.starved = append(a.whole.starved, c)
-	}
+// deserted reports that no agent could find a client in a lane.
+func (a *Allocator) deserted(lane sharetree.Lane) bool {
+	return a.ledger.Now.Shares.IsEmpty(lane) && len(a.whole.narrow) == 0
 }
 
 // A visit is one agent being offered to the clients of one lane.
@@ -59,20 +49,17 @@ type visit struct {
 	lane  sharetree.Lane
 	// rival is the first sized work. When a client that would take the agent
 	// comes after it, the walk yields, and starts again once it has been served.
-	rival   *class
+	rival   *ticket
 	yielded bool
 	rest    rest
+	guests  []*client
 }
 
 // offerAgent returns what the agent must wait for, if the lane is laneWhole.
 func (a *Allocator) offerAgent(ag *agent, lane sharetree.Lane) rest {
 	v := visit{agent: ag, lane: lane, rest: unwanted}
 	for a.worthOffering(ag) {
-		v.rival, v.yielded = a.firstSized(), false
-		if ag.spurned < spurnedEnough || a.offerToStarved(&v) {
-			a.ledger.Now.Shares.Ascend(lane, func(c *client) bool { return a.offerTo(&v, c) })
-		}
-		if v.yielded {
+		if a.walk(&v); v.yielded {
 			a.serveSized()
 		} else if a.worthOffering(ag) {
 			if len(a.whole.paused) > 0 || len(ag.held) > 0 {
@@ -87,30 +74,25 @@ func (a *Allocator) offerAgent(ag *agent, lane sharetree.Lane) rest {
 	return unwanted
 }
 
+// walk offers an agent to one client after another.
+func (a *Allocator) walk(v *visit) {
+	v.guests = a.guestsOf(v.agent)
+	for _, c := range v.guests {
+		a.enterLanes(c)
+	}
+	v.rival, v.yielded = a.firstSized(), false
+	if v.agent.spurned < spurnedEnough || a.offerToStarved(v) {
+		a.ledger.Now.Shares.Ascend(v.lane, func(c *client) bool { return a.offerTo(v, c) })
+	}
+	a.dismiss(v.guests)
+}
+
 // worthOffering reports whether any client could be offered the agent's free resources.
 func (a *Allocator) worthOffering(ag *agent) bool {
 	if !ag.active || ag.Free.IsEmpty() || ag.upkeep.draining() {
 		return false
 	}
 	return ag.Idle() || a.whole.ownMinimums > 0 || meets(a.ledger.Available(&ag.Agent), a.settings.minimums)
-}
-
-// offerToStarved reports whether the walk should go on to everyone else.
-func (a *Allocator) offerToStarved(v *visit) bool {
-	w := &a.whole
-	more, kept, seen := true, 0, 0
-	for ; seen < len(w.starved) && more; seen++ {
-		c := w.starved[seen]
-		if c.lastOffer != a.now && !c.paused {
-			more = a.offerTo(v, c)
-			w.starved[kept] = c
-			kept++
-		}
-	}
-	// Close the gap from the front, which costs no more than the loop did.
-	copy(w.starved[seen-kept:], w.starved[:kept])
-	w.starved = w.starved[seen-kept:]
-	return more
 }
 
 // offerTo tries one grant, and reports whether the walk should go on.
@@ -138,8 +120,8 @@ func (a *Allocator) offerTo(v *visit, c *client) bool {
 
 // goesFirst reports whether a sized client is served before a whole one.
 // Covered work goes first, and in laneOwed the whole client counts as covered.
-func (a *Allocator) goesFirst(rival *class, whole *client, lane sharetree.Lane) bool {
-	sized := rival.client
+func (a *Allocator) goesFirst(rival *ticket, whole *client, lane sharetree.Lane) bool {
+	sized := rival.class.client
 	if sized.role != whole.role {
 		level, _ := roletree.Part(sized.Now.Quota, whole.Now.Quota)
 		if covered := rival.coverage.At(level); covered != (lane == laneOwed) {
@@ -249,6 +231,9 @@ func meets(b *bundle, minimums []resources.Quantities) bool {
 func (a *Allocator) pauseIfHopeless(c *client, lane sharetree.Lane, why verdict) {
 	shares := a.ledger.Now.Shares
 	switch {
+	case why.kind == ReasonConstraint:
+		a.narrowIfConfined(c)
+		return
 	case why.kind == ReasonOfferCap, why.rationed && a.outOfRoom(c):
 		shares.Leave(c.Now.Share, laneWhole)
 		c.paused = true
@@ -256,6 +241,7 @@ func (a *Allocator) pauseIfHopeless(c *client, lane sharetree.Lane, why verdict)
 		return
 	}
 	shares.Leave(c.Now.Share, laneOwed)
+	c.unowed = true
 	a.whole.paused = append(a.whole.paused, c)
 }
 

@@ -101,13 +101,14 @@ func (c Config) check() error {
 // names have been admitted. The tree keeps the slice.
 func (t *Tree) Configure(names *vec.Names, configs []Config) {
 	var old []*Node
-	t.root.promised, t.root.inner = nil, nil
+	t.root.promised, t.root.inner, t.root.innerAtRest = nil, nil, nil
 	for _, n := range t.nodes {
 		if n.Config != nil {
 			old = append(old, n)
 		}
 		n.Config, n.guarantee, n.keep, n.limit, n.promised = nil, nil, nil, nil, nil
 		n.idle, n.inner, n.Own.idle, n.Own.guarantee = nil, nil, nil, nil
+		n.idleAtRest, n.innerAtRest, n.Own.idleAtRest = nil, nil, nil
 	}
 	for i := range configs {
 		c := &configs[i]
@@ -124,7 +125,7 @@ func (t *Tree) Configure(names *vec.Names, configs []Config) {
 		role.Own.guarantee.Set(role.guarantee)
 		role.Own.guarantee.Add(role.promised, -1)
 		for n := role.Own; n != t.root; n = n.Parent {
-			t.settle(n)
+			t.resettle(n)
 		}
 	}
 }

@@ -71,6 +71,18 @@ func (t *Tree) settle(n *Node) {
 	}
 }
 
+// resettle is settle after a change that would matter in an empty cluster too.
+func (t *Tree) resettle(n *Node) {
+	t.settle(n)
+	kept, parent := t.kept(n), n.Parent
+	n.idleAtRest.Grow(len(n.guarantee))
+	parent.innerAtRest.Grow(len(n.idleAtRest))
+	for i, was := range n.idleAtRest {
+		n.idleAtRest[i] = max(kept.At(i)-n.Reserved.At(i), n.innerAtRest.At(i))
+		parent.innerAtRest[i] += n.idleAtRest[i] - was
+	}
+}
+
 // Unbounded reports that no limit or guarantee can cut what an Own node is given.
 func (t *Tree) Unbounded(own *Node) bool {
 	for n := own.Parent; n != t.root; n = n.Parent {
@@ -126,20 +138,19 @@ func (n *Node) Overrun() vec.V { return n.Excess(n.limit) }
 // Left returns how much more of resource i the node's own limit allows.
 func (n *Node) Left(i int) int64 { return max(0, n.limit.At(i)-n.Consumed(i)) }
 
-// Ceiling returns a bound on how much of unreserved resource i an Own node could
-// hold if nothing else were running.
+// Ceiling returns what [Tree.Room] would be if nothing were offered or running,
+// and at most what the cluster has.
 func (t *Tree) Ceiling(own *Node, i int) int64 {
 	ceiling := t.unreserved.At(i)
-	top := own
+	var owed int64
 	for n := own; n != t.root; n = n.Parent {
-		ceiling, top = min(ceiling, n.limit.At(i)), n
+		if limit := n.limit.At(i); limit != Unlimited {
+			left := max(0, limit-n.Reserved.At(i))
+			ceiling = min(ceiling, left, owed+max(0, left-n.innerAtRest.At(i)))
+		}
+		owed += n.idleAtRest.At(i) - n.innerAtRest.At(i)
 	}
-	if t.lending {
-		return ceiling
-	}
-	// A guarantee that reservations meet holds back nothing unreserved.
-	others := t.root.promised.At(i) - top.guarantee.At(i) - (t.root.Reserved.At(i) - top.Reserved.At(i))
-	return min(ceiling, max(top.guarantee.At(i), t.unreserved.At(i)-others))
+	return min(ceiling, owed+max(0, t.unreserved.At(i)-t.root.innerAtRest.At(i)))
 }
 
 // Owed reports whether a guarantee that serves an Own node is unmet in resource i.

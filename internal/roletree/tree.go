@@ -42,6 +42,8 @@ type Node struct {
 	promised vec.V
 	// idle is held back for it, and inner is the sum of that over its children.
 	idle, inner vec.V
+	// These are what idle and inner would be if nothing were held.
+	idleAtRest, innerAtRest vec.V
 
 	users       int // references that keep it in the tree, child roles included
 	children    int
@@ -98,7 +100,7 @@ func (t *Tree) Subscribe(own *Node, delta int, wholeOffers bool) {
 		if wholeOffers {
 			n.whole += delta
 		}
-		t.settle(n)
+		t.resettle(n)
 	}
 }
 
@@ -122,7 +124,7 @@ func (t *Tree) Reserve(path resources.Role, amounts vec.V, sign int64) {
 	}
 	for n := role.Own; n != t.root; n = n.Parent {
 		n.Reserved.Add(amounts, sign)
-		t.settle(n)
+		t.resettle(n)
 	}
 	t.root.Reserved.Add(amounts, sign)
 	if sign < 0 {

@@ -248,7 +248,8 @@ func TestBounds(t *testing.T) {
 			tree := nested(t, lending)
 			a, y, c := tree.Find("a"), tree.Find("a/y").Own, tree.Find("c").Own
 			assert.Equal(t, ceiling, tree.Ceiling(c, 0))
-			assert.EqualValues(t, 12, tree.Ceiling(y, 0))
+			empty, _ := tree.Room(y, 0, 0)
+			assert.Equal(t, empty, tree.Ceiling(y, 0), "a sibling's guarantee is held back in an empty cluster too")
 			assert.True(t, y.Guaranteed() && tree.Owed(y, 0))
 			assert.False(t, c.Guaranteed() || tree.Owed(c, 0))
 

@@ -35,6 +35,14 @@ func (v *V) Add(o V, n int64) {
 // Set makes v a copy of o, reusing its memory.
 func (v *V) Set(o V) { *v = append((*v)[:0], o...) }
 
+// Raise makes each amount of v at least that of o.
+func (v *V) Raise(o V) {
+	v.Grow(len(o))
+	for i, x := range o {
+		(*v)[i] = max((*v)[i], x)
+	}
+}
+
 // Covers reports whether v has at least every amount that o asks for.
 func (v V) Covers(o V) bool {
 	for i, x := range o {

@@ -142,17 +142,14 @@ func TestAnAgentThatDidNotFitIsNotAskedAgain(t *testing.T) {
 	assert.True(t, m.index.Exceeds(vec.V{0, 1}))
 }
 
-func TestPeakCoversWhatHasGrown(t *testing.T) {
+func TestGrownAgentsAreReportedOnce(t *testing.T) {
 	m := &model{index: New[agent](false)}
 	m.add(vec.V{9, 9})
-	m.index.Peak(nil)
+	m.index.Grown(nil)
 	m.add(vec.V{1, 5})
 	m.add(vec.V{3})
-	peak, grew := m.index.Peak(nil)
-	assert.True(t, grew)
-	assert.Equal(t, vec.V{3, 5}, peak)
-	_, grew = m.index.Peak(peak)
-	assert.False(t, grew)
+	assert.Equal(t, m.agents[1:], m.index.Grown(nil))
+	assert.Empty(t, m.index.Grown(nil))
 }
 
 // A shape can go to sleep on the word of Exceeds, without any search.
@@ -160,9 +157,7 @@ func TestGrowthBeforeTheFirstSearchIsReported(t *testing.T) {
 	m := &model{index: New[agent](false)}
 	require.True(t, m.index.Exceeds(vec.V{4}))
 	m.add(vec.V{4})
-	peak, grew := m.index.Peak(nil)
-	assert.True(t, grew)
-	assert.Equal(t, vec.V{4}, peak)
+	assert.Equal(t, m.agents, m.index.Grown(nil))
 }
 
 func TestAnAgentThatComesBackHasGrown(t *testing.T) {
@@ -173,8 +168,7 @@ func TestAnAgentThatComesBackHasGrown(t *testing.T) {
 	}
 	a := m.agents[0]
 	m.index.Add(&a.entry, a, &a.free, 1)
-	peak, _ := m.index.Peak(nil)
-	assert.Equal(t, a.free, peak)
+	assert.Equal(t, []*agent{a}, m.index.Grown(nil))
 }
 
 func TestSleepersWithinAPeak(t *testing.T) {

@@ -3,6 +3,7 @@
 package capacity
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 
@@ -107,6 +108,9 @@ func (x *Index[A]) Size(amounts vec.V) int64 {
 func (x *Index[A]) scaled(i int, amount int64) int64 {
 	const precision = 40
 	scale := x.scale[i]
+	if scale == 0 {
+		return 0 // as for a name that no agent ever had
+	}
 	if amount = min(amount, 1<<scale); scale > precision {
 		return amount >> (scale - precision)
 	}
@@ -159,21 +163,21 @@ func dropRemoved[A any](entries []*Entry[A]) []*Entry[A] {
 	return kept
 }
 
-// Peak returns the most that any agent grown since the last call has free of
-// each resource, and whether any has grown.
-func (x *Index[A]) Peak(peak vec.V) (vec.V, bool) {
-	peak = peak[:0]
-	grew := len(x.grown) > 0
+// Grown appends to agents those that have grown since the last call.
+func (x *Index[A]) Grown(agents []*A) []*A {
 	for _, e := range x.grown {
-		e.grown = false
-		peak.Grow(len(*e.free))
-		for i, amount := range *e.free {
-			peak[i] = max(peak[i], amount)
+		if e.grown = false; e.agent != nil {
+			agents = append(agents, e.agent)
 		}
 	}
 	clear(x.grown)
 	x.grown = x.grown[:0]
-	return peak, grew
+	return agents
+}
+
+// Compare orders two agents as the index does.
+func (x *Index[A]) Compare(e, f *Entry[A]) int {
+	return cmp.Or(cmp.Compare(x.scoreOf(*e.free), x.scoreOf(*f.free)), cmp.Compare(e.tie, f.tie))
 }
 
 func (x *Index[A]) scoreOf(free vec.V) int64 {

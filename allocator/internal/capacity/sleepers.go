@@ -1,6 +1,8 @@
 package capacity
 
 import (
+	"math"
+
 	"github.com/google/btree"
 
 	"github.com/tender/tender/internal/vec"
@@ -48,15 +50,29 @@ func (s *Sleepers[S]) Remove(w *Watch[S]) {
 	}
 }
 
+// Keep adds or removes a shape, so that it is among the sleepers exactly when in is true.
+func (s *Sleepers[S]) Keep(w *Watch[S], shape *S, needs vec.V, in bool) {
+	if !in {
+		s.Remove(w)
+	} else if w.shape == nil {
+		s.Add(w, shape, needs)
+	}
+}
+
+// Any reports whether any shape needs no more than peak.
+func (s *Sleepers[S]) Any(peak vec.V) bool { return len(s.within(peak, 1)) > 0 }
+
 // Within returns the shapes that need no more than peak, and leaves them asleep.
 // The others that it meets move on to watch a resource that they lack.
-func (s *Sleepers[S]) Within(peak vec.V) []*S {
+func (s *Sleepers[S]) Within(peak vec.V) []*S { return s.within(peak, math.MaxInt) }
+
+func (s *Sleepers[S]) within(peak vec.V, most int) []*S {
 	var within []*S
 	var lacking []*Watch[S]
 	for resource, watches := range s.watching {
 		watches.Ascend(func(w *Watch[S]) bool {
 			switch {
-			case w.amount > peak.At(resource):
+			case len(within) == most || w.amount > peak.At(resource):
 				return false
 			case peak.Covers(w.needs):
 				within = append(within, w.shape)

@@ -13,6 +13,14 @@ type Link[T any] struct {
 // Linked reports whether the link is in a list.
 func (l *Link[T]) Linked() bool { return l.value != nil }
 
+// Next returns the element after the link's, or nil.
+func (l *Link[T]) Next() *T {
+	if l.next == nil {
+		return nil
+	}
+	return l.next.value
+}
+
 // List is empty when zero.
 type List[T any] struct {
 	first, last *Link[T]

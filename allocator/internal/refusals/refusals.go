@@ -38,6 +38,9 @@ func (c *Client[A]) Len() int { return c.filters.Len() }
 // All yields the client's filters, oldest first.
 func (c *Client[A]) All() iter.Seq[*Filter[A]] { return c.filters.All() }
 
+// IsEmpty reports whether there is no filter on the agent.
+func (a *Agent[A]) IsEmpty() bool { return a.filters == nil }
+
 // Blocks returns the longest-lasting filter by which a client refuses an offer, or nil.
 func (a *Agent[A]) Blocks(by *Client[A], offer resources.Resources) *Filter[A] {
 	if a.filters == nil {
