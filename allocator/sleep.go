@@ -26,7 +26,7 @@ type wholeState struct {
 	turns uint64
 
 	awake    []*agent
-	unsorted bool
+	sorted   int // the first so many of awake are in order
 	removed  int // agents in awake that are gone
 	sleeping [2]list.List[agent]
 	wakeAll  bool
@@ -55,7 +55,7 @@ func (w *wholeState) wake(ag *agent) {
 		return
 	}
 	w.rouse(ag)
-	ag.rest, w.awake, w.unsorted = awake, append(w.awake, ag), true
+	ag.rest, w.awake = awake, append(w.awake, ag)
 }
 
 func (w *wholeState) rouse(ag *agent) {
@@ -82,7 +82,9 @@ func (w *wholeState) forget(ag *agent) {
 
 func (w *wholeState) purge() {
 	if w.removed > 0 {
-		w.awake, w.removed = slices.DeleteFunc(w.awake, func(ag *agent) bool { return ag.removed }), 0
+		w.sort()
+		w.awake = slices.DeleteFunc(w.awake, func(ag *agent) bool { return ag.removed })
+		w.removed, w.sorted = 0, len(w.awake)
 	}
 }
 
@@ -97,12 +99,26 @@ func (w *wholeState) gather(eased bool) []*agent {
 		}
 	}
 	w.purge()
-	if w.unsorted {
-		slices.SortFunc(w.awake, func(x, y *agent) int { return strings.Compare(string(x.ID), string(y.ID)) })
-	}
+	w.sort()
 	agents := w.awake
-	w.awake, w.spare, w.wakeAll, w.unsorted = w.spare[:0], nil, false, false
+	w.awake, w.spare, w.wakeAll, w.sorted = w.spare[:0], nil, false, 0
 	return agents
+}
+
+// sort merges the agents that have woken into those that were awake already.
+func (w *wholeState) sort() {
+	byID := func(x, y *agent) int { return strings.Compare(string(x.ID), string(y.ID)) }
+	old, woken := w.awake[:w.sorted], w.awake[w.sorted:]
+	if slices.SortFunc(woken, byID); len(old) > 0 && len(woken) > 0 {
+		end := len(w.awake)
+		for _, ag := range slices.Backward(slices.Clone(woken)) {
+			i, _ := slices.BinarySearchFunc(old, ag, byID)
+			end -= len(old) - i + 1
+			copy(w.awake[end+1:], old[i:])
+			w.awake[end], old = ag, old[:i]
+		}
+	}
+	w.sorted = len(w.awake)
 }
 
 // giveBack returns what gather handed over. The agents from done on stay awake.
@@ -113,5 +129,5 @@ func (w *wholeState) giveBack(agents []*agent, done int) {
 		return
 	}
 	clear(agents[:done])
-	w.awake = append(agents[done:], w.awake...)
+	w.awake, w.sorted = append(agents[done:], w.awake...), len(agents)-done
 }

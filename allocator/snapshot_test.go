@@ -76,7 +76,7 @@ func richAllocator(t testing.TB) *allocator.Allocator {
 	require.NoError(t, a.Allocate(snapshotStart))
 	acceptRichOffers(t, a)
 
-	require.NoError(t, a.SetRequests("web", allocator.Request{ID: "serve", Resources: resources.MustParse("cpus:4"), Count: 1}))
+	require.NoError(t, a.SetRequests("web", allocator.Request{ID: "serve", Resources: resources.MustParse("cpus:4"), Count: 2}))
 	require.NoError(t, a.Taint("n4", placement.Taint{Key: "hot", Effect: placement.NoExecute}))
 	require.NoError(t, a.SetMaintenance("n1", &allocator.Window{Start: snapshotStart.Add(24 * time.Hour), Duration: time.Hour}))
 	_, err = a.Drain([]resources.AgentID{"n2"}, snapshotStart.Add(time.Minute))
@@ -156,7 +156,7 @@ func TestSnapshotOfVersion1Opens(t *testing.T) {
 
 	stats := a.Stats()
 	assert.Equal(t, snapshotStart.Add(20*time.Second), stats.Now)
-	assert.Equal(t, []int{5, 3, 1, 5, 1, 1, 2, 1}, []int{stats.Agents, stats.Frameworks, stats.Offers, stats.Tasks, stats.Holds, stats.Claims, stats.Notices, stats.Waits})
+	assert.Equal(t, []int{5, 3, 1, 5, 1, 2, 2, 1}, []int{stats.Agents, stats.Frameworks, stats.Offers, stats.Tasks, stats.Holds, stats.Claims, stats.Notices, stats.Waits})
 	task, err := a.Task("db-store")
 	require.NoError(t, err)
 	assert.Equal(t, allocator.TaskStarting, task.State)

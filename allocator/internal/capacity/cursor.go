@@ -2,6 +2,7 @@ package capacity
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/tender/tender/internal/vec"
@@ -14,6 +15,7 @@ import (
 // that have, and fit, are in behind.
 type Cursor[A any] struct {
 	generation, seen uint64
+	passed           uint64 // agents looked at since it started
 	floor            key[A]
 	behind           []mark[A] // the first in the order is the last in the slice
 }
@@ -32,18 +34,50 @@ const maxBehind = 64
 // only if it is touched.
 func (x *Index[A]) First(c *Cursor[A], least vec.V, fits func(*A) bool) *A {
 	x.rebuild()
-	if c.generation != x.generation {
-		low, _ := x.bounds(least)
-		c.generation, c.seen, c.floor, c.behind = x.generation, x.clock, key[A]{score: low}, c.behind[:0]
+	// Starting afresh can cost less than catching up with all that has changed.
+	if c.generation != x.generation || x.clock-c.seen > c.passed+maxLag {
+		c.CopyFrom(x.scout(least))
+		c.passed = 0
 	}
+	return x.first(c, least, func(e *Entry[A]) bool { return fits(e.agent) })
+}
+
+// maxLag is how many changes a cursor catches up with, at least, before it starts afresh.
+const maxLag = 1024
+
+// scout returns a cursor that is past the agents that lack even a little less
+// than some amounts. Shapes that are nearly alike share one.
+func (x *Index[A]) scout(least vec.V) *Cursor[A] {
+	const significantBits, maxScouts = 4, 4096
+	var amounts [8]int64
+	var bytes [64]byte
+	rounded, name := vec.V(amounts[:0]), bytes[:0]
+	for _, amount := range least {
+		drop := max(0, bits.Len64(uint64(amount))-significantBits)
+		rounded, name = append(rounded, amount>>drop<<drop), append(name, byte(drop), byte(amount>>drop))
+	}
+	c := x.scouts[string(name)]
+	if c == nil {
+		if len(x.scouts) == maxScouts {
+			clear(x.scouts)
+		}
+		low, _ := x.bounds(rounded)
+		c = &Cursor[A]{generation: x.generation, seen: x.clock, floor: key[A]{score: low}}
+		x.scouts[string(name)] = c
+	}
+	x.first(c, rounded, func(e *Entry[A]) bool { return e.free.Covers(rounded) })
+	return c
+}
+
+func (x *Index[A]) first(c *Cursor[A], least vec.V, fits func(*Entry[A]) bool) *A {
 	for e := x.newest; e != nil && e.stamp > c.seen; e = e.older {
-		if less(e.key(), c.floor) && fits(e.agent) {
+		if less(e.key(), c.floor) && fits(e) {
 			c.remember(e)
 		}
 	}
 	c.seen = x.clock
 	for i := len(c.behind) - 1; i >= 0; i-- {
-		if m := c.behind[i]; m.valid() && fits(m.entry.agent) {
+		if m := c.behind[i]; m.valid() && fits(m.entry) {
 			return m.entry.agent
 		}
 		c.behind = c.behind[:i]
@@ -56,14 +90,14 @@ func (x *Index[A]) First(c *Cursor[A], least vec.V, fits func(*A) bool) *A {
 
 func (m mark[A]) valid() bool { return m.stamp == m.entry.stamp }
 
-func (x *Index[A]) advance(c *Cursor[A], least vec.V, fits func(*A) bool) *A {
+func (x *Index[A]) advance(c *Cursor[A], least vec.V, fits func(*Entry[A]) bool) *A {
 	x.sync()
 	_, high := x.bounds(least)
 	var found *A
 	from := c.floor
 	c.floor = key[A]{score: math.MaxInt64}
 	x.tree.AscendGreaterOrEqual(from, func(k key[A]) bool {
-		if k.score <= high && fits(k.entry.agent) {
+		if c.passed++; k.score <= high && fits(k.entry) {
 			found, c.floor = k.entry.agent, key[A]{score: k.score, tie: k.tie}
 		}
 		return found == nil && k.score <= high
@@ -90,4 +124,5 @@ func (c *Cursor[A]) remember(e *Entry[A]) {
 // fit for the other.
 func (c *Cursor[A]) CopyFrom(o *Cursor[A]) {
 	c.generation, c.seen, c.floor, c.behind = o.generation, o.seen, o.floor, append(c.behind[:0], o.behind...)
+	c.passed = o.passed
 }

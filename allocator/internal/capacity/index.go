@@ -52,9 +52,10 @@ type Index[A any] struct {
 	generation    uint64 // grows when every score has changed
 	rescaled      bool
 
-	sizes [][64]int32 // by resource, how many agents have a total of each bit length
-	scale []int
-	grown []*Entry[A]
+	sizes  [][64]int32 // by resource, how many agents have a total of each bit length
+	scale  []int
+	grown  []*Entry[A]
+	scouts map[string]*Cursor[A]
 }
 
 // New returns an empty index, with the fullest agents first or, to spread, last.
@@ -213,6 +214,7 @@ func (x *Index[A]) rebuild() {
 	}
 	x.rescaled, x.tree = false, btree.NewG(16, less[A])
 	x.generation++
+	x.scouts = map[string]*Cursor[A]{}
 	for e := x.newest; e != nil; e = e.older {
 		e.score = x.scoreOf(*e.free)
 		e.filed, e.inTree = e.score, true
