@@ -1,0 +1,244 @@
+package allocator_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/roles"
+)
+
+func taskLasting(id allocator.TaskID, uses string, seconds int) allocator.Task {
+	return allocator.Task{ID: id, Resources: res(uses), Duration: time.Duration(seconds) * time.Second}
+}
+
+// heldAgent returns a rig at 60 s, when all of a1 is held for "big". Half of a1
+// is idle, and the other half is due back at some second, or 0 if unknown.
+func heldAgent(t *testing.T, config allocator.Config, due int) *rig {
+	r := newRig(t, config)
+	r.agent("a1", "cpus:4")
+	r.run("other", "a1", taskLasting("t", "cpus:2", due))
+	r.want("big", ask("big", 1, "cpus:4"))
+	r.expect(59)
+	require.Zero(t, r.Stats().Holds)
+	r.expect(60)
+	require.Equal(t, 1, r.Stats().Holds)
+	return r
+}
+
+func TestHoldKeepsSmallWorkFromStarvingLarge(t *testing.T) {
+	r := heldAgent(t, allocator.Config{}, 0)
+	r.want("small", ask("small", 10, "cpus:1"))
+	r.whole("whole")
+	r.expect(70)
+	r.release("t")
+	r.round().is("offer big a1 cpus:4")
+	assert.Zero(t, r.Stats().Holds)
+}
+
+func TestHoldsCanBeTurnedOff(t *testing.T) {
+	r := newRig(t, allocator.Config{HoldAfter: allocator.Forever})
+	r.agent("a1", "cpus:4")
+	r.run("other", "a1", taskOf("t", "cpus:2"))
+	r.want("big", ask("big", 1, "cpus:4"))
+	r.expect(1000)
+	r.want("small", ask("small", 1, "cpus:1"))
+	r.round().is("offer small a1 cpus:1")
+}
+
+func TestBackfillMustEndInTime(t *testing.T) {
+	r := heldAgent(t, allocator.Config{}, 100)
+	r.want("small", ask("unknown", 1, "cpus:1"), ask("long", 1, "cpus:1", "duration=41s"), ask("short", 1, "cpus:1", "duration=40s"))
+	assert.Equal(t, []string{"short"}, r.round().requests())
+}
+
+func TestNoBackfillWithoutAnExpectedStart(t *testing.T) {
+	for name, r := range map[string]*rig{
+		"the task has no hint": heldAgent(t, allocator.Config{}, 0),
+		"it has outlived it":   heldAgent(t, allocator.Config{}, 50),
+		"hints are turned off": heldAgent(t, allocator.Config{IgnoreHints: true}, 100),
+	} {
+		r.want("small", ask("short", 1, "cpus:1", "duration=1s"))
+		assert.Empty(t, r.round().lines(), name)
+	}
+}
+
+func TestHoldKeepsOnlyWhatItsRequestNeeds(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agent("a1", "cpus:8")
+	r.run("other", "a1", taskLasting("t", "cpus:5", 100))
+	r.want("big", ask("big", 1, "cpus:6"))
+	r.expect(60)
+	r.want("small", ask("small", 3, "cpus:1"))
+	assert.Len(t, r.fill().offers(), 2)
+	r.release("t")
+	r.round().is("offer big a1 cpus:6")
+}
+
+func TestHoldGoesWhereItWouldStartSoonest(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agents(2, "cpus:4")
+	r.run("other", "a1", taskLasting("late", "cpus:2", 500))
+	r.run("other", "a2", taskLasting("soon", "cpus:2", 100))
+	r.want("big", ask("big", 1, "cpus:4"))
+	r.expect(60)
+	r.want("small", ask("small", 2, "cpus:2"))
+	o := r.round().is("offer small a1 cpus:2").offer()
+	r.want("small", ask("small", 0, "cpus:2"))
+	r.after(nil).is("rescind small: request changed")
+
+	r.expect(100) // "soon" outlives its hint, so a1 is now the better place
+	r.want("small", ask("small", 2, "cpus:2"))
+	assert.NotEqual(t, o.Agent, r.round().offer().Agent)
+}
+
+func TestHoldPrefersBusyAgentsToIdleAmongEquals(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agents(3, "cpus:4")
+	r.run("other", "a2", taskLasting("t2", "cpus:4", 100))
+	r.run("other", "a3", taskLasting("t3", "cpus:4", 100))
+	r.want("big", ask("big", 2, "cpus:4", "gang=g"))
+	r.expect(60)
+	r.want("small", ask("small", 1, "cpus:4"))
+	r.round().is("offer small a1 cpus:4")
+}
+
+func TestNoHoldForARequestThat(t *testing.T) {
+	for name, change := range map[string]func(*rig){
+		"would not fit an empty cluster": func(r *rig) { r.want("big", ask("big", 1, "cpus:5")) },
+		"is a gang that would not":       func(r *rig) { r.want("big", ask("big", 2, "cpus:4", "gang=g")) },
+		"is past its limit":              func(r *rig) { r.roles(limited("big", "cpus:3")) },
+		"headroom would never let in":    func(r *rig) { r.roles(guaranteed("idle", "cpus:1")) },
+		"is withdrawn":                   func(r *rig) { r.ok(r.RemoveRequests("big", "big")) },
+		"is suppressed":                  func(r *rig) { r.ok(r.Suppress("big")) },
+		"has a deactivated framework":    func(r *rig) { r.ok(r.DeactivateFramework("big")) },
+		"has lost its framework":         func(r *rig) { r.ok(r.RemoveFramework("big")) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := heldAgent(t, allocator.Config{}, 100)
+			change(r)
+			r.want("small", ask("small", 1, "cpus:1"))
+			r.round().is("offer small a1 cpus:1")
+			assert.Zero(t, r.Stats().Holds)
+		})
+	}
+}
+
+func TestHoldEndsWithItsAgent(t *testing.T) {
+	r := heldAgent(t, allocator.Config{}, 100)
+	r.ok(r.RemoveAgent("a1"))
+	r.round().is("lost t")
+	assert.Zero(t, r.Stats().Holds)
+}
+
+func TestHoldThatDoesNotGrowExpiresLaterEachTime(t *testing.T) {
+	r := heldAgent(t, allocator.Config{Lease: allocator.Forever}, 0)
+	r.want("small", ask("s", 1, "cpus:2"))
+	r.expect(120, "120s offer small a1 cpus:2")
+	r.take(r.outstanding("small").offer())
+	r.release("s1")
+	r.want("small", ask("s", 2, "cpus:2"))
+	r.expect(240, "240s offer small a1 cpus:2")
+}
+
+func TestHoldWithAnExpectedStartDoesNotExpire(t *testing.T) {
+	r := heldAgent(t, allocator.Config{}, 1000)
+	r.want("small", ask("small", 1, "cpus:2"))
+	r.expect(999)
+	assert.Equal(t, 1, r.Stats().Holds)
+}
+
+func TestCoveredRequestUsesSpaceHeldForAnUncoveredOne(t *testing.T) {
+	r := heldAgent(t, allocator.Config{Lend: true}, 100)
+	r.roles(guaranteed("owner", "cpus:1"))
+	r.want("owner", ask("mine", 2, "cpus:1"))
+	r.round().is("offer owner a1 cpus:1")
+}
+
+func TestMaxHoldsBoundsTheHolds(t *testing.T) {
+	for most, want := range map[int]int{0: 1, 2: 2, 5: 3} {
+		r := newRig(t, allocator.Config{MaxHolds: most})
+		for _, id := range r.agents(3, "cpus:4") {
+			r.run("other", id, taskOf(allocator.TaskID(id), "cpus:1"))
+			r.want("big", ask(allocator.RequestID(id), 1, "cpus:4"))
+		}
+		r.expect(60)
+		assert.Equal(t, want, r.Stats().Holds)
+	}
+}
+
+func TestRolesTakeTurnsAtTheHold(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agent("a1", "cpus:4")
+	r.run("other", "a1", taskOf("t", "cpus:4"))
+	r.want("x", ask("x", 1, "cpus:4"), ask("xx", 1, "cpus:4"), ask("xxx", 1, "cpus:4"))
+	r.expect(10)
+	r.want("y", ask("y", 1, "cpus:4"))
+	r.expect(80)
+	var order []string
+	for running := allocator.TaskID("t"); len(order) < 4; running = r.agentInfo("a1").Tasks[0] {
+		r.release(running)
+		order = append(order, r.fill().requests()...)
+	}
+	assert.Equal(t, []string{"x", "y", "xx", "xxx"}, order)
+}
+
+func TestHoldsDoNotEraseWeights(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agent("a1", "cpus:10")
+	r.roles(roles.Config{Path: "heavy", Weight: 9})
+	r.want("heavy", ask("h", 1000, "cpus:1"))
+	r.want("light", ask("l", 1000, "cpus:1"))
+	r.fill()
+	for turn := range 3 {
+		for i, id := range r.agentInfo("a1").Tasks {
+			r.expect(100 * (10*turn + i + 1))
+			r.release(id)
+			r.fill()
+		}
+	}
+	r.uses("heavy", "cpus:9")
+}
+
+func TestHoldGathersAGangAcrossAgents(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agents(3, "cpus:2")
+	r.want("small", ask("s", 6, "cpus:1"))
+	r.fill()
+	r.want("big", ask("big", 2, "cpus:2", "gang=g"))
+	r.expect(60)
+	r.want("small", ask("s", 100, "cpus:1"))
+	var started []string
+	for _, id := range []allocator.TaskID{"s1", "s3", "s5", "s2", "s4"} {
+		r.release(id)
+		started = append(started, r.fill().requests()...)
+	}
+	assert.Equal(t, []string{"s", "big", "big"}, started)
+}
+
+func TestHoldKeepsAPort(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agent("a1", "cpus:4;ports:[80-81]")
+	r.run("other", "a1", taskOf("t", "cpus:3"))
+	r.want("big", ask("big", 1, "cpus:2;ports:[80-80]"))
+	r.expect(60)
+	r.want("small", allocator.Request{ID: "s", Count: 2, Ports: 1})
+	r.round().is("offer small a1 ports:[81-81]")
+}
+
+func TestHoldOutranksALowerShareOnlyForAStarvingFramework(t *testing.T) {
+	for running, want := range map[string]string{"cpus:1": "big", "cpus:2": "rival"} {
+		r := newRig(t, allocator.Config{})
+		r.agents(2, "cpus:2")
+		r.run("big", "a1", taskOf("service", running))
+		r.run("other", "a2", taskOf("t", "cpus:2"))
+		r.want("big", ask("big", 1, "cpus:2"))
+		r.expect(60)
+		r.want("rival", ask("rival", 1, "cpus:2"))
+		r.release("t")
+		assert.Equal(t, []string{want}, r.round().requests())
+	}
+}
