@@ -9,6 +9,7 @@ import (
 
 	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/allocator/placement"
+	"github.com/tender/tender/resources"
 )
 
 func TestTimeNeverRunsBack(t *testing.T) {
@@ -89,4 +90,19 @@ func TestEventsAreNeverReused(t *testing.T) {
 		o = r.round().offer()
 	}
 	assert.Equal(t, kept, *first)
+}
+
+func TestReaderThatLagsGetsEveryEventInOrder(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.whole("f")
+	want, got := r.agents(3, "cpus:1"), []resources.AgentID(nil)
+	for range 100 {
+		r.ok(r.Allocate(second(0)))
+		for e := range r.Events() {
+			got = append(got, e.(*allocator.Offer).Agent)
+			break
+		}
+		want = append(want, r.agents(1, "cpus:1")...)
+	}
+	assert.Equal(t, want[:100], got)
 }

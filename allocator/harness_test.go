@@ -199,7 +199,11 @@ func (r *rig) release(ids ...allocator.TaskID) {
 func (r *rig) after(err error) eventList {
 	r.t.Helper()
 	r.ok(err)
-	return eventList{r.t, slices.Collect(r.Events())}
+	events := slices.Collect(r.Events())
+	for _, e := range events {
+		require.NotEmpty(r.t, e.Recipient(), "every event names its framework")
+	}
+	return eventList{r.t, events}
 }
 
 // at runs a round at a second, and round runs one without moving the clock.

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/allocator/placement"
 	"github.com/tender/tender/roles"
 )
 
@@ -241,4 +242,15 @@ func TestHoldOutranksALowerShareOnlyForAStarvingFramework(t *testing.T) {
 		r.release("t")
 		assert.Equal(t, []string{want}, r.round().requests())
 	}
+}
+
+func TestHoldForOneRackPicksTheRackThatOpensFirst(t *testing.T) {
+	r := twoRacks(t)
+	for i, due := range []int{200, 900, 300, 400, 900} {
+		r.run("other", r.Agents()[i], taskLasting(allocator.TaskID(r.Agents()[i]), "cpus:1", due))
+	}
+	r.want("big", withRules(ask("w", 2, "cpus:2", "gang=g"), placement.Neighbor{Rule: placement.Same, Attribute: "rack"}))
+	r.expect(60)
+	r.want("small", ask("small", 5, "cpus:1"))
+	assert.ElementsMatch(t, []string{"a1", "a2", "a5"}, r.round().agents())
 }

@@ -90,3 +90,14 @@ func TestBadWindowIsRefused(t *testing.T) {
 		r.refuses(allocator.ErrInvalid, "window", func() error { return r.SetMaintenance("a1", window) })
 	}
 }
+
+func TestFrameworkIsAskedOnceItIsBack(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.sync(reportOf("a1", taskOf("t", "cpus:1")))
+	r.ok(r.SetMaintenance("a1", windowAt(100)))
+	r.expect(10)
+	r.want("f")
+	r.round().is("inverse f a1")
+	r.ok(r.RemoveFramework("f"))
+	r.after(r.SetMaintenance("a1", nil)).none()
+}

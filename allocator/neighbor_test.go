@@ -142,3 +142,15 @@ func TestOnlyAwayAllowsAnAgentThatIsInNoDomain(t *testing.T) {
 		assert.Len(t, r.round().offers(), want, rule)
 	}
 }
+
+func TestChangedRuleReplacesTheOldOne(t *testing.T) {
+	r := twoRacks(t)
+	r.run("other", "a3", labelledTask("db", "app:db"))
+	for _, c := range []struct {
+		rule placement.Rule
+		want string
+	}{{placement.With, "a3"}, {placement.Away, "a1"}, {placement.With, "a3"}} {
+		r.want("f", withRules(ask("r", 1, "cpus:1"), placement.Neighbor{Rule: c.rule, Tasks: attributeIs("app", "db")}))
+		assert.Equal(t, []string{c.want}, r.round().agents())
+	}
+}

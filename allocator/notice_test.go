@@ -343,3 +343,45 @@ func TestNoticeThatANewClaimAdoptsCanStillBeAnswered(t *testing.T) {
 	assert.True(t, n.Negotiable)
 	r.after(r.Substitute(substitution(n, "t1"))).is("notice t1 by 25s: guarantee")
 }
+
+func TestSubstitutesCannotRelyOnAYoungerClaimsVictims(t *testing.T) {
+	r := newRig(t, reclaiming())
+	r.agents(2, "cpus:4")
+	r.roles(guaranteed("x", "cpus:2"), guaranteed("y", "cpus:3"))
+	r.run("guest", "a1", taskOf("large", "cpus:3"), taskOf("small", "cpus:1"))
+	r.expect(100)
+	r.run("guest", "a2", taskOf("fresh", "cpus:2"), allocator.Task{ID: "dear", Resources: res("cpus:2"), Priority: 1})
+	r.want("x", ask("x", 1, "cpus:2"))
+	older := r.round().is("notice fresh by 115s: guarantee").notice()
+	r.want("y", ask("y", 1, "cpus:3"))
+	r.round().is("notice large by 115s: guarantee")
+	r.refuses(allocator.ErrInsufficient, "would not fit", func() error { return r.Substitute(substitution(older, "small")) })
+}
+
+func TestOperatorCanReserveSpaceThatAClaimHadKept(t *testing.T) {
+	r := lentCluster(t, reclaiming(), "cpus:2")
+	r.want("owner", ask("r", 2, "cpus:1", "gang=g"))
+	r.round()
+	r.release("t4")
+	r.ok(r.Apply("a4", operate(allocator.Reserve, "cpus(db dynamic):1")))
+	r.until(25)
+	assert.Equal(t, allocator.TaskKilled, r.task("t3").State)
+	assert.Equal(t, allocator.TaskKilled, r.task("t2").State)
+}
+
+func TestLosingAVictimsOtherAgentKillsTheRestOfItsGroup(t *testing.T) {
+	for _, lost := range []resources.AgentID{"a1", "a2"} {
+		r := newRig(t, reclaiming())
+		r.agents(2, "cpus:1")
+		r.roles(guaranteed("owner", "cpus:1"))
+		r.want("guest", ask("g", 2, "cpus:1", "gang=g"))
+		r.fill()
+		r.want("owner", ask("r", 1, "cpus:1"))
+		r.round()
+		kill := soleEvent[*allocator.Kill](r.after(r.RemoveAgent(lost)))
+		r.round()
+		r.release(kill.Task)
+		assert.Equal(t, []string{"r"}, r.fill().requests())
+		r.keepsNothing()
+	}
+}

@@ -262,3 +262,11 @@ func TestGroupGetsANewNoticeIfAnotherOfItsAgentsIsStillTainted(t *testing.T) {
 	r.ok(r.Untaint("a1", "bad"))
 	r.expect(20, "10s withdraw f", "10s notice w1,w2 by 25s: taint")
 }
+
+func TestRemovingATaintedAgentEndsItsNotice(t *testing.T) {
+	r := taintedAgent(t)
+	r.round()
+	r.after(r.RemoveAgent("a1")).is("lost t")
+	r.expect(100)
+	assert.Zero(t, r.Stats().Notices)
+}

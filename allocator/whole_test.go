@@ -302,3 +302,23 @@ func TestLiveOfferCanBeLookedUp(t *testing.T) {
 	r.decline(0, o)
 	assert.ErrorIs(t, errorOf(r.Offer(o.ID)), allocator.ErrStale)
 }
+
+func TestRoleThatIsShortOfItsGuaranteeIsOfferedAgentsFirst(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agents(4, "cpus:4")
+	r.roles(guaranteed("owner", "cpus:8"))
+	r.whole("guest", "owner")
+	r.round().is("offer owner a1 cpus:4", "offer owner a2 cpus:4", "offer guest a3 cpus:4", "offer guest a4 cpus:4")
+}
+
+func TestOldOfferOutlastsManyThatAreAnswered(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agents(2, "cpus:4")
+	r.whole("f")
+	offers := r.round().offers()
+	for o, i := offers[1], 0; i < 100; i++ {
+		r.decline(allocator.For(0), o)
+		o = r.round().offer()
+	}
+	r.take(offers[0]).is("launch f1")
+}
