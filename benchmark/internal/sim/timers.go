@@ -7,10 +7,10 @@ import (
 )
 
 // A queue is a heap whose first item comes before all others.
-type queue[T interface{ before(T) bool }] []T
+type queue[T interface{ Before(T) bool }] []T
 
 func (q queue[T]) Len() int           { return len(q) }
-func (q queue[T]) Less(i, j int) bool { return q[i].before(q[j]) }
+func (q queue[T]) Less(i, j int) bool { return q[i].Before(q[j]) }
 func (q queue[T]) Swap(i, j int)      { q[i], q[j] = q[j], q[i] }
 func (q *queue[T]) Push(item any)     { *q = append(*q, item.(T)) }
 
@@ -33,7 +33,7 @@ type timer struct {
 	run    *run
 }
 
-func (t timer) before(u timer) bool {
+func (t timer) Before(u timer) bool {
 	return cmp.Or(cmp.Compare(t.at, u.at), cmp.Compare(t.serial, u.serial)) < 0
 }
 

@@ -33,8 +33,8 @@ type line struct {
 	jobs  queue[*job]
 }
 
-// before orders a framework's jobs as the allocator orders requests.
-func (j *job) before(k *job) bool {
+// Before orders a framework's jobs as the allocator orders requests.
+func (j *job) Before(k *job) bool {
 	return cmp.Or(cmp.Compare(k.Priority, j.Priority), cmp.Compare(j.Deadline, k.Deadline), cmp.Compare(j.index, k.index)) < 0
 }
 
@@ -132,7 +132,7 @@ func (w *whole) fill(offer *allocator.Offer) error {
 	for rest := offer.Resources; len(lines) > 0; {
 		first := 0
 		for i, l := range lines {
-			if l.jobs[0].before(lines[first].jobs[0]) {
+			if l.jobs[0].Before(lines[first].jobs[0]) {
 				first = i
 			}
 		}
