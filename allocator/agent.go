@@ -236,12 +236,3 @@ func (a *Allocator) agent(id resources.AgentID) (*agent, error) {
 	}
 	return nil, notFound("agent", id)
 }
-
-// collect copies a list, for a loop that may remove any of its elements.
-func collect[T any](l *list.List[T]) []*T {
-	values := make([]*T, 0, l.Len())
-	for v := range l.All() {
-		values = append(values, v)
-	}
-	return values
-}

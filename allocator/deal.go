@@ -45,12 +45,6 @@ func (d *deal) reset() {
 	*d = deal{offers: wiped(d.offers), gangs: wiped(d.gangs), parts: wiped(d.parts), pools: wiped(d.pools), tasks: wiped(d.tasks)}
 }
 
-// wiped empties a slice, and keeps its memory but nothing that it pointed to.
-func wiped[T any](s []T) []T {
-	clear(s)
-	return s[:0]
-}
-
 func (d *deal) gather(a *Allocator, f *framework, ids []OfferID) error {
 	for _, id := range ids {
 		o := a.offers.find(id.id)

@@ -164,17 +164,6 @@ func compareDeadlines(x, y time.Time) int {
 	return x.Compare(y)
 }
 
-// compareBools puts false first.
-func compareBools(x, y bool) int {
-	switch {
-	case x == y:
-		return 0
-	case y:
-		return -1
-	}
-	return 1
-}
-
 // precedes orders a framework's jobs: by priority, then deadline, then age.
 func (j *job) precedes(o *job) bool {
 	if j.priority != o.priority {

@@ -1,6 +1,8 @@
 package allocator
 
 import (
+	"slices"
+
 	"github.com/tender/tender/allocator/internal/census"
 	"github.com/tender/tender/allocator/placement"
 )
@@ -111,4 +113,26 @@ func (a *Allocator) inhabit(ag *agent, r *request, labels placement.Attributes, 
 	if a.dwell(ag, r, labels, delta) && (delta < 0 || a.demand.attractions > 0) {
 		a.ease()
 	}
+}
+
+// apart returns how many more tasks the rules that keep a request's tasks apart
+// allow on an agent, and marks the agent's domains as used.
+func (r *request) apart(ag *agent, used map[[2]string]bool) int {
+	var marks [][2]string
+	for _, n := range r.neighbors {
+		repels := n.Rule == placement.Distinct || n.Rule == placement.Away && !r.spec.Labels.IsEmpty() && n.Tasks.Match(r.spec.Labels)
+		if domain, ok := ag.Domain(n.Attribute); ok && repels {
+			marks = append(marks, [2]string{n.Attribute, domain})
+		}
+	}
+	if len(marks) == 0 {
+		return maxCount
+	}
+	if slices.ContainsFunc(marks, func(mark [2]string) bool { return used[mark] }) {
+		return 0
+	}
+	for _, mark := range marks {
+		used[mark] = true
+	}
+	return 1
 }

@@ -1,7 +1,6 @@
 package allocator
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/list"
@@ -178,39 +177,4 @@ func (a *Allocator) kill(t *task, cause Cause) {
 
 func (t *task) describeKill() *Kill {
 	return &Kill{Task: t.id, Framework: t.frameworkID(), Agent: t.agent.ID, Cause: t.killed}
-}
-
-// Outstanding returns fresh copies of a framework's live offers, inverse offers,
-// notices and waits, and of the kills that it has not released, in that order.
-// A framework that has missed events catches up from them.
-func (a *Allocator) Outstanding(id FrameworkID) ([]Event, error) {
-	f, err := a.framework(id)
-	if err != nil {
-		return nil, err
-	}
-	var offers []*offer
-	var kills []Event
-	for _, c := range f.sortedClients() {
-		offers = slices.AppendSeq(offers, c.offers.All())
-		for t := range c.tasks.All() {
-			if t.killed != "" {
-				kills = append(kills, t.describeKill())
-			}
-		}
-	}
-	slices.SortFunc(offers, func(x, y *offer) int { return cmp.Compare(x.id.seq, y.id.seq) })
-	var events []Event
-	for _, o := range offers {
-		events = append(events, a.describeOffer(o))
-	}
-	events = append(events, f.inverseOffers()...)
-	for n := range f.notices.All() {
-		events = append(events, a.describeNotice(n))
-	}
-	for _, w := range sortedValues(a.waits) {
-		if w.binding.framework == f {
-			events = append(events, a.describeWait(w))
-		}
-	}
-	return append(events, kills...), nil
 }

@@ -1,7 +1,6 @@
 package allocator
 
 import (
-	"fmt"
 	"slices"
 )
 
@@ -55,141 +54,47 @@ func (a *Allocator) reviewClaims() {
 	a.news.rejudge = false
 }
 
-// serveClaims makes the offers that claims are ready for, or have no need to wait for.
-func (a *Allocator) serveClaims() {
-	if a.claims.all.Len() == 0 {
-		return
-	}
-	stuck := map[*job]bool{}
-	for _, c := range collect(&a.claims.all) {
-		j := c.job
-		if !c.link.Linked() || !j.client.eligible || j.backoff.until > a.now || j.client.framework.atCap(j.size) {
+// replanClaim returns a plan for a claim that has been lifted, with no other
+// victims than some of these, or nil.
+func (a *Allocator) replanClaim(c *claim, victims []*victim) *plan {
+	return a.newPlan(c.job).resume(c, victims, true)
+}
+
+func (p *plan) resume(c *claim, victims []*victim, judge bool) *plan {
+	p.planning.surveyed = true // what other claims leave over may be a younger one's
+	for _, v := range victims {
+		if v.measure(); v.first == nil {
 			continue
 		}
-		ready := !slices.ContainsFunc(c.berths, func(b *berth) bool { return !b.complete() })
-		if ready || !stuck[j] && a.firstFor(j.wanted[0].shape) != nil {
-			if served := a.serveClaim(c, ready); !ready && !served {
-				stuck[j] = true
-			}
+		if !judge || !v.judged() {
+			p.count(v, 1)
+		} else if !p.takeLawfully(v) {
+			continue
 		}
+		p.add(v)
 	}
+	found := p.who.client.eligible && p.reberth(c.berths) && !p.short()
+	if found {
+		p.prune()
+		found = !judge || p.lawful(p.victims)
+	}
+	if p.finish(found); !found {
+		return nil
+	}
+	return p
 }
 
-func (a *Allocator) serveClaim(c *claim, ready bool) bool {
-	a.lift(c)
-	a.lineup.count++ // lifting it has made room under quota
-	var spots []spot
-	if who := a.seeker(c.job); ready {
-		spots = a.placeInBerths(who, c.berths)
-	} else {
-		spots = a.place(who)
-	}
-	if len(spots) == 0 {
-		a.restore(c)
-		return false
-	}
-	var won winnings
-	if c.cause != "" {
-		won = winnings{c.seq, c.coverage}
-	}
-	a.discard(c)
-	a.offerSpots(c.job, spots, won)
-	return true
-}
-
-// placeInBerths is place for spots that are known to be free.
-func (a *Allocator) placeInBerths(who seeker, berths []*berth) []spot {
-	p := placer{a, who, a.scratch.spots[:0]}
+// reberth keeps the berths that will still do, and finds others for the rest.
+func (p *plan) reberth(berths []*berth) bool {
+	var moved []*request
 	for _, b := range berths {
-		p.who.request = b.request
-		if _, over := a.exceeds(who.client, b.need.Unreserved, nil); over || a.excludes(b.agent, &p.who).stands() {
-			p.backTo(0)
-			break
-		}
-		p.put(b.agent, b.need)
-	}
-	a.scratch.spots = p.spots
-	return p.spots
-}
-
-// Substitute offers other tasks in place of those in a negotiable notice. If the
-// claimant would then fit, they become the fallback, with the same deadline, and
-// the notice is revised. If not, the error is [ErrInsufficient] and the notice
-// stands. If the notice is over or has been revised, the error is [ErrStale].
-func (a *Allocator) Substitute(answer Substitution) error {
-	n, err := a.negotiable(answer)
-	if err != nil {
-		return err
-	}
-	c := n.claim
-	victims, err := a.substitutes(n, answer.Tasks)
-	if err != nil {
-		return fmt.Errorf("notice %v: %w", answer.Notice, err)
-	}
-	for _, v := range c.victims {
-		if v.client.framework != n.framework || v.awaited || v.sunk() {
-			victims = append(victims, v)
+		p.who.request, p.change(b.agent).settled = b.request, true
+		refused := b.agent.filters.Blocks(&p.who.client.filters, b.need.Resources) != nil
+		if !refused && !p.excludes(b.agent, &p.who).stands() && p.future(b.agent).Contains(&b.need.Space) {
+			p.book(&spot{b.request, b.agent, b.need})
+		} else {
+			moved = append(moved, b.request)
 		}
 	}
-	a.hooks.forget()
-	a.lift(c)
-	a.hooks.quiet = true // a refusal must change nothing
-	p := a.replanAlone(c, victims)
-	a.hooks.quiet = false
-	if p == nil {
-		a.restore(c)
-		return fmt.Errorf("notice %v: %w: the claimant would not fit in what these tasks free", answer.Notice, ErrInsufficient)
-	}
-	a.commit(c, p)
-	a.touchNotice(n, true)
-	a.withdrawOrphans()
-	a.news.rejudge = true
-	a.settle()
-	return nil
-}
-
-func (a *Allocator) negotiable(answer Substitution) (*notice, error) {
-	f, err := a.framework(answer.Framework)
-	if err != nil {
-		return nil, err
-	}
-	switch n := a.notices[answer.Notice.id.seq]; {
-	case n == nil || n.id != answer.Notice.id || !n.strict && n.claim == nil:
-		return nil, fmt.Errorf("notice %v: %w: it is over", answer.Notice, ErrStale)
-	case n.framework != f:
-		return nil, fmt.Errorf("%w: notice %v was not sent to framework %q", ErrInvalid, answer.Notice, f.spec.ID)
-	case n.strict:
-		return nil, fmt.Errorf("%w: notice %v is not negotiable", ErrInvalid, answer.Notice)
-	case n.revision != answer.Revision:
-		return nil, fmt.Errorf("notice %v: %w: it is at revision %d, not %d", answer.Notice, ErrStale, n.revision, answer.Revision)
-	default:
-		return n, nil
-	}
-}
-
-// substitutes makes victims of some tasks, each with its whole group.
-func (a *Allocator) substitutes(n *notice, ids []TaskID) ([]*victim, error) {
-	var victims []*victim
-	seen := map[*task]bool{}
-	for _, id := range ids {
-		t, err := a.runningTask(id)
-		switch {
-		case err != nil:
-			return nil, err
-		case t.client.framework != n.framework:
-			return nil, fmt.Errorf("%w: task %q belongs to another framework", ErrInvalid, id)
-		case seen[t] || t.victim != nil && t.victim.claim == n.claim && (t.victim.awaited || t.victim.sunk()):
-			continue
-		}
-		mates := t.withGroup()
-		for _, mate := range mates {
-			if seen[mate] = true; mate.victim != nil && mate.victim.claim != n.claim {
-				return nil, fmt.Errorf("%w: another claim already relies on task %q", ErrInvalid, mate.id)
-			}
-		}
-		v := newVictim(t.client, mates, nil)
-		v.volunteered, v.cause, v.deadline = true, n.cause, n.deadline()
-		victims = append(victims, v)
-	}
-	return victims, nil
+	return !slices.ContainsFunc(moved, func(r *request) bool { return !p.placeFree(r) })
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+
+	"github.com/tender/tender/internal/sharetree"
 )
 
 // trials yields the ways to clear a spot on the agents of a victim: by it alone,
@@ -134,4 +136,86 @@ func (p *plan) helps(held, room *space) bool {
 		}
 	}
 	return false
+}
+
+// A trial is a way to clear a spot on one agent.
+type trial struct {
+	spot    spot
+	victims []*victim
+	toll
+}
+
+// A toll is how much some victims hurt.
+type toll struct {
+	// giver is the last in the reverse of DRF order that loses work, or nil.
+	giver    *client
+	priority int
+	cost     float64
+}
+
+func tollOf(victims ...*victim) (t toll) {
+	for _, v := range victims {
+		if v.painless() {
+			continue
+		}
+		if t.giver == nil || v.priority > t.priority {
+			t.priority = v.priority
+		}
+		if t.giver == nil || givesBefore(t.giver, v.client) {
+			t.giver = v.client
+		}
+		t.cost += v.cost
+	}
+	return t
+}
+
+func givesBefore(x, y *client) bool { return x != y && sharetree.Before(y.Later.Share, x.Later.Share) }
+
+func (t toll) below(o toll) bool {
+	switch {
+	case t.giver == nil || o.giver == nil:
+		return o.giver != nil
+	case t.giver != o.giver:
+		return givesBefore(t.giver, o.giver)
+	case t.priority != o.priority:
+		return t.priority < o.priority
+	}
+	return t.cost < o.cost
+}
+
+// maxTrials bounds the agents that are tried for a cheaper plan once one is known.
+const maxTrials = 64
+
+// placeByTaking books the spot that hurts least to clear. Each agent is tried on
+// its own, when the walk first meets a victim on it. No later agent can do
+// better once the next victim alone hurts as much as the best plan.
+func (p *plan) placeByTaking(r *request) bool {
+	p.who.request = r
+	h := &p.memoFor(r).painful
+	if p.painless {
+		h = &p.memoFor(r).painless
+	}
+	var best *trial
+	tried := map[*agent]bool{}
+	p.candidates(h, func(v *victim) (useless, more bool) {
+		if best != nil && (len(tried) >= maxTrials || !tollOf(v).below(best.toll)) {
+			return false, false
+		}
+		useless = true
+		for t := range p.trials(v, h, tried) {
+			if useless = false; best == nil || t.below(best.toll) {
+				best = t
+			}
+		}
+		return useless && best == nil, best == nil || tollOf(v).below(best.toll)
+	})
+	if best == nil {
+		return false
+	}
+	for _, v := range best.victims {
+		p.count(v, 1)
+		p.add(v)
+	}
+	p.book(&best.spot)
+	return true
 }

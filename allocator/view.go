@@ -1,14 +1,13 @@
 package allocator
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/ledger"
-	"github.com/tender/tender/internal/roletree"
 	"github.com/tender/tender/internal/vec"
 	"github.com/tender/tender/resources"
-	"github.com/tender/tender/roles"
 )
 
 // Agents returns the IDs of all agents, sorted.
@@ -18,9 +17,6 @@ func (a *Allocator) Agents() []resources.AgentID { return sortedKeys(a.agents) }
 func (a *Allocator) Frameworks() []FrameworkID {
 	return slices.DeleteFunc(sortedKeys(a.frameworks), func(id FrameworkID) bool { return !a.frameworks[id].present })
 }
-
-// Roles returns the roles that are configured or in use, and their ancestors, sorted.
-func (a *Allocator) Roles() []roles.Path { return a.ledger.Now.Roles.Paths() }
 
 // Agent returns the state of an agent.
 func (a *Allocator) Agent(id resources.AgentID) (AgentInfo, error) {
@@ -128,84 +124,6 @@ func (a *Allocator) holdings(clients []*client) (offered, used resources.Quantit
 	return a.quantities(onOffer), a.quantities(held), unreserved
 }
 
-// Role returns the state of a role that is in [Allocator.Roles].
-func (a *Allocator) Role(path roles.Path) (RoleInfo, error) {
-	n, err := a.role(path)
-	if err != nil {
-		return RoleInfo{}, err
-	}
-	info := RoleInfo{Config: roles.Config{Path: path}, Reserved: a.quantities(n.Reserved)}
-	if c := n.Config; c != nil {
-		info.Config = roles.Config{Path: path, Weight: c.Weight, Guarantee: c.Guarantee, Limit: c.Limit, Keep: c.Keep, LendAlways: c.LendAlways}
-	}
-	clients := a.clientsUnder(path)
-	var offered vec.V
-	info.Offered, info.Used, offered = a.holdings(clients)
-	consumed := slices.Clone(n.Held)
-	consumed.Add(n.Reserved, 1)
-	info.OfferedOrConsumed = a.quantities(consumed)
-	consumed.Add(offered, -1)
-	info.Consumed = a.quantities(consumed)
-	if share := a.ledger.Now.Shares.Find(path); share != nil {
-		info.Share = share.Held.Dominant(a.ledger.Counted())
-	}
-	for _, c := range clients {
-		if c.role == path && c.subscribed {
-			info.Frameworks = append(info.Frameworks, c.framework.spec.ID)
-		}
-	}
-	slices.Sort(info.Frameworks)
-	return info, nil
-}
-
-// RoleByAgent returns the scalars that a role's subtree is offered or uses on
-// each agent. It costs time in proportion to those offers and tasks.
-func (a *Allocator) RoleByAgent(path roles.Path) (map[resources.AgentID]resources.Quantities, error) {
-	if _, err := a.role(path); err != nil {
-		return nil, err
-	}
-	sums := map[*agent]vec.V{}
-	add := func(h *holding) {
-		sum := sums[h.agent]
-		sum.Add(h.bundle.Scalars, 1)
-		sums[h.agent] = sum
-	}
-	for _, c := range a.clientsUnder(path) {
-		for o := range c.offers.All() {
-			add(&o.holding)
-		}
-		for t := range c.tasks.All() {
-			add(&t.holding)
-		}
-	}
-	byAgent := make(map[resources.AgentID]resources.Quantities, len(sums))
-	for ag, sum := range sums {
-		byAgent[ag.ID] = a.quantities(sum)
-	}
-	return byAgent, nil
-}
-
-func (a *Allocator) role(path roles.Path) (*roletree.Node, error) {
-	if a.inHook {
-		return nil, ErrInHook
-	}
-	if n := a.ledger.Now.Roles.Find(path); n != nil {
-		return n, nil
-	}
-	return nil, notFound("role", path)
-}
-
-// clientsUnder returns the clients in a role's subtree, in no order.
-func (a *Allocator) clientsUnder(path roles.Path) []*client {
-	if n := a.ledger.Now.Shares.Find(path); n != nil {
-		return n.Clients()
-	}
-	return nil
-}
-
-// RoleConfigs returns what [Allocator.SetRoles] last set, to edit and set again.
-func (a *Allocator) RoleConfigs() []roles.Config { return slices.Clone(a.roles) }
-
 // Offer returns a fresh copy of a live offer, or [ErrStale].
 func (a *Allocator) Offer(id OfferID) (*Offer, error) {
 	if a.inHook {
@@ -277,4 +195,39 @@ func (a *Allocator) Stats() Stats {
 	}
 	s.Total, s.Held = a.quantities(a.ledger.Total), a.quantities(held)
 	return s
+}
+
+// Outstanding returns fresh copies of a framework's live offers, inverse offers,
+// notices and waits, and of the kills that it has not released, in that order.
+// A framework that has missed events catches up from them.
+func (a *Allocator) Outstanding(id FrameworkID) ([]Event, error) {
+	f, err := a.framework(id)
+	if err != nil {
+		return nil, err
+	}
+	var offers []*offer
+	var kills []Event
+	for _, c := range f.sortedClients() {
+		offers = slices.AppendSeq(offers, c.offers.All())
+		for t := range c.tasks.All() {
+			if t.killed != "" {
+				kills = append(kills, t.describeKill())
+			}
+		}
+	}
+	slices.SortFunc(offers, func(x, y *offer) int { return cmp.Compare(x.id.seq, y.id.seq) })
+	var events []Event
+	for _, o := range offers {
+		events = append(events, a.describeOffer(o))
+	}
+	events = append(events, f.inverseOffers()...)
+	for n := range f.notices.All() {
+		events = append(events, a.describeNotice(n))
+	}
+	for _, w := range sortedValues(a.waits) {
+		if w.binding.framework == f {
+			events = append(events, a.describeWait(w))
+		}
+	}
+	return append(events, kills...), nil
 }

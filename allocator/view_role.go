@@ -1,0 +1,91 @@
+package allocator
+
+import (
+	"slices"
+
+	"github.com/tender/tender/internal/roletree"
+	"github.com/tender/tender/internal/vec"
+	"github.com/tender/tender/resources"
+	"github.com/tender/tender/roles"
+)
+
+// Roles returns the roles that are configured or in use, and their ancestors, sorted.
+func (a *Allocator) Roles() []roles.Path { return a.ledger.Now.Roles.Paths() }
+
+// RoleConfigs returns what [Allocator.SetRoles] last set, to edit and set again.
+func (a *Allocator) RoleConfigs() []roles.Config { return slices.Clone(a.roles) }
+
+// Role returns the state of a role that is in [Allocator.Roles].
+func (a *Allocator) Role(path roles.Path) (RoleInfo, error) {
+	n, err := a.role(path)
+	if err != nil {
+		return RoleInfo{}, err
+	}
+	info := RoleInfo{Config: roles.Config{Path: path}, Reserved: a.quantities(n.Reserved)}
+	if c := n.Config; c != nil {
+		info.Config = roles.Config{Path: path, Weight: c.Weight, Guarantee: c.Guarantee, Limit: c.Limit, Keep: c.Keep, LendAlways: c.LendAlways}
+	}
+	clients := a.clientsUnder(path)
+	var offered vec.V
+	info.Offered, info.Used, offered = a.holdings(clients)
+	consumed := slices.Clone(n.Held)
+	consumed.Add(n.Reserved, 1)
+	info.OfferedOrConsumed = a.quantities(consumed)
+	consumed.Add(offered, -1)
+	info.Consumed = a.quantities(consumed)
+	if share := a.ledger.Now.Shares.Find(path); share != nil {
+		info.Share = share.Held.Dominant(a.ledger.Counted())
+	}
+	for _, c := range clients {
+		if c.role == path && c.subscribed {
+			info.Frameworks = append(info.Frameworks, c.framework.spec.ID)
+		}
+	}
+	slices.Sort(info.Frameworks)
+	return info, nil
+}
+
+// RoleByAgent returns the scalars that a role's subtree is offered or uses on
+// each agent. It costs time in proportion to those offers and tasks.
+func (a *Allocator) RoleByAgent(path roles.Path) (map[resources.AgentID]resources.Quantities, error) {
+	if _, err := a.role(path); err != nil {
+		return nil, err
+	}
+	sums := map[*agent]vec.V{}
+	add := func(h *holding) {
+		sum := sums[h.agent]
+		sum.Add(h.bundle.Scalars, 1)
+		sums[h.agent] = sum
+	}
+	for _, c := range a.clientsUnder(path) {
+		for o := range c.offers.All() {
+			add(&o.holding)
+		}
+		for t := range c.tasks.All() {
+			add(&t.holding)
+		}
+	}
+	byAgent := make(map[resources.AgentID]resources.Quantities, len(sums))
+	for ag, sum := range sums {
+		byAgent[ag.ID] = a.quantities(sum)
+	}
+	return byAgent, nil
+}
+
+func (a *Allocator) role(path roles.Path) (*roletree.Node, error) {
+	if a.inHook {
+		return nil, ErrInHook
+	}
+	if n := a.ledger.Now.Roles.Find(path); n != nil {
+		return n, nil
+	}
+	return nil, notFound("role", path)
+}
+
+// clientsUnder returns the clients in a role's subtree, in no order.
+func (a *Allocator) clientsUnder(path roles.Path) []*client {
+	if n := a.ledger.Now.Shares.Find(path); n != nil {
+		return n.Clients()
+	}
+	return nil
+}
