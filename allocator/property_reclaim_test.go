@@ -1,0 +1,113 @@
+package allocator
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tender/tender/sorter"
+)
+
+// contention keeps a cluster full, and changes who is owed it.
+var contention = []move{
+	{10, 0, (*machine).setRequests},
+	{3, 0, (*machine).editRequest},
+	{3, 0, (*machine).setRoles},
+	{10, 0, (*machine).fill},
+	{4, 0, (*machine).allocate},
+	{2, 0, (*machine).acceptSome},
+	{3, 0, (*machine).obey},
+	{2, 0, (*machine).release},
+	{1, 0, (*machine).editTask},
+	{1, 0, (*machine).substitute},
+	{1, 0, (*machine).addAgent},
+	{1, 0, (*machine).addFramework},
+}
+
+func newReclaimMachine(t require.TestingT, h history, never feature) *machine {
+	m := newMachine(t, h, withSized|withReclaim, never|withMistakes|withPurePanics|withBindingHooks|withSync|withLeases)
+	if m.config.Sorter == sorter.Random() {
+		m.config.Sorter = sorter.HierarchicalDRF()
+	}
+	m.config.Reclaim.ObserveOnly = false
+	return m
+}
+
+func TestEvictionsEnd(t *testing.T) { checkHistories(t, 200, 30, playUntilEvictionsEnd) }
+
+// Demand stops changing, no task finishes, and every framework does as it is told.
+func playUntilEvictionsEnd(t require.TestingT, h history) {
+	const farTooMany = 400 // for a cluster that holds some 40 tasks
+	m := newReclaimMachine(t, h, 0)
+	m.run(func() {
+		m.play(h, contention)
+		promptly, before := m.oneIn(2), len(m.heard)
+		for end := m.now.Add(1000 * time.Hour); m.now.Before(end); {
+			m.rest()
+			calls := m.calls
+			m.acceptAll()
+			for _, t := range sortedValues(m.a.tasks) {
+				if t.killed != "" || t.leaving && promptly {
+					m.releaseAs(t.id, Evicted)
+				}
+			}
+			must(len(ofKind[*Notice](m.heard[before:]))+len(ofKind[*Rescind](m.heard[before:])) < farTooMany, "evictions do not end")
+			if next, due := m.a.NextDeadline(); m.calls == calls && !due {
+				break
+			} else if m.calls == calls {
+				m.now = next
+			}
+		}
+		mustEqual(m.a.claims.all.Len()+len(m.a.notices), 0, "claims and notices in the end")
+	})
+}
+
+func TestPlanningChangesNoState(t *testing.T) { checkHistories(t, 60, 30, playPlanning) }
+
+func playPlanning(t require.TestingT, h history) {
+	m := newReclaimMachine(t, h, 0)
+	m.watch = func(string, []any, []Event) {
+		jobs := slices.DeleteFunc(m.a.allJobs(), func(j *job) bool { return j.class == nil })
+		if len(jobs) == 0 {
+			return
+		}
+		before := snapshotOf(m.a)
+		m.a.beginPlanning()
+		for _, j := range jobs {
+			m.a.planFor(j, nil)
+		}
+		m.a.endPlanning()
+		mustBeSameState(snapshotOf(m.a), before, "the state after planning")
+		m.audit()
+	}
+	m.run(func() { m.play(h, contention) })
+}
+
+func TestPlansAreLawfulAndSpareWhatTheyCan(t *testing.T) { checkHistories(t, 100, 30, playPlans) }
+
+// After each call, a copy of the allocator makes all the claims that it can, and
+// each plan is judged just before it is carried out.
+func playPlans(t require.TestingT, h history) {
+	m := newReclaimMachine(t, h, withPureHooks)
+	m.watch = func(call string, _ []any, _ []Event) {
+		if m.a.demand.ripe.Len() == 0 || call == "Allocate" || call == "Accept" {
+			return
+		}
+		a := m.restored(snapshotOf(m.a))
+		a.beginRound()
+		a.advanceClaims()
+		a.makeOffers()
+		a.refileJobs()
+		a.openClaims()
+		for t := a.firstIn(forClaims); t != nil; t = a.firstIn(forClaims) {
+			k := t.class
+			if p, _ := a.planFor(k.first(), k); p != nil {
+				m.judge(a, p)
+			}
+			a.claimFor(k)
+		}
+	}
+	m.run(func() { m.play(h, contention) })
+}
