@@ -84,8 +84,9 @@ func (a *Allocator) claimFor(k *class) {
 	a.planning.reach, a.planning.effort = nil, 0
 	a.extendClaim(c, a.now.Add(a.settings.reclaimGrace))
 	a.refileJobs()
-	// One claim can open the way for another that has already been tried.
-	a.news.changed, a.news.again = true, true
+	// One claim can open the way for another that has already been tried, or for
+	// an offer: a request may want to be with its berths.
+	a.ease()
 }
 
 func firstDeclaredAfter(k *class, seq uint64) (first *job) {

@@ -17,6 +17,22 @@ func (a *Allocator) firstSized() *ticket {
 	return a.firstIn(forOffers)
 }
 
+// firstRival is firstSized without the classes that are in line only because no
+// round has had cause to look at them. They must not sway whole offers.
+func (a *Allocator) firstRival() *ticket {
+	for {
+		t := a.firstSized()
+		if t == nil {
+			return nil
+		}
+		j := t.class.first()
+		if j.client.eligible && a.firstFor(t.class.shape) != nil && a.affordable(&seeker{client: j.client, job: j, coverage: t.coverage, duration: j.duration}) {
+			return t
+		}
+		a.passOver(t.class)
+	}
+}
+
 // findSaturated tells hierarchical DRF which resources no waiting demand can
 // have more of. It parks the classes that fit nowhere, which makes them blocked.
 func (a *Allocator) findSaturated() {

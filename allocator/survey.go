@@ -2,6 +2,7 @@ package allocator
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -61,7 +62,14 @@ func (a *Allocator) survey(who seeker) site {
 // openings lists the room for the present member on every agent.
 func (s *surveyor) openings() []opening {
 	r, found := s.who.request, s.scratch.openings[:0]
+	single, least := s.who.job.size == 1 && r.tie() == nil, int64(math.MaxInt64)
 	for ag := range s.fleet.All() {
+		// For one task, an agent on which nothing is due must lack less than the best so far.
+		if single && ag.dated+ag.offers.Len() == 0 {
+			if lacks := s.shortfall(ag, 1); lacks > 0 && lacks >= least {
+				continue
+			}
+		}
 		if !ag.Total.Scalars.Covers(r.shape.bundle.Scalars) || s.shutsOut(ag, r.shape).stands() {
 			continue
 		}
@@ -70,6 +78,9 @@ func (s *surveyor) openings() []opening {
 			continue
 		}
 		found = s.appendOpenings(found, ag, s.who.job.count(r))
+		if len(found) > 0 {
+			least = min(least, found[len(found)-1].missing)
+		}
 	}
 	s.scratch.openings = found
 	return found

@@ -80,7 +80,7 @@ func (a *Allocator) walk(v *visit) {
 	for _, c := range v.guests {
 		a.enterLanes(c)
 	}
-	v.rival, v.yielded = a.firstSized(), false
+	v.rival, v.yielded = a.firstRival(), false
 	if v.agent.spurned < spurnedEnough || a.offerToStarved(v) {
 		a.ledger.Now.Shares.Ascend(v.lane, func(c *client) bool { return a.offerTo(v, c) })
 	}
