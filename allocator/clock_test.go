@@ -57,12 +57,7 @@ func TestCallsBeforeTheFirstTimeCountAsMadeThen(t *testing.T) {
 func TestTimeThatTheClockCannotHoldIsRefused(t *testing.T) {
 	r := newRig(t, allocator.Config{})
 	r.refuses(allocator.ErrLimit, "time", func() error { return r.Allocate(second(0).AddDate(300, 0, 0)) })
-
-	a, err := allocator.New(allocator.Config{})
-	require.NoError(t, err)
-	if a.Advance(time.Time{}) == nil && a.Advance(second(0)) == nil {
-		assert.Equal(t, second(0), a.Stats().Now)
-	}
+	r.refuses(allocator.ErrInvalid, "time", func() error { return r.Advance(time.Time{}) })
 }
 
 func TestEventLoopMayCallBackAndBreak(t *testing.T) {

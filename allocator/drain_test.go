@@ -122,8 +122,7 @@ func TestEarlierOfDrainAndTaintWins(t *testing.T) {
 func TestTaskUnderTwoNoticesIsKilledOnce(t *testing.T) {
 	r, _ := underNotice(t)
 	r.drain(25, "a4")
-	r.until(25)
-	assert.Equal(t, 1, strings.Count(fmt.Sprint(r.outstanding("guest").lines()), "kill t4"))
+	assert.Equal(t, 1, strings.Count(fmt.Sprint(r.until(25)), "kill t4"))
 	r.release("t4")
 	assert.NotContains(t, r.round().agents(), "a4")
 }

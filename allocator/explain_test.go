@@ -101,7 +101,7 @@ func TestExplainAgentsThatAre(t *testing.T) {
 	})
 	eitherKind(t, "overcommitted", func(r *rig) {
 		r.run("other", "a1", taskOf("t", "mem:1"))
-		assert.Contains(t, r.explain("f").String(), "overcommitted")
+		r.says(allocator.ReasonOvercommitted, "overcommitted")
 	})
 	eitherKind(t, "deactivated", func(r *rig) {
 		r.ok(r.DeactivateAgent("a1"))

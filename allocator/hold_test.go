@@ -87,13 +87,13 @@ func TestHoldGoesWhereItWouldStartSoonest(t *testing.T) {
 	r.want("big", ask("big", 1, "cpus:4"))
 	r.expect(60)
 	r.want("small", ask("small", 2, "cpus:2"))
-	o := r.round().is("offer small a1 cpus:2").offer()
+	r.round().is("offer small a1 cpus:2")
 	r.want("small", ask("small", 0, "cpus:2"))
 	r.after(nil).is("rescind small: request changed")
 
 	r.expect(100) // "soon" outlives its hint, so a1 is now the better place
 	r.want("small", ask("small", 2, "cpus:2"))
-	assert.NotEqual(t, o.Agent, r.round().offer().Agent)
+	r.round().is("offer small a2 cpus:2")
 }
 
 func TestHoldPrefersBusyAgentsToIdleAmongEquals(t *testing.T) {

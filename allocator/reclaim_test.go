@@ -241,8 +241,7 @@ func TestClaimWaitsForATaskThatIsNearlyDone(t *testing.T) {
 	start := func() *rig {
 		r := lentCluster(t, reclaiming(), "cpus:1")
 		r.agents(1, "cpus:1")
-		r.run("guest", "a5", taskLasting("brief", "cpus:1", 10), taskOf("unused", "disk:1"))
-		r.release("unused")
+		r.run("guest", "a5", taskLasting("brief", "cpus:1", 10))
 		r.ok(r.UpdateTask(allocator.TaskUpdate{ID: "t1", Save: allocator.For(0)}))
 		r.want("owner", ask("r", 1, "cpus:1"))
 		r.expect(19)
@@ -505,4 +504,13 @@ func TestClaimUsesSpaceThatADrainedGroupIsAboutToFree(t *testing.T) {
 	r.want("owner", ask("r", 1, "cpus:1"))
 	r.round()
 	assert.Equal(t, allocator.TaskRunning, r.task("lone").State, "g2 leaves a2 within Grace anyway")
+}
+
+func TestNothingIsEvictedToSatisfyAnAwayRule(t *testing.T) {
+	r := newRig(t, reclaiming())
+	r.agent("a1", "cpus:2")
+	r.roles(guaranteed("owner", "cpus:1"))
+	r.run("guest", "a1", labelledTask("noisy", "app:noisy"))
+	r.want("owner", withRules(ask("r", 1, "cpus:1"), placement.Neighbor{Rule: placement.Away, Tasks: attributeIs("app", "noisy")}))
+	r.expect(100)
 }

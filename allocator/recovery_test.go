@@ -119,23 +119,16 @@ func TestReportMayPassLimitsAndTheAgentsTotal(t *testing.T) {
 	r.round().is("offer other a1 cpus:1;ports:[1-9]")
 }
 
-func TestReportKeepsATasksStartTime(t *testing.T) {
-	for _, clockIsSet := range []bool{true, false} {
-		a, err := allocator.New(allocator.Config{})
-		require.NoError(t, err)
-		r := &rig{Allocator: a, t: t}
-		if clockIsSet {
-			r.at(0)
-		}
-		report := reportOf("a1", taskOf("t", "cpus:1"))
-		report.Tasks[0].Started = second(-3600)
-		if _, err := r.SyncAgent(report); err != nil && !clockIsSet {
-			assert.ErrorContains(t, err, "Advance")
-			continue
-		}
-		r.at(0)
-		assert.Equal(t, second(-3600), r.task("t").Started, "the clock was set: %t", clockIsSet)
-	}
+func TestReportedStartTimeIsKeptAndNeedsTheClock(t *testing.T) {
+	a, err := allocator.New(allocator.Config{})
+	require.NoError(t, err)
+	r := &rig{Allocator: a, t: t}
+	report := reportOf("a1", taskOf("t", "cpus:1"))
+	report.Tasks[0].Started = second(-3600)
+	r.refuses(allocator.ErrInvalid, "Advance", func() error { return errorOf(r.SyncAgent(report)) })
+	r.at(0)
+	r.sync(report)
+	assert.Equal(t, second(-3600), r.task("t").Started)
 }
 
 func TestBadReportChangesNothing(t *testing.T) {
