@@ -14,6 +14,7 @@ func BenchmarkPlace(b *testing.B) {
 	b.Run("small", placeSmall)
 	b.Run("large", placeLarge)
 	b.Run("stuck", placeStuck)
+	b.Run("held", placeHeld)
 }
 
 // placeSmall declares, offers, accepts and launches 10,000 tasks from 2 roles
@@ -71,21 +72,25 @@ func fillLarge(c *cluster) {
 	c.place()
 }
 
-// placeStuck times a round after one task was released on 10,000 agents that
-// are full of 1-cpu tasks. 1,000 roles wait with 100 requests each, which would
-// fit an empty agent but need at least 2 cpus.
-func placeStuck(b *testing.B) {
-	const agents, running, waitingRoles = 10_000, 80_000, 1_000
-	const filler = waitingRoles
-	small := resources.MustParse("cpus:1;mem:1024")
+const (
+	running, waitingRoles, stuckRequests = 80_000, 1_000, 100_000
+	filler                               = waitingRoles
+)
+
+var small = resources.MustParse("cpus:1;mem:1024")
+
+// stuckCluster has 10,000 agents that are full of 1-cpu tasks. 1,000 roles wait
+// with 100 requests each, which would fit an empty agent but need at least 2 cpus.
+func stuckCluster(b *testing.B) *cluster {
+	const agents = 10_000
 	c := newCluster(b, allocator.Config{})
-	c.tick = time.Microsecond // so that no hold keeps the small task from coming back
+	c.tick = time.Microsecond
 	c.addSized(waitingRoles+1, flatRole)
 	c.addAgents(agents, resources.MustParse("cpus:8;mem:16384"))
 	c.request(filler, running, small)
 	c.place()
 
-	requests := make([]allocator.Request, 100)
+	requests := make([]allocator.Request, stuckRequests/waitingRoles)
 	for i := range requests {
 		shape := resources.MustParse(fmt.Sprintf("cpus:%d;mem:%d", 2+i%5, 512*(1+i/5)))
 		requests[i] = allocator.Request{ID: requestID(i), Resources: shape, Count: 1}
@@ -94,7 +99,13 @@ func placeStuck(b *testing.B) {
 		c.must(c.SetRequests(frameworkID(i), requests...))
 	}
 	c.round()
+	return c
+}
 
+// placeStuck times a round after one task was released. No request has waited
+// long enough for a hold, which would keep the small task from coming back.
+func placeStuck(b *testing.B) {
+	c := stuckCluster(b)
 	measureBrief(b, steps{
 		prepare: func() { c.must(c.Release(taskID(c.accepted - running))) },
 		timed:   c.round,
@@ -106,5 +117,21 @@ func placeStuck(b *testing.B) {
 			c.expect("launches", want, c.launched)
 		},
 	})
-	c.expect("waiting tasks", waitingRoles*len(requests), c.Stats().WaitingTasks)
+	c.expect("waiting tasks", stuckRequests, c.Stats().WaitingTasks)
+}
+
+// placeHeld has the stuck requests wait long enough for holds, and then times
+// 100 rounds, each after one more task was released.
+func placeHeld(b *testing.B) {
+	var c *cluster
+	measure(b, steps{
+		prepare: func() {
+			c = stuckCluster(b)
+			c.tick = time.Minute
+			c.round()
+			c.tick = time.Microsecond
+		},
+		timed: func() { c.turnOver(100) },
+		check: func() { c.expect("holds", 1, c.Stats().Holds) },
+	})
 }

@@ -70,15 +70,16 @@ func tasksOnOneAgent(n int) trial {
 	return placeAndRelease(1, agent, request)
 }
 
-// fragmentedPorts places n tasks of one port each on the only agent, whose
-// ports are n ranges, and releases them.
+// fragmentedPorts places 1,000 tasks of one port each on the only agent, whose
+// ports are n ranges, and releases them. The tasks do not grow with n: resources
+// are immutable, so each task costs a copy of its agent's ranges.
 func fragmentedPorts(n int) trial {
 	ports := make([]resources.Range, n)
 	for i := range ports {
 		port := uint64(1024 + 2*i)
 		ports[i] = resources.Range{Begin: port, End: port}
 	}
-	request := allocator.Request{ID: "work", Resources: resources.MustParse("cpus:1"), Ports: 1, Count: n}
+	request := allocator.Request{ID: "work", Resources: resources.MustParse("cpus:1"), Ports: 1, Count: 1_000}
 	agent, err := resources.New(
 		resources.Scalar("cpus", resources.Amount(n)*resources.Unit), resources.Ranges("ports", ports...))
 	if err != nil {
@@ -152,10 +153,31 @@ func gangSize(n int) trial {
 	}
 }
 
+// backlog has n tasks finish one a round, while n roles wait with tasks of one shape.
+func backlog(n int) trial {
+	shape := resources.MustParse("cpus:1")
+	return trial{
+		prepare: func(c *cluster) {
+			c.addAgents(n, resources.MustParse("cpus:4"))
+			c.addSized(n, flatRole)
+		},
+		timed: func(c *cluster) {
+			for i := range n {
+				c.request(i, 100, shape)
+			}
+			c.place()
+			c.turnOver(n)
+		},
+		offers:   5 * n,
+		launches: 5 * n,
+	}
+}
+
 // hierarchicalDRF has n roles under 10 parents, which want either cpus or FPGAs.
-// They fill n agents, and then n tasks finish one a round, so that a resource
-// keeps going in and out of saturation.
+// They fill n agents, and then n tasks finish in 10 rounds. The rounds do not
+// grow with n: when a resource goes in or out of saturation, every share changes.
 func hierarchicalDRF(n int) trial {
+	const rounds = 10
 	shapes := []resources.Resources{resources.MustParse("cpus:1"), resources.MustParse("fpgas:1")}
 	return trial{
 		config: allocator.Config{Sorter: sorter.HierarchicalDRF()},
@@ -168,7 +190,11 @@ func hierarchicalDRF(n int) trial {
 				c.request(i, 100, shapes[i/10%2])
 			}
 			c.place()
-			c.turnOver(n)
+			for i := range n {
+				if c.must(c.Release(taskID(i))); (i+1)%(n/rounds) == 0 {
+					c.place()
+				}
+			}
 		},
 		offers:   5 * n,
 		launches: 5 * n,

@@ -11,8 +11,8 @@ import (
 	"github.com/tender/tender/roles"
 )
 
-// A cliff is a workload whose things and operations both grow with n, so that
-// an operation that scans those things makes it quadratic.
+// A cliff is a workload whose things and, unless it says otherwise, operations
+// both grow with n, so that an operation that scans those things makes it quadratic.
 type cliff func(n int) trial
 
 // BenchmarkScale runs each cliff at one size and at ten times that, which
@@ -37,6 +37,7 @@ func BenchmarkScale(b *testing.B) {
 		{"ports", fragmentedPorts, 1_000},
 		{"gang", gangSize, 1_000},
 		{"neighbors", onePerHost, 1_000},
+		{"backlog", backlog, 1_000},
 		{"hdrf", hierarchicalDRF, 1_000},
 		{"no-plan", noLawfulPlan, 500},
 	} {
