@@ -59,10 +59,10 @@ func (a *Allocator) checkAgent(spec Agent, old *agent) (*bundle, error) {
 	if err := checkID("agent", spec.ID); err != nil {
 		return nil, err
 	}
-	if err := a.admit(spec.Resources); err != nil {
+	total, err := a.totalOf(spec.Resources)
+	if err != nil {
 		return nil, fmt.Errorf("agent %q: %w", spec.ID, err)
 	}
-	total := a.ledger.Bundle(spec.Resources)
 	var replaced *bundle
 	if old != nil {
 		replaced = old.Total
@@ -71,6 +71,17 @@ func (a *Allocator) checkAgent(spec Agent, old *agent) (*bundle, error) {
 		return nil, fmt.Errorf("agent %q: %w: the cluster's total of %s would overflow", spec.ID, ErrLimit, name)
 	}
 	return total, nil
+}
+
+// totalOf lets agents of one model, which tend to arrive together, share a bundle.
+func (a *Allocator) totalOf(r resources.Resources) (*bundle, error) {
+	if last := a.fleet.Last(); last != nil && last.Total.Resources.Equal(r) {
+		return last.Total, nil
+	}
+	if err := a.admit(r); err != nil {
+		return nil, err
+	}
+	return a.ledger.Bundle(r), nil
 }
 
 func (a *Allocator) addAgent(spec Agent, total *bundle) *agent {

@@ -39,9 +39,11 @@ type Allocator struct {
 	recovering bool
 	counters   Stats
 
-	events    []Event
-	delivered int
-	inHook    bool
+	events       []Event
+	delivered    int
+	inHook       bool
+	offerEvents  batch[Offer]
+	launchEvents batch[Launch]
 
 	agents      map[resources.AgentID]*agent
 	fleet       list.List[agent] // in order of arrival

@@ -178,7 +178,10 @@ func (a *Allocator) launch(f *framework, tasks []*task) {
 			}
 		}
 		a.counters.TasksLaunched++
-		a.emit(&Launch{Task: t.id, Framework: t.frameworkID(), Role: t.client.role, Agent: t.agent.ID, Resources: t.bundle.Resources, Request: t.request.id()})
+		e := a.launchEvents.next()
+		e.Task, e.Framework, e.Role, e.Request = t.id, f.spec.ID, t.client.role, t.request.id()
+		e.Agent, e.Resources = t.agent.ID, t.bundle.Resources
+		a.emit(e)
 	}
 }
 

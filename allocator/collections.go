@@ -44,3 +44,24 @@ func compareBools(x, y bool) int {
 	}
 	return 1
 }
+
+// A batch hands out zero values that share an allocation. Whoever keeps one keeps all.
+type batch[T any] []T
+
+func (b *batch[T]) next() *T {
+	const size = 32
+	if len(*b) == 0 {
+		*b = make([]T, size)
+	}
+	value := &(*b)[0]
+	*b = (*b)[1:]
+	return value
+}
+
+// roomForOne doubles a full slice, where append would grow a long one by a quarter.
+func roomForOne[T any](s []T) []T {
+	if len(s) < cap(s) {
+		return s
+	}
+	return slices.Grow(s, len(s)+1)
+}

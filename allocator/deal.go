@@ -42,7 +42,8 @@ func (d *deal) reset() {
 	for _, o := range d.offers {
 		o.chosen, o.used, o.pool = false, false, nil
 	}
-	*d = deal{offers: wiped(d.offers), gangs: wiped(d.gangs), parts: wiped(d.parts), pools: wiped(d.pools), tasks: wiped(d.tasks)}
+	d.offers, d.gangs, d.parts, d.pools, d.tasks = wiped(d.offers), wiped(d.gangs), wiped(d.parts), wiped(d.pools), wiped(d.tasks)
+	d.conversions, d.groups = nil, nil
 }
 
 func (d *deal) gather(a *Allocator, f *framework, ids []OfferID) error {

@@ -3,6 +3,7 @@ package allocator
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/tender/tender/resources"
 )
@@ -38,5 +39,6 @@ const (
 )
 
 func notFound[ID ~string](kind string, id ID) error {
-	return fmt.Errorf("%s %.64q: %w", kind, id, ErrNotFound)
+	// The copy lets the arguments of a call that succeeds stay on the stack.
+	return fmt.Errorf("%s %.64q: %w", kind, strings.Clone(string(id)), ErrNotFound)
 }

@@ -44,7 +44,7 @@ func (a *Allocator) emit(e Event) {
 		clear(a.events[kept:])
 		a.events, a.delivered = a.events[:kept], 0
 	}
-	a.events = append(a.events, e)
+	a.events = append(roomForOne(a.events), e)
 }
 
 // Cause says why an offer, an accept or a task was ended.

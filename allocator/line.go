@@ -19,6 +19,7 @@ const (
 // A ticket is a class's place in a line.
 type ticket struct {
 	class    *class
+	job      *job // the first of the class
 	coverage roletree.Coverage
 	place    heap.Place
 }
@@ -30,7 +31,7 @@ func (byPrecedence) Less(x, y *ticket) bool {
 	if x.coverage != y.coverage {
 		return x.coverage > y.coverage
 	}
-	return x.class.first().precedes(y.class.first())
+	return x.job.precedes(y.job)
 }
 func (byPrecedence) Place(t *ticket) *heap.Place { return &t.place }
 
@@ -46,7 +47,7 @@ func (a *Allocator) laneOf(l line) (*sharetree.Tree[*client], sharetree.Lane) {
 // stand puts a class in a line, or moves it after a change in its first job.
 func (a *Allocator) stand(k *class, l line, coverage roletree.Coverage) {
 	t := &k.tickets[l]
-	t.class, t.coverage = k, coverage
+	t.class, t.job, t.coverage = k, k.first(), coverage
 	k.client.ready[l].Put(t)
 	a.rank(k.client, l)
 }
@@ -89,7 +90,7 @@ func (a *Allocator) firstIn(l line) *ticket {
 		if t.coverage == 0 {
 			return t
 		}
-		coverage := a.coverage(t.class.first())
+		coverage := a.coverage(t.job)
 		if coverage == t.coverage {
 			return t
 		}

@@ -56,7 +56,7 @@ func (a *Allocator) issue(h holding, gangSize int) {
 	}
 	a.ledger.Now.Shares.Grant(h.client.Now.Share)
 	a.counters.OffersMade++
-	e := a.offers.newEvent()
+	e := a.offerEvents.next()
 	o.describe(e)
 	e.Expires = a.offers.expiry
 	a.emit(e)

@@ -22,8 +22,8 @@ type offerTable struct {
 	expiry    time.Time
 	retracted int
 
-	spare  []*offer
-	events []Offer
+	spare []*offer
+	fresh batch[offer]
 }
 
 // offerSlot keeps its seq after its offer has gone, for the binary search.
@@ -32,11 +32,7 @@ type offerSlot struct {
 	offer *offer
 }
 
-const (
-	// eventBatch events share one allocation. A framework that keeps one keeps them all.
-	eventBatch = 32
-	maxSpare   = 1 << 16
-)
+const maxSpare = 1 << 16
 
 func (t *offerTable) begin(expires tick, timeOf func(tick) time.Time) {
 	t.inRound, t.roundSeq, t.expires, t.expiry = true, t.seq, expires, timeOf(expires)
@@ -53,7 +49,7 @@ func (t *offerTable) add(epoch uint64) *offer {
 	if last := len(t.spare) - 1; last >= 0 {
 		o, t.spare = t.spare[last], t.spare[:last]
 	} else {
-		o = new(offer)
+		o = t.fresh.next()
 	}
 	t.seq++
 	o.id, o.expires = serial{epoch, t.seq}, t.expires
@@ -69,7 +65,7 @@ func (t *offerTable) insert(o *offer) {
 			s.offer.slot = i
 		}
 	}
-	o.slot, t.slots = len(t.slots), append(t.slots, offerSlot{o.id.seq, o})
+	o.slot, t.slots = len(t.slots), append(roomForOne(t.slots), offerSlot{o.id.seq, o})
 	t.live++
 }
 
@@ -121,13 +117,4 @@ func (t *offerTable) newestFirst() iter.Seq[*offer] {
 			}
 		}
 	}
-}
-
-func (t *offerTable) newEvent() *Offer {
-	if len(t.events) == 0 {
-		t.events = make([]Offer, eventBatch)
-	}
-	e := &t.events[0]
-	t.events = t.events[1:]
-	return e
 }

@@ -25,7 +25,7 @@ func (a *Allocator) firstRival() *ticket {
 		if t == nil {
 			return nil
 		}
-		j := t.class.first()
+		j := t.job
 		if j.client.eligible && a.firstFor(t.class.shape) != nil && a.affordable(&seeker{client: j.client, job: j, coverage: t.coverage, duration: j.duration}) {
 			return t
 		}
@@ -64,7 +64,7 @@ func (a *Allocator) serveSized() bool {
 	if t == nil {
 		return false
 	}
-	j := t.class.first()
+	j := t.job
 	var spots []spot
 	if j.client.eligible {
 		spots = a.place(seeker{client: j.client, job: j, request: j.wanted[0], coverage: t.coverage, duration: j.duration})

@@ -85,7 +85,7 @@ func (t *Tree[C]) use(n *Node[C], use []float64) []float64 {
 		var u float64
 		switch {
 		case total <= 0:
-		case s.unblocked.len() == 0 || len(n.children) == 1 && n.Role == "":
+		case s.unblocked.len() == 0 || len(n.kids) == 1 && n.Role == "":
 			u = float64(n.Held.At(i)) / float64(total) // nothing is scaled, so nothing need be rounded
 		default:
 			u = float64(lowest*at(s.directions, i)) + at(s.blockage, i)

@@ -39,6 +39,8 @@ const maxList = 1024
 type order[C any] struct {
 	list []*slot[C]
 	tree *btree.BTreeG[*slot[C]]
+	// loose says that many keys are changing. They are sorted afterwards, at once.
+	loose, disturbed bool
 }
 
 func (o *order[C]) len() int {
@@ -58,6 +60,13 @@ func (o *order[C]) first() *slot[C] {
 
 // file gives s a new key, and keeps it in the order or takes it out.
 func (o *order[C]) file(s *slot[C], k key, in bool) {
+	if o.loose {
+		if in && !s.filed {
+			o.list = append(o.list, s)
+		}
+		s.key, s.filed, o.disturbed = k, in, o.disturbed || in != s.filed
+		return
+	}
 	if s.filed && in && (s.key == k || len(o.list) == 1) {
 		s.key = k
 		return
@@ -68,6 +77,41 @@ func (o *order[C]) file(s *slot[C], k key, in bool) {
 	if s.key, s.filed = k, in; in {
 		o.insert(s)
 	}
+}
+
+// loosen lets each slot be filed once without being moved, until tighten.
+func (o *order[C]) loosen() {
+	if o.loose, o.disturbed = true, false; o.tree != nil {
+		o.list = make([]*slot[C], 0, o.tree.Len())
+		o.tree.Ascend(func(s *slot[C]) bool { o.list = append(o.list, s); return true })
+	}
+}
+
+func (o *order[C]) tighten() {
+	compare := func(a, b *slot[C]) int {
+		if a.less(b) {
+			return -1
+		}
+		return 1
+	}
+	if o.loose = false; o.disturbed || !slices.IsSortedFunc(o.list, compare) {
+		o.list, o.tree = slices.DeleteFunc(o.list, func(s *slot[C]) bool { return !s.filed }), nil
+		slices.SortFunc(o.list, compare)
+	}
+	if o.tree != nil {
+		o.list = nil
+	} else if len(o.list) > maxList {
+		o.grow()
+	}
+}
+
+// grow turns the list into a tree.
+func (o *order[C]) grow() {
+	o.tree = btree.NewG(16, (*slot[C]).less)
+	for _, s := range o.list {
+		o.tree.ReplaceOrInsert(s)
+	}
+	o.list = nil
 }
 
 // DRF mostly takes from the front and puts back at the end, so those are tried first.
@@ -88,11 +132,7 @@ func (o *order[C]) remove(s *slot[C]) {
 
 func (o *order[C]) insert(s *slot[C]) {
 	if len(o.list) == maxList {
-		o.tree = btree.NewG(16, (*slot[C]).less)
-		for _, old := range o.list {
-			o.tree.ReplaceOrInsert(old)
-		}
-		o.list = nil
+		o.grow()
 	}
 	switch {
 	case o.tree != nil:

@@ -78,6 +78,8 @@ type Node[C any] struct {
 
 	name     string
 	children map[string]*Node[C] // nil in a client
+	kids     []*Node[C]          // the same, in no order
+	sibling  int                 // its index among its parent's kids
 	scaled   *scaled[C]
 	lottery  lottery
 }
@@ -128,12 +130,10 @@ func (t *Tree[C]) attach(parent *Node[C], name string) *Node[C] {
 	if t.policy == HierarchicalDRF {
 		n.scaled = new(scaled[C])
 	}
-	if len(parent.children) == 1 {
-		for _, only := range parent.children {
-			t.touch(only) // it had no need of a share until now
-		}
+	if len(parent.kids) == 1 {
+		t.touch(parent.kids[0]) // it had no need of a share until now
 	}
-	parent.children[name] = n
+	parent.children[name], n.sibling, parent.kids = n, len(parent.kids), append(parent.kids, n)
 	t.touch(n)
 	return n
 }
@@ -147,12 +147,20 @@ func (t *Tree[C]) Remove(n *Node[C]) {
 	t.SetDemand(n, false)
 	t.refresh(n)
 	for ; n != t.root && len(n.children) == 0; n = n.Parent {
-		delete(n.Parent.children, n.name)
+		n.detach()
 		n.isDirty = false
 	}
 	if len(t.dirty) > 1024 {
 		t.settleDirty() // or removed nodes would pile up in a tree that is never walked
 	}
+}
+
+func (n *Node[C]) detach() {
+	p := n.Parent
+	last := p.kids[len(p.kids)-1]
+	p.kids[n.sibling], last.sibling = last, n.sibling
+	p.kids = slices.Delete(p.kids, len(p.kids)-1, len(p.kids))
+	delete(p.children, n.name)
 }
 
 // Hold adds amounts, sign times, to what a client holds.
@@ -225,7 +233,7 @@ func (t *Tree[C]) Reweigh() {
 
 // each visits the descendants of n, children before their parent, in no other order.
 func (n *Node[C]) each(visit func(*Node[C])) {
-	for _, child := range n.children {
+	for _, child := range n.kids {
 		child.each(visit)
 		visit(child)
 	}

@@ -92,9 +92,32 @@ func (t *Tree[C]) settle() {
 				t.counted[i] = 0
 			}
 		}
-		t.root.each(t.refile)
+		t.rekey(t.root)
 	}
 	t.settleDirty()
+}
+
+// rekey refiles all the descendants of n, and sorts each order once.
+func (t *Tree[C]) rekey(n *Node[C]) {
+	orders := func(each func(*order[C])) {
+		if len(n.kids) == 1 {
+			return
+		}
+		for lane := range n.orders {
+			each(&n.orders[lane])
+		}
+		if n.scaled != nil {
+			each(&n.scaled.unblocked)
+		}
+	}
+	orders((*order[C]).loosen)
+	for _, kid := range n.kids {
+		if len(kid.kids) > 0 {
+			t.rekey(kid)
+		}
+		t.refile(kid)
+	}
+	orders((*order[C]).tighten)
 }
 
 func (t *Tree[C]) settleDirty() {
@@ -119,7 +142,7 @@ func (t *Tree[C]) refile(n *Node[C]) {
 	switch t.policy {
 	case DRF:
 		// An only child is compared with nobody.
-		if len(n.Parent.children) > 1 {
+		if len(n.Parent.kids) > 1 {
 			n.share = n.Held.Dominant(t.counted) / n.Weight
 		}
 	case HierarchicalDRF:

@@ -17,6 +17,9 @@ type Agent struct {
 	holdings int     // bundles charged or set aside
 	frozen   *Bundle // Free, if it has been asked for since it changed
 	debt     *Bundle // all that is used, while Total does not contain it
+
+	// inline backs both vectors, next to the rest in memory, while names are few.
+	inline [2][4]int64
 }
 
 // Overcommitted reports whether the agent has less than is used on it. It then
@@ -79,6 +82,9 @@ func (l *Ledger[C]) Taken(a *Agent) resources.Resources {
 // one. What is set aside there must be in the new total.
 func (l *Ledger[C]) SetTotal(a *Agent, total *Bundle) {
 	used, old := l.Taken(a), a.Total
+	if old == nil {
+		a.Free.Loose, a.FreeScalars = a.inline[0][:0], a.inline[1][:0]
+	}
 	// The new total goes in first, so that no role is pruned only to come back.
 	if total != nil {
 		l.count(total, 1)
