@@ -13,6 +13,7 @@ import (
 type claimBook struct {
 	all      list.List[claim] // oldest first
 	outlooks list.List[agent]
+	choosy   list.List[berth] // of requests that have rules on neighbours
 	// noticed is what their victims use, but for those that are only awaited.
 	noticed vec.V
 	// orphans are tasks that a claim has let go. They stay under notice until
@@ -124,7 +125,7 @@ func (a *Allocator) commit(c *claim, p *plan) {
 	}
 	a.promise(c, 1)
 	for _, b := range c.berths {
-		a.secure(b)
+		a.secure(b, p.who.coverage)
 	}
 	a.rescindFor(c, p.victims)
 	for _, b := range old {

@@ -50,6 +50,7 @@ type classKey struct {
 	shape          *shape
 	own            *job // set if the job is like no other
 	size, priority int
+	labels         string
 	duration       time.Duration
 	aged, ripe     bool
 }
@@ -59,6 +60,9 @@ func (a *Allocator) joinClass(j *job, aged, ripe bool) {
 	key := classKey{client: j.client, shape: r.shape, size: j.size, duration: j.duration, aged: aged, ripe: ripe}
 	if len(j.wanted) > 1 || len(r.neighbors) > 0 || j.hold != nil || a.hooks.placing() {
 		key.own = j
+	}
+	if a.settings.reclaim.Enabled && !r.spec.Labels.IsEmpty() {
+		key.labels = r.spec.Labels.String() // a claim may keep them out of its domain
 	}
 	if a.settings.reclaim.ByPriority {
 		key.priority = j.priority

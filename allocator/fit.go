@@ -68,10 +68,10 @@ func (a *Allocator) defers(ag *agent, who *seeker) barrier {
 			return barrier{ReasonNeighbor, n.name}
 		}
 	}
-	if len(a.hooks.filter) > 0 {
-		return a.hookFilters(ag, r)
+	if bar := a.spoils(ag, who); bar.stands() || len(a.hooks.filter) == 0 {
+		return bar
 	}
-	return barrier{}
+	return a.hookFilters(ag, r)
 }
 
 // excludes returns what keeps a task off an agent, space aside.

@@ -32,6 +32,7 @@ type heldSpace struct {
 	// need is what the job will use. kept leaves out what is due back in time.
 	need, kept space
 	idle       vec.V // the loose scalars of kept that are free
+	free       space // the agent's, when idle was worked out
 }
 
 // bars reports whether a hold keeps a seeker out.
@@ -66,11 +67,14 @@ func (a *Allocator) usable(ag *agent, who *seeker) *space {
 // unheld takes from some room on an agent what holds had idle there before the
 // latest change, if they bar the seeker. What victims free is not theirs.
 func (a *Allocator) unheld(room *space, ag *agent, who *seeker) {
+	var idle space
 	for _, s := range ag.held {
 		if a.bars(s.hold, who) {
-			room.Sub(&space{Loose: s.idle})
+			idle.Loose.Add(s.idle, 1)
+			idle.Limit(&s.free) // holds that share an agent may each count the same part
 		}
 	}
+	room.Sub(&idle)
 }
 
 // heldAgainst returns the idle amounts that holds keep from a seeker.
@@ -103,6 +107,7 @@ func (ag *agent) recountHeld() {
 
 func (s *heldSpace) recount() {
 	s.hold.idle.Add(s.idle, -1)
+	s.free.Set(&s.agent.Free)
 	s.idle.Set(s.kept.Loose)
 	for i := range s.idle {
 		s.idle[i] = min(s.idle[i], s.agent.Free.Loose.At(i))
@@ -178,7 +183,7 @@ func (a *Allocator) expireHolds() (expired bool) {
 func (a *Allocator) planHolds() {
 	a.refileJobs()
 	for i := 0; i < len(a.holds); {
-		if h := a.holds[i]; a.mayHold(h.job) && (!a.news.replan || a.replan(h)) {
+		if h := a.holds[i]; i < a.settings.maxHolds && h.job.class.aged && a.mayHold(h.job) && (!a.news.replan || a.replan(h)) {
 			i++
 		} else {
 			a.endHold(h)

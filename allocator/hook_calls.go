@@ -65,6 +65,17 @@ func (a *Allocator) Reconsider() error {
 	}
 	a.whole.wakeAll, a.news.rejudge, a.news.replan = true, true, true
 	a.loosen()
+	// After a Restore, these timers may have been set under other settings.
+	for ag := range a.fleet.All() {
+		if ag.upkeep != nil {
+			a.lookAgain(ag)
+		}
+	}
+	for c := range a.claims.all.All() {
+		if !c.timer.Running() {
+			a.extendClaim(c, a.now)
+		}
+	}
 	return nil
 }
 

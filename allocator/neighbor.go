@@ -94,6 +94,25 @@ func (r *request) loosenings() (sum uint64) {
 	return sum
 }
 
+// spoils returns the rule of a claim that a task would break by going to an agent.
+// Unlike tasks, a claim is protected from newcomers: it has victims to answer for.
+func (a *Allocator) spoils(ag *agent, who *seeker) barrier {
+	labels := who.request.spec.Labels
+	if labels.IsEmpty() {
+		return barrier{}
+	}
+	for b := range a.claims.choosy.All() {
+		for _, n := range b.request.neighbors {
+			own, inDomain := ag.Domain(n.Attribute)
+			theirs, _ := b.agent.Domain(n.Attribute)
+			if n.Rule == placement.Away && inDomain && own == theirs && b.claim.job != who.job && n.Tasks.Match(labels) {
+				return barrier{ReasonNeighbor, "not where a claim must be " + n.name}
+			}
+		}
+	}
+	return barrier{}
+}
+
 // dwell counts delta more tasks on an agent, and reports whether that filled or
 // emptied a domain. The request may be nil.
 func (a *Allocator) dwell(ag *agent, r *request, labels placement.Attributes, delta int) bool {
@@ -110,7 +129,11 @@ func (a *Allocator) dwell(ag *agent, r *request, labels placement.Attributes, de
 
 // inhabit is dwell for a change that is not just being tried out.
 func (a *Allocator) inhabit(ag *agent, r *request, labels placement.Attributes, delta int) {
-	if a.dwell(ag, r, labels, delta) && (delta < 0 || a.demand.attractions > 0) {
+	if !a.dwell(ag, r, labels, delta) {
+		return
+	}
+	a.news.rejudge = a.news.rejudge || a.claims.choosy.Len() > 0
+	if delta < 0 || a.demand.attractions > 0 {
 		a.ease()
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/list"
+	"github.com/tender/tender/internal/roletree"
 )
 
 // An outlook is how claims will change an agent. It exists while any does.
@@ -22,6 +23,7 @@ type berth struct {
 	claim *claim
 	// secured is the part of it that is set aside on the agent, or nil.
 	secured *bundle
+	link    list.Link[berth]
 }
 
 func (b *berth) complete() bool { return b.secured == b.need }
@@ -58,6 +60,7 @@ func (a *Allocator) promise(c *claim, sign int) {
 	for _, b := range c.berths {
 		a.ledger.Pledge(&c.job.client.Account, b.need, int64(sign))
 		a.dwell(b.agent, b.request, b.request.spec.Labels, sign)
+		a.claims.choosy.Keep(&b.link, b, sign > 0 && len(b.request.neighbors) > 0)
 		o := a.outlookOf(b.agent)
 		if sign > 0 {
 			o.berths = slices.Insert(o.berths, o.from(c.seq+1), b)
@@ -119,20 +122,20 @@ func (a *Allocator) credit(ag *agent, first *claim) {
 	}
 	if first != nil {
 		for _, b := range o.berths[o.from(first.seq):o.from(first.seq+1)] {
-			a.secure(b)
+			a.secure(b, b.claim.coverage)
 		}
 	}
 	for _, b := range o.berths {
 		if !ag.Free.Overlaps(&o.unmet) {
 			return
 		}
-		a.secure(b)
+		a.secure(b, b.claim.coverage)
 	}
 }
 
 // secure sets aside for a berth as much as is free of what it lacks. The caller
 // recounts the holds there.
-func (a *Allocator) secure(b *berth) {
+func (a *Allocator) secure(b *berth, coverage roletree.Coverage) {
 	ag := b.agent
 	if b.complete() || ag.Overcommitted() {
 		return
@@ -141,7 +144,7 @@ func (a *Allocator) secure(b *berth) {
 	if j := b.claim.job; len(ag.held) > 0 {
 		free = &a.scratch.usable
 		free.Set(&ag.Free)
-		a.unheld(free, ag, &seeker{client: j.client, job: j, coverage: b.claim.coverage, duration: j.duration})
+		a.unheld(free, ag, &seeker{client: j.client, job: j, coverage: coverage, duration: j.duration})
 	}
 	gain.Set(a.missing(b))
 	whole := free.Contains(gain)

@@ -35,6 +35,9 @@ func (a *Allocator) room(c *client, i int, aside vec.V) bound {
 	b := a.hookRoom(c, c.Now, i)
 	b.tighten(a.ledger.Now, c.Now, aside)
 	if a.claims.all.Len() > 0 {
+		if later := a.hookRoom(c, c.Later, i); later.room < b.room {
+			b = later
+		}
 		b.tighten(a.ledger.Later, c.Later, nil)
 	}
 	return b
