@@ -65,8 +65,6 @@ func (x *explainer) sayAgents(r Reason) {
 		x.say(r, "cannot use %s where space is held for request %q of framework %q%s", agents, r.By.Request, r.By.Framework, until(r.Until))
 	case ReasonMinimum:
 		x.say(r, "is not offered %s where what is free is below the minimum", agents)
-	case ReasonLimit, ReasonHeadroom:
-		x.say(r, "cannot use %s, because quota leaves it too little unreserved %s", agents, r.Name)
 	default:
 		x.say(r, "finds too little free on %s", agents)
 	}

@@ -12,9 +12,7 @@ import (
 // explainStuck says why a job that is free to be placed does not fit.
 func (x *explainer) explainStuck(j *job) {
 	who, before := x.seeker(j), len(x.reasons)
-	if !j.client.hasReservations() {
-		x.explainQuota(&who)
-	}
+	x.explainQuota(&who)
 	for _, r := range x.hardestFirst(j) {
 		who.request = r
 		x.explainMember(&who, j.count(r))
@@ -26,17 +24,38 @@ func (x *explainer) explainStuck(j *job) {
 
 func (x *explainer) explainQuota(who *seeker) {
 	j := who.job
-	if limit, over := x.exceeds(j.client, j.extra, nil); over {
+	if j.client.hasReservations() {
+		x.explainRation(who)
+	} else if limit, over := x.exceeds(j.client, j.extra, nil); over {
 		if x.binds(limit, j) {
 			x.sayBound(limit)
 		}
+	} else if limit, over := x.exceeds(j.client, j.extra, x.heldAgainst(who)); over {
+		x.sayHeld(limit, who)
+	}
+}
+
+// explainRation is for a job that may use reservations, which cost no quota: only
+// placing it shows whether quota is in its way.
+func (x *explainer) explainRation(who *seeker) {
+	p := placer{Allocator: x.Allocator, who: *who}
+	p.placeJob()
+	if p.backTo(0); p.who.ration == nil {
 		return
 	}
-	if limit, over := x.exceeds(j.client, j.extra, x.heldAgainst(who)); over {
-		h := x.holds[slices.IndexFunc(x.holds, func(h *hold) bool { return x.bars(h, who) })]
-		r := Reason{Kind: ReasonHold, Name: x.ledger.Names.Name(limit.resource), By: h.job.subject(), Until: x.timeOf(min(h.until, x.expiry(h)))}
-		x.say(r, "must wait%s, because the %s that no guarantee holds back is held for request %q of framework %q", until(r.Until), r.Name, r.By.Request, r.By.Framework)
+	i := p.who.ration.resource
+	if limit := x.room(who.client, i, nil); x.room(who.client, i, x.heldAgainst(who)).room < limit.room {
+		x.sayHeld(limit, who)
+	} else if limit.by != nil {
+		x.sayBound(limit)
 	}
+}
+
+// sayHeld is for a resource of which holds have what guarantees leave.
+func (x *explainer) sayHeld(limit bound, who *seeker) {
+	h := x.holds[slices.IndexFunc(x.holds, func(h *hold) bool { return x.bars(h, who) })]
+	r := Reason{Kind: ReasonHold, Name: x.ledger.Names.Name(limit.resource), By: h.job.subject(), Until: x.timeOf(min(h.until, x.expiry(h)))}
+	x.say(r, "must wait%s, because the %s that no guarantee holds back is held for request %q of framework %q", until(r.Until), r.Name, r.By.Request, r.By.Framework)
 }
 
 // binds reports whether a bound matters: headroom does not if too little is spare anyway.
@@ -65,8 +84,6 @@ func (x *explainer) explainMember(who *seeker, n int) {
 	case p.now < n:
 		x.sayProspects(r, n, p)
 		x.sayTally(p.tally)
-	case who.rationed && who.client.hasReservations():
-		x.sayTally(p.tally)
 	case n > 1 && len(r.neighbors) > 0 && !x.fitsAlone(*who):
 		rule := r.neighbors[0].name
 		x.say(Reason{Kind: ReasonNeighbor, Name: rule}, "has room for its %s, but not by its rule on neighbours: %s", counted(n, "task"), rule)
@@ -93,15 +110,13 @@ func (x *explainer) weigh(p *prospects, ag *agent, who *seeker, n int) {
 		p.free[name] = min(p.free[name]+min(amount, vec.MaxTotal), vec.MaxTotal)
 	}
 	room := x.copies(x.usable(ag, who), ag, r, n, nil)
-	b, bar := x.fit(ag, who)
+	_, bar := x.fit(ag, who)
 	switch {
 	case bar.kind == ReasonFiltered:
 		x.count(p.tally, bar, ag, who, x.carve(x.usable(ag, who), ag, r).Resources)
 		return
 	case room < x.copies(&ag.Free, ag, r, n, nil):
 		x.count(p.tally, barrier{kind: ReasonHold}, ag, who, resources.Resources{})
-	case b == nil && room > 0 && who.client.hasReservations():
-		x.count(p.tally, barrier{ReasonLimit, bar.name}, ag, who, resources.Resources{})
 	}
 	p.now += room
 }

@@ -17,8 +17,8 @@ type seeker struct {
 	request  *request
 	coverage roletree.Coverage
 	duration time.Duration // 0 if unknown
-	// rationed is set when quota has ruled out an agent.
-	rationed bool
+	// ration is the bound by which quota last ruled out an agent, or nil.
+	ration *bound
 }
 
 func (a *Allocator) seeker(j *job) seeker {
@@ -106,7 +106,7 @@ func (a *Allocator) fit(ag *agent, who *seeker) (*bundle, barrier) {
 	// Reservations and mount disks make what counts against quota depend on the agent.
 	if !a.unbounded(c) && (b != r.shape.bundle || who.job.size > 1 || c.hasReservations()) {
 		if limit, over := a.exceeds(c, b.Unreserved, a.heldAgainst(who)); over {
-			who.rationed = true
+			who.ration = new(limit)
 			return nil, barrier{limit.kind(), a.ledger.Names.Name(limit.resource)}
 		}
 	}

@@ -26,15 +26,19 @@ type placer struct {
 // which are valid until it is called again. It returns none if they do not fit.
 func (a *Allocator) place(who seeker) []spot {
 	p := placer{a, who, a.scratch.spots[:0]}
-	switch j := who.job; {
-	case !a.affordable(&who):
+	p.placeJob()
+	a.scratch.spots = p.spots
+	return p.spots
+}
+
+func (p *placer) placeJob() {
+	switch j := p.who.job; {
+	case !p.affordable(&p.who):
 	case j.gang == "":
 		p.placeOne()
 	default:
-		p.placeGang(a.hardestFirst(j))
+		p.placeGang(p.hardestFirst(j))
 	}
-	a.scratch.spots = p.spots
-	return p.spots
 }
 
 // placeOne founds a request's domain, if it is to have one, where the rest of

@@ -52,7 +52,7 @@ func (a *Allocator) findFurther(who *seeker) (ag *agent, b *bundle) {
 			ag, b = first, taken
 		}
 	}
-	if who.rationed {
+	if who.ration != nil {
 		c.pass = a.lineup.count
 	}
 	return ag, b

@@ -2,6 +2,7 @@ package allocator
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 )
@@ -12,6 +13,9 @@ type site struct {
 	spaces   []*heldSpace
 	until    tick
 	yielding bool
+	// opens is when it has room, and missing the size of what must be freed at no known time.
+	opens   tick
+	missing int64
 	// deferred says that something passing ruled out an agent, so that a site
 	// may yet be found in the same cluster.
 	deferred bool
@@ -32,10 +36,57 @@ type surveyor struct {
 	site
 	who    seeker
 	chosen map[*agent]*heldSpace
+	// together, if set, is a rule that binds some members to each other. Those
+	// members keep to the agents of scope.
+	together *neighbor
+	scope    []*agent
 }
 
 func (a *Allocator) survey(who seeker) site {
-	s := surveyor{Allocator: a, who: who, site: site{until: a.now}}
+	rule := who.job.bond()
+	if rule == nil {
+		return (&surveyor{Allocator: a, who: who}).survey()
+	}
+	best := site{until: never, deferred: true}
+	for _, domain := range domains(collect(&a.fleet), itself, rule.Attribute) {
+		s := surveyor{Allocator: a, who: who, together: rule, scope: domain}
+		if site := s.survey(); site.found && (!best.found || site.soonerThan(best)) {
+			best = site
+		}
+	}
+	return best
+}
+
+// bond returns a rule by which a member of a gang follows another to a domain
+// that is yet to be picked, or nil.
+func (j *job) bond() *neighbor {
+	for _, r := range j.wanted {
+		for i := range r.neighbors {
+			n := &r.neighbors[i]
+			if n.count.IsEmpty() && slices.ContainsFunc(j.wanted, func(other *request) bool { return other != r && n.draws(other.spec.Labels) }) {
+				return n
+			}
+		}
+	}
+	return nil
+}
+
+func (s site) soonerThan(o site) bool {
+	return s.opens < o.opens || s.opens == o.opens && s.missing < o.missing
+}
+
+// agents yields those that the present member may have.
+func (s *surveyor) agents() iter.Seq[*agent] {
+	r, rule := s.who.request, s.together
+	if rule != nil && (rule.draws(r.spec.Labels) || slices.ContainsFunc(r.neighbors, func(n neighbor) bool { return n.name == rule.name })) {
+		return slices.Values(s.scope)
+	}
+	return s.fleet.All()
+}
+
+func (s *surveyor) survey() site {
+	a, who := s.Allocator, s.who
+	s.until = a.now
 	for _, r := range a.hardestFirst(who.job) {
 		s.who.request = r
 		picked, until := s.choose(s.openings())
@@ -45,7 +96,7 @@ func (a *Allocator) survey(who seeker) site {
 		s.until = until
 		s.book(picked)
 	}
-	if s.until <= a.now {
+	if s.opens = s.until; s.until <= a.now {
 		s.until = never // it has room, so what it waits for is not known
 		s.yielding = who.client.Now.Share.Held.Covers(who.job.uses)
 	}
@@ -63,7 +114,7 @@ func (a *Allocator) survey(who seeker) site {
 func (s *surveyor) openings() []opening {
 	r, found := s.who.request, s.scratch.openings[:0]
 	single, least := s.who.job.size == 1 && r.tie() == nil, int64(math.MaxInt64)
-	for ag := range s.fleet.All() {
+	for ag := range s.agents() {
 		// For one task, an agent on which nothing is due must lack less than the best so far.
 		if single && ag.dated+ag.offers.Len() == 0 {
 			if lacks := s.shortfall(ag, 1); lacks > 0 && lacks >= least {

@@ -77,6 +77,7 @@ func (s *surveyor) book(picked []opening) {
 		s.chosen = map[*agent]*heldSpace{}
 	}
 	for _, o := range picked {
+		s.site.missing += o.missing * int64(o.count)
 		held := s.chosen[o.agent]
 		if held == nil {
 			held = &heldSpace{agent: o.agent}
