@@ -318,3 +318,30 @@ func TestExplainAClaimThatWaitsOrHasFailed(t *testing.T) {
 	r.until(90)
 	r.says(allocator.ReasonNoVictims, "have not exited")
 }
+
+func TestExplainALimitInARoleThatHasReservations(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agent("a1", "cpus:8;cpus(f):1")
+	r.roles(limited("f", "cpus:1"))
+	r.want("f", ask("r", 2, "cpus:1"))
+	r.fill()
+	assert.EqualValues(t, "f", r.says(allocator.ReasonLimit).By.Role)
+}
+
+func TestExplainHeadroomInARoleThatHasReservations(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agent("a1", "cpus:8;cpus(f):1")
+	r.roles(guaranteed("owner", "cpus:8"))
+	r.want("f", ask("r", 2, "cpus:1"))
+	r.fill()
+	r.says(allocator.ReasonHeadroom)
+}
+
+func TestExplainAGangPastItsLimitInARoleThatHasReservations(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agent("a1", "cpus:8;cpus(f):1")
+	r.roles(limited("f", "cpus:2"))
+	r.want("f", ask("r", 3, "cpus:1", "gang=g"))
+	r.round().none()
+	r.says(allocator.ReasonLimit)
+}

@@ -254,3 +254,15 @@ func TestHoldForOneRackPicksTheRackThatOpensFirst(t *testing.T) {
 	r.want("small", ask("small", 5, "cpus:1"))
 	assert.ElementsMatch(t, []string{"a1", "a2", "a5"}, r.round().agents())
 }
+
+func TestHoldForAGangWithAFollowerFindsARackWithRoomForBoth(t *testing.T) {
+	r := twoRacks(t)
+	for _, id := range r.Agents() {
+		r.run("other", id, taskOf(allocator.TaskID(id), "cpus:1"))
+	}
+	server := ask("server", 1, "cpus:2", "gang=g")
+	server.Labels = placement.MustParseAttributes("app:server")
+	r.want("big", server, withRules(ask("w", 2, "cpus:2", "gang=g"), placement.Neighbor{Rule: placement.With, Attribute: "rack", Tasks: attributeIs("app", "server")}))
+	r.expect(60)
+	assert.Equal(t, 1, r.Stats().Holds)
+}
