@@ -55,15 +55,6 @@ func (h *Heap[T, O]) Remove(x T) {
 	}
 }
 
-// Clear removes every element.
-func (h *Heap[T, O]) Clear() {
-	for _, x := range h.items {
-		h.order.Place(x).position = 0
-	}
-	clear(h.items)
-	h.items = h.items[:0]
-}
-
 // sift finds x its place, starting from a hole at i.
 func (h *Heap[T, O]) sift(i int, x T) {
 	for i > 0 && h.order.Less(x, h.items[(i-1)/2]) {

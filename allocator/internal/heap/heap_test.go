@@ -31,7 +31,9 @@ func TestHeapKeepsItsOrderAndPlaces(t *testing.T) {
 			}
 			requireHeap(t, &h, pool)
 		}
-		h.Clear()
+		for h.Len() > 0 {
+			h.Remove(h.Top())
+		}
 		for i := range pool {
 			pool[i].in = false
 		}

@@ -75,12 +75,6 @@ func (t *Throttle[A]) interval(z *Zone[A]) (time.Duration, bool) {
 	return normalInterval, true
 }
 
-// Halted reports whether the zone admits no agent at all.
-func (t *Throttle[A]) Halted(z *Zone[A]) bool {
-	_, moving := t.interval(z)
-	return !moving
-}
-
 // Wait queues an agent that has had tasks to evict since some time.
 func (t *Throttle[A]) Wait(z *Zone[A], ticket *timers.Timer[A], agent *A, since timers.Time, tie uint64) {
 	z.waiting.Set(ticket, agent, since, tie)

@@ -58,8 +58,7 @@ func TestRates(t *testing.T) {
 			zone(&th, "other", c.otherAgents, c.otherTainted)
 			wait(&th, z, "b", 0)
 			wait(&th, z, "a", 0)
-			require.Equal(t, c.interval == timers.Never, th.Halted(z))
-			if th.Halted(z) {
+			if c.interval == timers.Never {
 				assert.Empty(t, admit(&th, 1000*second))
 				assert.Equal(t, timers.Never, th.Next())
 				return
@@ -88,11 +87,12 @@ func TestZonesArePacedApartAndSaveNothingUp(t *testing.T) {
 func TestEvictionFollowsTheHealthOfOtherZones(t *testing.T) {
 	var th Throttle[agent]
 	z, other := zone(&th, "z", 2, 2), zone(&th, "other", 1, 1)
-	assert.True(t, th.Halted(z))
+	wait(&th, z, "a", 0)
+	assert.Equal(t, timers.Never, th.Next())
 	th.Count(other, 0, -1)
-	assert.False(t, th.Halted(z))
+	assert.Zero(t, th.Next())
 	th.Count(other, -1, 0)
-	assert.True(t, th.Halted(z))
+	assert.Equal(t, timers.Never, th.Next())
 }
 
 func TestNoAgentIsAdmittedBeforeItsTime(t *testing.T) {
