@@ -120,6 +120,7 @@ func New(config Config) (*Allocator, error) {
 		index:      capacity.New[agent](config.Packing == Spread),
 		agents:     map[resources.AgentID]*agent{},
 		directory:  directory{},
+		lineup:     lineup{count: 1}, // to a cursor, 0 means any pass
 		frameworks: map[FrameworkID]*framework{},
 		tasks:      map[TaskID]*task{},
 		notices:    map[uint64]*notice{},

@@ -111,6 +111,7 @@ func (a *Allocator) serveOrders(ag *agent, leaving []*task, orders map[*task]ord
 		if w := t.ordered; w == nil || w.notice.agent == ag || o.deadline < w.deadline {
 			a.warn(t, a.strictNotice(ag, t.client.framework, o.cause), o.deadline)
 			a.news.changed = true // a claim may now wait for it
+			a.watchAge(t)
 		}
 	}
 }

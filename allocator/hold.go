@@ -202,6 +202,7 @@ func (a *Allocator) replan(h *hold) bool {
 	}
 	h.until, h.coverage, h.yielding = site.until, who.coverage, site.yielding
 	h.attach(site.spaces)
+	a.reopenRefused(site.spaces, old)
 	for _, was := range old {
 		if !same || !slices.ContainsFunc(was.agent.held, func(s *heldSpace) bool { return s.hold == h && s.kept.Contains(&was.kept) }) {
 			a.reopen(was.agent)

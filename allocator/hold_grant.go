@@ -8,6 +8,16 @@ import (
 	"github.com/tender/tender/roles"
 )
 
+// reopenRefused follows newly held space. What it leaves may not be what a request refused.
+func (a *Allocator) reopenRefused(spaces, old []*heldSpace) {
+	for _, s := range spaces {
+		same := func(was *heldSpace) bool { return was.agent == s.agent && was.kept.Equal(&s.kept) }
+		if !s.kept.Fixed.IsEmpty() && !s.agent.filters.IsEmpty() && !slices.ContainsFunc(old, same) {
+			a.reopen(s.agent)
+		}
+	}
+}
+
 // mayHold reports whether a waiting job is within its limits now, and could be
 // within them and others' guarantees in an empty cluster.
 func (a *Allocator) mayHold(j *job) bool {
@@ -79,6 +89,7 @@ func (a *Allocator) startHold(who seeker, site site) {
 	j := who.job
 	j.hold = &hold{job: j, coverage: who.coverage, until: site.until, yielding: site.yielding, grown: a.now}
 	j.hold.attach(site.spaces)
+	a.reopenRefused(site.spaces, nil)
 	j.hold.peak = a.index.Size(j.hold.idle)
 	a.holds = append(a.holds, j.hold)
 	if a.demand.turns == nil {

@@ -76,6 +76,8 @@ func (p *plan) objection(v *victim) objection {
 		return objectNoReason
 	}
 	switch {
+	case p.peer(v):
+		return objectNoReason
 	case p.shielded(v, level):
 		return objectProtected
 	case p.outranked(v):
@@ -90,6 +92,18 @@ func (p *plan) objection(v *victim) objection {
 		return objectVeto
 	}
 	return 0
+}
+
+// peer reports whether a victim would come back as the claimant's equal: it is a
+// task of the claimant, or its request in the same role has since been raised.
+func (p *plan) peer(v *victim) bool {
+	for t := range v.live() {
+		r, j := t.request, p.who.job
+		if r != nil && r.job != nil && (r.job == j || r.client.role == j.client.role && r.spec.Priority >= j.priority) {
+			return true
+		}
+	}
+	return false
 }
 
 // outranked applies the rule that makes evictions end: what was won through a

@@ -83,6 +83,7 @@ func (a *Allocator) unwarn(w *warning, how exit) {
 	w.notice.warnings.Remove(&w.link)
 	w.task.noteLeaving()
 	a.touchNotice(w.notice, how == spared)
+	a.watchAge(w.task)
 	a.news.changed = true // a hook may now let another of its framework's tasks go
 }
 

@@ -27,8 +27,14 @@ func (a *Allocator) watchAge(t *task) {
 	if grown := t.started.Add(a.settings.reclaim.MinRuntime); grown > a.now {
 		next = grown
 	}
-	if t.due != never && t.due > a.now.Add(a.settings.reclaimGrace) {
-		next = min(next, t.due-tick(a.settings.reclaimGrace))
+	ends := [2]tick{t.due, never}
+	if t.ordered != nil {
+		ends[1] = t.ordered.deadline
+	}
+	for _, end := range ends {
+		if end != never && end > a.now.Add(a.settings.reclaimGrace) {
+			next = min(next, end-tick(a.settings.reclaimGrace))
+		}
 	}
 	if t.ageTimer == nil && next != never {
 		t.ageTimer = new(timers.Timer[task])
