@@ -183,7 +183,6 @@ func auditNeighbors(a *Allocator, r *request) {
 }
 
 func auditHolds(a *Allocator) {
-	must(len(a.holds) <= a.settings.maxHolds, "there are too many holds")
 	mustEqual(countOf(a.allJobs(), func(j *job) bool { return j.hold != nil }), len(a.holds), "jobs with holds")
 	spaces := 0
 	for _, h := range a.holds {

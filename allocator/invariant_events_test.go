@@ -14,9 +14,12 @@ type master struct {
 	live   []Event
 	stages map[TaskID]TaskState // never TaskUnderNotice
 	ids    map[OfferID]bool
+	warned map[TaskID]bool
 }
 
-func newMaster() master { return master{stages: map[TaskID]TaskState{}, ids: map[OfferID]bool{}} }
+func newMaster() master {
+	return master{stages: map[TaskID]TaskState{}, ids: map[OfferID]bool{}, warned: map[TaskID]bool{}}
+}
 
 func ofKind[E Event](events []Event) (kept []E) {
 	for _, e := range events {
@@ -69,10 +72,10 @@ func (m *master) note(args []any) {
 }
 
 // hear follows the events of one call.
-func (m *machine) hear(events []Event) {
+func (m *machine) hear(call string, events []Event) {
 	m.heard = append(m.heard, events...)
 	for _, e := range events {
-		m.hearOf(e)
+		m.hearOf(call, e)
 	}
 	m.checkGangsWhole(events)
 	for id, stage := range m.stages {
@@ -86,7 +89,7 @@ func (m *machine) hear(events []Event) {
 	clear(m.unreserved)
 }
 
-func (m *machine) hearOf(e Event) {
+func (m *machine) hearOf(call string, e Event) {
 	switch e := e.(type) {
 	case *Offer:
 		m.hearOfOffer(e.ID, e)
@@ -102,11 +105,13 @@ func (m *machine) hearOf(e Event) {
 		m.advanceTask(e.Task, "", TaskStarting)
 		m.checkUnreserved(e.Task)
 	case *Kill:
+		m.checkWarned(e)
 		m.advanceTask(e.Task, TaskKilled, TaskRunning)
 		m.live = append(m.live, e)
 	case *Lost:
 		m.advanceTask(e.Task, "", TaskRunning, TaskKilled)
 	case *Notice:
+		m.checkFullGrace(e, call)
 		m.hearOfNotice(e)
 	case *Withdrawal:
 		mustEqual(end(&m.master, func(n *Notice) bool { return n.ID == e.Notice }), 1, "live notices among those withdrawn")

@@ -92,6 +92,12 @@ func (m *machine) checkSizedOffer(o *offer) {
 	for t := range r.tasks.All() {
 		siblings = append(siblings, t.agent)
 	}
+	var former []*agent // a claim keeps the place that it chose while they were there
+	for _, e := range ofKind[*Launch](m.heard) {
+		if ag := m.a.agents[e.Agent]; ag != nil && o.won.claim != 0 && e.Request == r.spec.ID && e.Framework == r.framework.spec.ID {
+			former = append(former, ag)
+		}
+	}
 	for other := range r.offers.All() {
 		if other.id.seq < o.id.seq {
 			siblings = append(siblings, other.agent)
@@ -99,9 +105,10 @@ func (m *machine) checkSizedOffer(o *offer) {
 	}
 	for _, rule := range r.spec.Neighbors {
 		own, placed := o.agent.Domain(rule.Attribute)
-		near := slices.ContainsFunc(siblings, func(ag *agent) bool { other, ok := ag.Domain(rule.Attribute); return ok && other == own })
+		beside := func(ag *agent) bool { other, ok := ag.Domain(rule.Attribute); return ok && other == own }
+		near := slices.ContainsFunc(siblings, beside)
 		anchored := slices.ContainsFunc(siblings, func(ag *agent) bool { _, ok := ag.Domain(rule.Attribute); return ok })
 		must(rule.Rule != placement.Distinct || placed && !near, "an offer breaks the rule %v", rule)
-		must(rule.Rule != placement.Same || placed && (near || !anchored), "an offer breaks the rule %v", rule)
+		must(rule.Rule != placement.Same || placed && (near || !anchored || slices.ContainsFunc(former, beside)), "an offer breaks the rule %v", rule)
 	}
 }

@@ -34,7 +34,7 @@ func (m *machine) hooks() []Hook {
 			hooks = append(hooks, h)
 		}
 	}
-	if m.has(withReclaim) && !m.has(withLostWork) {
+	if m.features&(withReclaim|withRestarts) != 0 && !m.has(withLostWork) {
 		hooks = append(hooks, Hook{Name: "flat", Reclaim: flatPrices{}})
 	}
 	return hooks

@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,6 +50,8 @@ var everyMove = []move{
 	{1, withSync, (*machine).raiseEpoch},
 	{10, withBindingHooks, (*machine).resolve},
 	{1, withPureHooks, (*machine).reconsider},
+	{1, withNames | withChurn, (*machine).churnNames},
+	{2, withRestarts, (*machine).reconfigure},
 	{4, withMistakes, (*machine).blunder},
 }
 
@@ -245,7 +248,7 @@ func (m *machine) rest() {
 func (m *machine) runToRest() {
 	m.rest()
 	next, due := m.a.NextDeadline()
-	if later := m.now.Add(m.seconds(0, 1, 20)); (!due || later.Before(next)) && !m.has(withReclaim|withLostWork) {
+	if later := m.now.Add(m.seconds(0, 1, 20)); (!due || later.Before(next)) && (!m.has(withLostWork) || !m.config.Reclaim.Enabled) {
 		m.now = later
 	}
 	before := len(m.heard)
@@ -367,10 +370,12 @@ func (m *machine) syncAgent() {
 	}
 }
 
+const reportedGroup = "reported"
+
 func (m *machine) strayTask() ReportedTask {
 	r := ReportedTask{
 		Task: m.task(), Framework: oneOf(m.dice, frameworkIDs...),
-		Group: orElse(m.world, withGangs, 2, "reported"), Started: oneOf(m.dice, time.Time{}, m.now.Add(-m.seconds(1, 1000))),
+		Group: orElse(m.world, withGangs, 2, reportedGroup), Started: oneOf(m.dice, time.Time{}, m.now.Add(-m.seconds(1, 1000))),
 	}
 	r.Role = oneOf(m.dice, append(m.rolesOf(r.Framework), m.path())...)
 	r.Task.Resources, r.Task.Request = m.needs(), oneOf(m.dice, "", oneOf(m.dice, requestIDs...))
@@ -380,6 +385,32 @@ func (m *machine) strayTask() ReportedTask {
 func (m *machine) raiseEpoch() {
 	epoch := m.a.epoch + m.Uint64N(3)
 	m.do("RaiseEpoch", func(a *Allocator) error { return a.RaiseEpoch(epoch) }, epoch)
+}
+
+// churnNames brings in so many resource names that those out of use are forgotten,
+// and their indexes go to others.
+func (m *machine) churnNames() {
+	var texts []string
+	for i, batch := 0, m.IntN(2); i < 130; i++ {
+		texts = append(texts, fmt.Sprintf("b%d-%d:1", batch, i))
+	}
+	spec := Agent{ID: "passing", Resources: items(texts...)}
+	must(m.do("AddAgent", func(a *Allocator) error { return a.AddAgent(spec) }, Agent{ID: spec.ID}), "names that are out of use count against the limit")
+	m.removeAgent(spec.ID)
+}
+
+// reconfigure restores the allocator under other settings.
+func (m *machine) reconfigure() {
+	was := m.features
+	m.features ^= orElse(m.world, 0, 3, withReclaim) ^ orElse(m.world, 0, 3, withHolds) ^ orElse(m.world, 0, 3, withLeases)
+	hooks := m.config.Hooks
+	m.config, m.features = m.world.config(), was
+	m.config.Hooks, m.config.Epoch = hooks, m.Uint64N(3)
+	m.do("Restore", func(a *Allocator) (err error) {
+		m.a, err = Restore(bytes.NewReader(snapshotOf(a)), m.config)
+		must(err == nil, "Restore: %v", err)
+		return m.a.Reconsider()
+	}, m.config)
 }
 
 func (m *machine) reconsider() {

@@ -162,7 +162,10 @@ func (m *machine) ask(name string, call func(*Allocator) (any, error), args ...a
 	if err == nil {
 		m.note(args)
 	}
-	m.hear(events)
+	m.hear(name, events)
+	if name == "Allocate" && !m.a.recovering {
+		auditRound(m.a)
+	}
 	m.deliver(events)
 	m.calls++
 	if m.state = nil; m.auditEvery > 0 && m.calls%m.auditEvery == 0 {

@@ -12,7 +12,7 @@ import (
 )
 
 // Twins ask a pure hook more or less often, so they would report its panics differently.
-const notForTwins = withPurePanics
+const notForTwins = withPurePanics | withRestarts
 
 func TestShortcutsChangeNoEvent(t *testing.T) { checkHistories(t, 200, 100, playForgetfulTwin) }
 

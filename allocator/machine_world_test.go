@@ -13,7 +13,7 @@ import (
 
 // A feature is part of the allocator that a history may use. Each history leaves
 // out many, since one that used all would seldom get far with any.
-type feature uint32
+type feature uint64
 
 const (
 	withWhole feature = 1 << iota
@@ -49,6 +49,8 @@ const (
 	// withLostWork prices victims by the time that they have run. Whether the planner
 	// finds a plan can depend on their order, so it may then come to find one by time alone.
 	withLostWork
+	withNames
+	withRestarts
 	allFeatures = 1<<iota - 1
 )
 
@@ -60,9 +62,9 @@ type world struct {
 
 func newWorld(seed uint64, always, never feature) world {
 	d := newDice(seed)
-	features := feature(d.Uint32())
+	features := feature(d.Uint64())
 	if d.oneIn(2) {
-		features &= feature(d.Uint32()) | withSized | withReclaim | withQuota | withGangs | withHolds
+		features &= feature(d.Uint64()) | withSized | withReclaim | withQuota | withGangs | withHolds
 	}
 	if features&withWhole == 0 {
 		features |= withSized
@@ -93,7 +95,7 @@ func (w world) config() Config {
 		Minimums:        orElse(w, withWhole, 4, w.minimums()),
 		ShareGPUAgents:  w.maybe(withGPUs, 2),
 		Lease:           Forever,
-		Backoff:         orElse(w, withLeases, 2, w.period(0, 1, 20)),
+		Backoff:         orElse(w, withLeases, 2, oneOf(w.dice, w.period(0, 1, 20), w.period(0, 1, 20), Forever)),
 		Patience:        orElse(w, withWhole, 2, oneOf(w.dice, For(0), For(time.Second), Forever)),
 		Packing:         oneOf(w.dice, BestFit, BestFit, Spread),
 		IgnoreHints:     w.maybe(withDurations, 12),
@@ -117,7 +119,7 @@ func (w world) reclaimConfig() ReclaimConfig {
 	return ReclaimConfig{
 		Enabled:        true,
 		ByPriority:     w.maybe(withPriorities, 2),
-		KillTimeout:    oneOf(w.dice, 0, w.period(3, 20)),
+		KillTimeout:    oneOf(w.dice, 0, 0, w.period(3, 20), w.period(3, 20), Forever),
 		Delay:          orElse(w, withBrakes, 3, w.seconds(1, 5)),
 		Grace:          orElse(w, withBrakes, 3, w.period(0, 3, 30)),
 		NoFairShare:    w.maybe(withBrakes, 6),

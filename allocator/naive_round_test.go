@@ -2,6 +2,7 @@ package allocator
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math/bits"
 	"slices"
@@ -140,6 +141,15 @@ type naiveJob struct {
 	covered []int
 }
 
+// kind is the same for jobs that stand or fall together.
+func (j *naiveJob) kind() string {
+	if len(j.requests) > 1 {
+		return fmt.Sprint(j.naiveJobKey)
+	}
+	spec := j.requests[0]
+	return fmt.Sprint(j.member, spec.Resources, spec.Ports, spec.Count, spec.Constraint)
+}
+
 func (n *naive) hint(spec Request, key string) string {
 	if n.config.IgnoreHints {
 		return ""
@@ -159,14 +169,19 @@ func (n *naive) declare(f FrameworkID, spec Request) {
 	n.jobs[[2]string{string(f), string(spec.ID)}] = key
 }
 
-// offerSized serves the first job that fits, and then starts all over again.
+// offerSized makes passes until one offers nothing. In a pass it works out the
+// order afresh for each job, and tries none that is like one that has failed.
 func (r *naiveRound) offerSized() {
-	for jobs := r.waiting(); len(jobs) > 0; {
-		j := r.first(jobs, 0)
-		if r.place(j) {
-			jobs = r.waiting()
-		} else {
-			jobs = slices.DeleteFunc(jobs, func(other *naiveJob) bool { return other == j })
+	for before := -1; before < len(r.made); {
+		before = len(r.made)
+		failed := map[string]bool{}
+		for jobs := r.waiting(); len(jobs) > 0; {
+			if j := r.first(jobs, 0); r.place(j) {
+				jobs = r.waiting()
+			} else {
+				failed[j.kind()] = true
+			}
+			jobs = slices.DeleteFunc(jobs, func(j *naiveJob) bool { return failed[j.kind()] })
 		}
 	}
 }

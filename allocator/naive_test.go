@@ -14,7 +14,7 @@ import (
 
 // notNaive is what the naive allocator knows nothing of.
 const notNaive = withReclaim | withHolds | withVolumes | withNeighbors | withTaints | withDrains | withSync |
-	withLeases | withPureHooks | withBindingHooks | withSorters
+	withLeases | withPureHooks | withBindingHooks | withSorters | withRestarts
 
 func TestWholeOffersAreThoseOfANaiveAllocator(t *testing.T) {
 	checkHistories(t, 50, 100, playNaiveWhole)

@@ -3,6 +3,7 @@ package allocator
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/resources"
@@ -27,8 +28,10 @@ func (m *machine) judge(a *Allocator, p *plan) {
 	}
 	mustEqual(len(p.spots), j.job.size, "the spots of a plan")
 	must(j.fits(p.victims, p.spots), "the claimant would not fit")
+	j.checkCap(p.victims)
 	for i, v := range p.victims {
 		if v.judged() {
+			j.checkBrakes(v)
 			j.checkUncovered(v, p.victims[:i], p.spots)
 			j.checkReason(v, j.later(p.victims, p.spots), uses)
 		}
@@ -161,6 +164,23 @@ func (j judge) checkUncovered(v *victim, earlier []*victim, spots []*spot) {
 	}
 	_, theirs := j.rivals(v)
 	must(!j.later(earlier, spots).covers(theirs, uses, nil), "a covered task is taken by another role")
+}
+
+func (j judge) checkBrakes(v *victim) {
+	for t := range v.live() {
+		must(time.Duration(j.a.now-t.started) >= j.views.config.Reclaim.MinRuntime, "a task is taken before the minimum run time")
+		must(t.request == nil || t.request.job != j.job, "a request takes its own task")
+	}
+}
+
+func (j judge) checkCap(victims []*victim) {
+	before, more := j.a.quantities(j.a.claims.noticed), amounts{}
+	for _, h := range holdingsIn(slices.DeleteFunc(slices.Clone(victims), (*victim).painless)...) {
+		more.add(h.bundle.Resources, unshared)
+	}
+	for name, most := range j.views.config.Reclaim.MaxUnderNotice.All() {
+		must(more[name] == 0 || before.Get(name)+more[name] <= most, "too much is under notice")
+	}
 }
 
 func (j judge) checkReason(v *victim, after *naiveRound, uses amounts) {

@@ -43,6 +43,9 @@ func playUntilEvictionsEnd(t require.TestingT, h history) {
 	m := newReclaimMachine(t, h, 0)
 	m.run(func() {
 		m.play(h, contention)
+		m.obey()
+		m.rest()
+		m.watch = m.watchForWaste()
 		promptly, before := m.oneIn(2), len(m.heard)
 		for end := m.now.Add(1000 * time.Hour); m.now.Before(end); {
 			m.rest()
@@ -62,6 +65,32 @@ func playUntilEvictionsEnd(t require.TestingT, h history) {
 		}
 		mustEqual(m.a.claims.all.Len()+len(m.a.notices), 0, "claims and notices in the end")
 	})
+}
+
+// watchForWaste checks that each claim from now on for which a task has stopped is
+// served, unless it may also count on tasks that will outlive their hints.
+func (m *machine) watchForWaste() func(string, []any, []Event) {
+	var paid []*claim
+	first, issued := m.a.seq, m.a.offers.seq
+	return func(_ string, _ []any, events []Event) {
+		// A better covered claim may take an offer back before the round has ended.
+		retracted := m.a.offers.seq-issued > uint64(len(ofKind[*Offer](events)))
+		issued = m.a.offers.seq
+		for _, c := range paid {
+			served := slices.ContainsFunc(ofKind[*Offer](events), func(o *Offer) bool { return m.a.offers.find(o.ID.id).won.claim == c.seq })
+			must(served || retracted || c.link.Linked(), "tasks were evicted for nothing")
+		}
+		for _, t := range m.a.tasks {
+			if t.victim != nil && t.victim.awaited {
+				first = m.a.seq
+			}
+		}
+		paid = slices.DeleteFunc(collect(&m.a.claims.all), func(c *claim) bool {
+			return c.seq <= first || !slices.ContainsFunc(c.victims, func(v *victim) bool {
+				return slices.ContainsFunc(v.tasks, func(t *task) bool { return m.a.tasks[t.id] == nil })
+			})
+		})
+	}
 }
 
 func TestPlanningChangesNoState(t *testing.T) { checkHistories(t, 60, 30, playPlanning) }
