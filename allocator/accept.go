@@ -27,7 +27,7 @@ func (a *Allocator) Accept(call Accept) error {
 		return err
 	}
 	a.counters.OffersAccepted += uint64(len(d.offers))
-	tasks := a.strike(d, f, &call)
+	tasks := a.strike(d, &call)
 	a.bind(f, tasks, d.conversions)
 	a.settle()
 	return nil
@@ -85,13 +85,14 @@ func (a *Allocator) refuse(d *deal, period Period) {
 func unshared(item resources.Item) bool { return !item.Shared() }
 
 // strike carries out a deal that has been checked, and returns its tasks.
-func (a *Allocator) strike(d *deal, f *framework, call *Accept) []*task {
+func (a *Allocator) strike(d *deal, call *Accept) []*task {
 	a.refuse(d, call.Refuse)
 	for i := range d.parts {
 		p := &d.parts[i]
-		p.task = a.newTask(&call.Tasks[i], f, p.request)
+		p.task = a.newTask(&call.Tasks[i])
 		o := p.offer
 		p.task.holding = holding{agent: o.agent, client: o.client, bundle: p.bundle, request: p.request, won: o.won, due: never}
+		p.task.inherit()
 		d.tasks = append(d.tasks, p.task)
 		// The task is listed before its offer goes, so that its neighbours never seem to leave.
 		a.enlist(p.task)

@@ -141,6 +141,10 @@ func (a *Allocator) freed(ag *agent) {
 // UpdateAgent replaces an agent's resources and attributes, and rescinds its
 // offers. New attributes remove its filters. Its tasks stay: if they use more than
 // it now has, it is overcommitted and gets no offers until enough are released.
+// Unless it only grows, accepts there that wait for a hook are rejected.
+//
+// The resources replace its reservations and volumes too. To keep those that
+// operations have made, start from what [Allocator.Agent] returns.
 func (a *Allocator) UpdateAgent(spec Agent) error {
 	ag, err := a.agent(spec.ID)
 	if err != nil {
@@ -150,11 +154,10 @@ func (a *Allocator) UpdateAgent(spec Agent) error {
 	if err != nil {
 		return err
 	}
-	// Claims go on if the agent only grows.
-	if !ag.Attributes.Equal(spec.Attributes) || !spec.Resources.Contains(ag.Total.Resources) {
-		a.endClaimsOn(ag)
+	a.rescindAll(&ag.offers, CauseAgentChanged)
+	if !ag.onlyGrows(spec) {
+		a.clearAgent(ag, CauseAgentChanged)
 	}
-	a.clearAgent(ag, CauseAgentChanged)
 	a.updateAgent(ag, spec, total)
 	a.freed(ag)
 	a.settle()
@@ -178,8 +181,13 @@ func (a *Allocator) updateAgent(ag *agent, spec Agent, total *bundle) {
 	a.setTotal(ag, total)
 }
 
-// clearAgent ends the offers and the accepts that depend on an agent's total.
+func (ag *agent) onlyGrows(next Agent) bool {
+	return ag.Attributes.Equal(next.Attributes) && next.Resources.Contains(ag.Total.Resources)
+}
+
+// clearAgent ends all that depends on an agent's total, but for running tasks.
 func (a *Allocator) clearAgent(ag *agent, cause Cause) {
+	a.endClaimsOn(ag)
 	a.rescindAll(&ag.offers, cause)
 	a.rejectOn(ag, cause)
 }
@@ -191,7 +199,6 @@ func (a *Allocator) RemoveAgent(id resources.AgentID) error {
 	if err != nil {
 		return err
 	}
-	a.endClaimsOn(ag)
 	a.clearAgent(ag, CauseAgentRemoved)
 	a.lose(collect(&ag.tasks), CauseAgentRemoved)
 	a.dropUpkeep(ag)

@@ -142,28 +142,3 @@ func (a *Allocator) loosen() {
 	a.demand.loosened++
 	a.ease()
 }
-
-// admit gives the scalar names of some resources their indexes.
-func (a *Allocator) admit(all ...resources.Resources) error {
-	var fresh bool
-	for _, r := range all {
-		for item := range r.All() {
-			if item.Kind() == resources.KindScalar {
-				_, known := a.ledger.Names.Index(item.Name())
-				fresh = fresh || !known
-			}
-		}
-	}
-	if !fresh {
-		return nil
-	}
-	var names []string
-	for _, r := range all {
-		for item := range r.All() {
-			if item.Kind() == resources.KindScalar {
-				names = append(names, item.Name())
-			}
-		}
-	}
-	return a.admitNames(names)
-}

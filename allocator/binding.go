@@ -173,7 +173,8 @@ func (a *Allocator) launch(f *framework, tasks []*task) {
 		t.started, t.checkpoint = a.now, a.now
 		a.run(t)
 		if r := t.request; r != nil && r.job != nil {
-			if r.job.backoff.failures = 0; t.won.claim != 0 {
+			r.job.backoff.failures = 0
+			if t.won.claim != 0 {
 				r.job.claimBackoff.failures = 0
 			}
 		}
@@ -221,6 +222,18 @@ func (a *Allocator) rejectOn(ag *agent, cause Cause) {
 	for b := range a.bindings.All() {
 		if involved[b] || slices.ContainsFunc(b.conversions, func(c conversion) bool { return c.agent == ag }) {
 			a.reject(b, refusal{cause: cause})
+		}
+	}
+}
+
+// rejectIf rejects the accepts that have a task on an agent that it can no longer take.
+func (a *Allocator) rejectIf(ag *agent, cause Cause, unfit func(*task) bool) {
+	if a.bindings.Len() == 0 {
+		return
+	}
+	for _, t := range collect(&ag.tasks) {
+		if t.binding != nil && unfit(t) {
+			a.reject(t.binding, refusal{cause: cause})
 		}
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/allocator/placement"
+	"github.com/tender/tender/resources"
 )
 
 // A pipeline is three hooks, P1 to P3, that log their calls. A step such as
@@ -78,7 +80,7 @@ func (p *pipeline) undone(r *rig) {
 	r.t.Helper()
 	assert.Equal(r.t, []string{"P3 unreserve", "P2 unreserve", "P1 unreserve"}, p.log[slices.Index(p.log, "P3 unreserve"):])
 	stats := r.Stats()
-	assert.Empty(r.t, stats.Held.String())
+	assert.Empty(r.t, stats.OfferedOrUsed.String())
 	assert.Zero(r.t, stats.Tasks+stats.Waits)
 	p.acts = nil
 	if stats.Agents == 0 {
@@ -236,13 +238,30 @@ func TestRejectionUndoesTheOperations(t *testing.T) {
 	}
 }
 
-func TestTaskThatLaunchesOnADrainedAgentIsEvicted(t *testing.T) {
+func TestWaitingAcceptIsRejectedByWhatWouldKeepItsTasksOff(t *testing.T) {
+	for cause, change := range map[string]func(*rig) error{
+		"drain":         func(r *rig) error { return errorOf(r.Drain([]resources.AgentID{"a1"}, second(20))) },
+		"taint":         func(r *rig) error { return r.Taint("a1", placement.Taint{Key: "hot", Effect: placement.NoExecute}) },
+		"agent changed": func(r *rig) error { return r.UpdateAgent(allocator.Agent{ID: "a1", Resources: res("cpus:3")}) },
+	} {
+		r, _ := pipelined(t, map[string]string{"P2 permit": "wait"})
+		r.bind()
+		r.after(change(r)).is("reject r1: " + cause)
+		r.audit()
+	}
+}
+
+func TestWaitingAcceptOutlastsHarmlessChanges(t *testing.T) {
 	r, _ := pipelined(t, map[string]string{"P2 permit": "wait"})
+	r.run("other", "a1", taskOf("old", "cpus:1"))
 	w := soleEvent[*allocator.Wait](r.bind())
-	assert.Equal(t, []allocator.TaskID{"r1"}, r.drain(20, "a1"))
-	r.until(10)
-	r.resolve(w, true)
-	r.expect(20, "10s notice r1 by 20s: drain", "20s kill r1: drain")
+
+	grown := allocator.Agent{ID: "a1", Resources: res("cpus:5")}
+	r.after(r.UpdateAgent(grown)).none()
+	r.after(errorOf(r.SyncAgent(allocator.AgentReport{Agent: grown}))).is("lost old")
+	r.after(r.Taint("a1", placement.Taint{Key: "warm", Effect: placement.PreferNoSchedule})).none()
+
+	r.after(r.Resolve(allocator.Resolution{Wait: w.ID, Allow: true})).is("launch r1")
 }
 
 func TestRejectedWholeOfferBacksItsFrameworkOff(t *testing.T) {

@@ -45,7 +45,8 @@ func (a *Allocator) makeClaims() {
 		return
 	}
 	a.refileJobs()
-	if a.news.changed = false; a.demand.ripe.Len() > 0 && !a.settings.reclaim.ObserveOnly {
+	a.news.changed = false
+	if a.demand.ripe.Len() > 0 && !a.settings.reclaim.ObserveOnly {
 		a.openClaims()
 		for t := a.firstIn(forClaims); t != nil; t = a.firstIn(forClaims) {
 			a.claimFor(t.class)
@@ -69,7 +70,8 @@ func (a *Allocator) claimFor(k *class) {
 	p, newest := a.planFor(j, k)
 	if p == nil && newest != 0 {
 		// A task that won its place is safe from this job, but not from a later one.
-		if j = firstDeclaredAfter(k, newest); j != nil {
+		j = firstDeclaredAfter(k, newest)
+		if j != nil {
 			p, _ = a.planFor(j, nil)
 		}
 	}
@@ -146,7 +148,8 @@ func (c *claim) adopt(v *victim) {
 			t.victim = v
 		}
 	}
-	if v.claim, v.chosen = c, false; len(v.offers) == 0 {
+	v.claim, v.chosen = c, false
+	if len(v.offers) == 0 {
 		c.victims = append(c.victims, v)
 	}
 }

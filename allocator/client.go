@@ -77,7 +77,8 @@ func (a *Allocator) setSubscribed(c *client, subscribed bool) {
 		return
 	}
 	spec, delta := &c.framework.spec, -1
-	if c.subscribed = subscribed; subscribed {
+	c.subscribed = subscribed
+	if subscribed {
 		delta = 1
 		c.constraint, c.minimums = spec.Constraints[c.role], nil
 		if minimums, own := spec.Minimums[c.role]; own && len(minimums) == 0 {

@@ -1,6 +1,8 @@
 package allocator
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tender/tender/allocator/placement"
@@ -41,7 +43,8 @@ type Config struct {
 	// Lease is how long an offer stands. The default is 30 s.
 	Lease Period
 	// Backoff is the pause after a lease expires, a hook rejects an accept or
-	// a claim fails. It doubles with each repeat, up to 64 times. The default is 5 s.
+	// a claim fails. It doubles with each repeat, up to 64 times its length.
+	// The default is 5 s.
 	Backoff Period
 	// Patience is how long a framework goes without a whole offer before it
 	// gets first pick of agents that others keep declining. The default is 5 s.
@@ -85,6 +88,26 @@ const (
 	// Spread picks the agent with the most free.
 	Spread
 )
+
+var packingNames = []string{BestFit: "best fit", Spread: "spread"}
+
+// MarshalText returns "best fit" or "spread".
+func (p Packing) MarshalText() ([]byte, error) {
+	if p != BestFit && p != Spread {
+		return nil, fmt.Errorf("%w: Packing is neither BestFit nor Spread", ErrInvalid)
+	}
+	return []byte(packingNames[p]), nil
+}
+
+// UnmarshalText reads "best fit" or "spread".
+func (p *Packing) UnmarshalText(text []byte) error {
+	i := slices.Index(packingNames, string(text))
+	if i < 0 {
+		return fmt.Errorf("%w: packing %.32q is neither best fit nor spread", ErrInvalid, text)
+	}
+	*p = Packing(i)
+	return nil
+}
 
 // ReclaimConfig says when resources are taken from one task for another.
 type ReclaimConfig struct {

@@ -90,7 +90,8 @@ func (d *deal) check(a *Allocator, f *framework, call *Accept) error {
 	if err := d.checkTasks(a, f, call); err != nil {
 		return err
 	}
-	if d.exact = d.exact && len(call.Operations) == 0 && len(d.parts) == len(d.offers); d.exact {
+	d.exact = d.exact && len(call.Operations) == 0 && len(d.parts) == len(d.offers)
+	if d.exact {
 		return nil
 	}
 	d.pool()
@@ -140,7 +141,8 @@ func (d *deal) checkTasks(a *Allocator, f *framework, call *Accept) error {
 		if err != nil {
 			return fmt.Errorf("task %q: %w", spec.ID, err)
 		}
-		if d.parts = append(d.parts, p); call.Group && p.offer.client != d.parts[0].offer.client {
+		d.parts = append(d.parts, p)
+		if call.Group && p.offer.client != d.parts[0].offer.client {
 			return fmt.Errorf("task %q: %w: the tasks of a group must have one role", spec.ID, ErrInvalid)
 		}
 		if p.request != nil && p.offer.request == nil {
@@ -183,7 +185,8 @@ func (d *deal) checkTask(a *Allocator, f *framework, spec *Task) (part, error) {
 	case o.request != nil && spec.Request != "" && spec.Request != o.request.spec.ID:
 		return p, fmt.Errorf("%w: its offer is for request %q, not %.64q", ErrInvalid, o.request.spec.ID, spec.Request)
 	case o.request == nil && spec.Request != "":
-		if p.request, err = f.declaredRequest(spec.Request); err != nil {
+		p.request, err = f.declaredRequest(spec.Request)
+		if err != nil {
 			return p, err
 		}
 		if p.request.client != o.client {

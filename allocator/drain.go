@@ -31,6 +31,7 @@ func (a *Allocator) Drain(ids []resources.AgentID, by time.Time) (remaining []Ta
 			a.lookAgain(ag)
 			a.reshaped(ag)
 			a.rescindIf(ag, CauseDrain, func(o *offer) bool { return o.due > deadline })
+			a.rejectIf(ag, CauseDrain, func(t *task) bool { return !t.binding.endsBy(t.duration, deadline) })
 		}
 		for t := range ag.tasks.All() {
 			remaining = append(remaining, t.id)
@@ -60,11 +61,18 @@ func (a *Allocator) agentList(ids []resources.AgentID) (agents []*agent, err err
 	}
 	agents = make([]*agent, len(ids))
 	for i, id := range ids {
-		if agents[i], err = a.agent(id); err != nil {
+		agents[i], err = a.agent(id)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return agents, nil
+}
+
+// endsBy reports whether a task of a waiting accept is known to end by a time,
+// if the hooks that it now waits for take as long as they may.
+func (b *binding) endsBy(duration time.Duration, t tick) bool {
+	return duration > 0 && !slices.ContainsFunc(b.waits, func(w *wait) bool { return w.timer.At().Add(duration) > t })
 }
 
 func (u *upkeep) draining() bool { return u != nil && u.drainBy != never }

@@ -8,11 +8,13 @@ import (
 	"github.com/tender/tender/resources"
 )
 
-// Every error of this package wraps one of these.
+// Every error of this package wraps one of these, but for that of a snapshot's
+// reader or writer, which is passed on.
 var (
 	// ErrInvalid means that an argument is malformed or contradicts itself.
 	ErrInvalid = resources.ErrInvalid
-	// ErrLimit means that an argument is past a stated limit, or would overflow.
+	// ErrLimit means that an argument is past a stated limit, would overflow, or
+	// would take a role past its limit.
 	ErrLimit = resources.ErrLimit
 	// ErrInsufficient means that the resources that a call needs are not there.
 	ErrInsufficient = resources.ErrInsufficient

@@ -27,7 +27,8 @@ func (a *Allocator) Events() iter.Seq[Event] {
 		for !a.inHook && a.delivered < len(a.events) {
 			e := a.events[a.delivered]
 			a.events[a.delivered] = nil
-			if a.delivered++; a.delivered == len(a.events) {
+			a.delivered++
+			if a.delivered == len(a.events) {
 				a.events, a.delivered = a.events[:0], 0
 			}
 			if !yield(e) {

@@ -28,7 +28,11 @@ func (a *Allocator) Explain(about Subject) (Explanation, error) {
 	}
 	if len(x.reasons) == 0 {
 		x.about = about
-		x.say(Reason{Kind: ReasonNoDemand}, "is asking for nothing more")
+		says := "is asking for nothing more"
+		if len(clients) == 0 && about.Framework != "" {
+			says = "subscribes to no role"
+		}
+		x.say(Reason{Kind: ReasonNoDemand}, "%s", says)
 	}
 	return Explanation{Reasons: x.reasons}, nil
 }

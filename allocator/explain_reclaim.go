@@ -38,7 +38,8 @@ func (x *explainer) sayPlan(kind ReasonKind, lead string, cause Cause, victims [
 	r := Reason{Kind: kind, Cause: cause}
 	var awaited, offers int
 	for _, v := range victims {
-		if offers += len(v.offers); r.Cause == "" {
+		offers += len(v.offers)
+		if r.Cause == "" {
 			r.Cause = v.cause
 		}
 		for t := range v.live() {
@@ -76,26 +77,28 @@ func (c *claim) spots() []*spot {
 	return spots
 }
 
+var grounds = map[objection]string{
+	objectNoReason:  "it has no right by guarantee, share or priority over some tasks",
+	objectCovered:   "some are covered by their guarantees",
+	objectProtected: "some are protected",
+	objectWon:       "some won their places after it was declared",
+	objectYoung:     "some have not run for the minimum time",
+	objectVeto:      "a hook vetoes some",
+	objectCap:       "the cap on what is under notice is reached",
+	objectAnchor:    "it asks to be with some",
+	objectBusy:      "some are starting, or were killed and have not exited",
+}
+
 // String returns the grounds as the end of a sentence.
 func (o objection) String() string {
-	var grounds []string
-	for i, text := range []string{
-		"it has no right by guarantee, share or priority over some tasks",
-		"some are covered by their guarantees",
-		"some are protected",
-		"some won their places after it was declared",
-		"some have not run for the minimum time",
-		"a hook vetoes some",
-		"the cap on what is under notice is reached",
-		"it asks to be with some",
-		"some are starting, or were killed and have not exited",
-	} {
-		if o&(1<<i) != 0 {
-			grounds = append(grounds, text)
+	var texts []string
+	for _, ground := range sortedKeys(grounds) {
+		if o&ground != 0 {
+			texts = append(texts, grounds[ground])
 		}
 	}
-	if len(grounds) == 0 {
+	if len(texts) == 0 {
 		return ""
 	}
-	return ": " + strings.Join(grounds, "; ")
+	return ": " + strings.Join(texts, "; ")
 }

@@ -62,7 +62,8 @@ func (a *Allocator) knownFramework(id FrameworkID) *framework {
 
 func (a *Allocator) fileFramework(f *framework) {
 	f.clients, f.requests = map[roles.Path]*client{}, map[RequestID]*request{}
-	if a.frameworks[f.spec.ID] = f; !f.present {
+	a.frameworks[f.spec.ID] = f
+	if !f.present {
 		a.absent++
 	}
 }

@@ -21,7 +21,8 @@ func (a *Allocator) DeactivateFramework(id FrameworkID) error {
 	return nil
 }
 
-// ActivateFramework resumes a framework's offers in the roles that are not suppressed.
+// ActivateFramework resumes a framework's offers in the roles that are not
+// suppressed, and ends a backoff.
 func (a *Allocator) ActivateFramework(id FrameworkID) error {
 	f, err := a.framework(id)
 	if err != nil {
@@ -95,7 +96,8 @@ func (a *Allocator) subscriptions(id FrameworkID, in []roles.Path) (*framework, 
 	}
 	clients := make([]*client, len(in))
 	for i, role := range in {
-		if clients[i], err = f.subscription(role); err != nil {
+		clients[i], err = f.subscription(role)
+		if err != nil {
 			return nil, nil, err
 		}
 	}

@@ -68,7 +68,7 @@ func TestGangLosesAllItsOffersWhen(t *testing.T) {
 			change(r, offers[0])
 			r.outstanding("f").none()
 			assert.NotEmpty(t, eventsOf[*allocator.Rescind](r.after(nil)))
-			assert.Empty(t, r.Stats().Held.String())
+			assert.Empty(t, r.Stats().OfferedOrUsed.String())
 		})
 	}
 }
@@ -147,4 +147,14 @@ func TestGangOfferLeftWithoutATaskIsWantedAgain(t *testing.T) {
 	call.Tasks = call.Tasks[:1]
 	r.after(r.Accept(call)).is("launch w1")
 	r.expect(5, "5s offer f a2 cpus:4")
+}
+
+func TestGangComesBackWholeWhenItsPeersExitBeforeARound(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agent("a1", "cpus:3")
+	r.want("f", ask("r", 3, "cpus:1", "gang=g"))
+	r.fill()
+	r.ok(r.ReleaseAs("r1", allocator.Evicted))
+	r.release("r2", "r3")
+	assert.Len(t, r.round().offers(), 3)
 }

@@ -76,7 +76,8 @@ func (a *Allocator) breakGroup(g *group) {
 // doom keeps a gang from being offered in part while its old tasks are stopping.
 func (a *Allocator) doom(t *task, delta int) {
 	if r := t.request; r != nil {
-		if r.doomed += delta; r.job != nil {
+		r.doomed += delta
+		if r.job != nil {
 			r.job.doomed += delta
 			a.touchJob(r.job)
 		}

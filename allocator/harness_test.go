@@ -273,7 +273,7 @@ func (r *rig) audit() {
 		assert.True(r.t, info.Overcommitted || total.Equal(info.Agent.Resources), "the parts of %s add up to %v", id, total)
 		held += taken.Quantities().Get("cpus")
 	}
-	assert.Equal(r.t, held, r.Stats().Held.Get("cpus"), "the agents and the shares disagree")
+	assert.Equal(r.t, held, r.Stats().OfferedOrUsed.Get("cpus"), "the agents and the shares disagree")
 }
 
 func (r *rig) agentInfo(id resources.AgentID) allocator.AgentInfo {

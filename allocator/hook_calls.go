@@ -57,28 +57,6 @@ func (h *hooks) placing() bool { return len(h.filter)+len(h.score) > 0 }
 func (h *hooks) binding() bool { return len(h.reserve)+len(h.permit)+len(h.preBind) > 0 }
 func (h *hooks) forget()       { h.limits, h.panicked = nil, nil }
 
-// Reconsider says that the answer of a Quota, Filter, Score or Reclaim hook may
-// have changed, so that the next round asks again. Offers already made stand.
-func (a *Allocator) Reconsider() error {
-	if a.inHook {
-		return ErrInHook
-	}
-	a.whole.wakeAll, a.news.rejudge, a.news.replan = true, true, true
-	a.loosen()
-	// After a Restore, these timers may have been set under other settings.
-	for ag := range a.fleet.All() {
-		if ag.upkeep != nil {
-			a.lookAgain(ag)
-		}
-	}
-	for c := range a.claims.all.All() {
-		if !c.timer.Running() {
-			a.extendClaim(c, a.now)
-		}
-	}
-	return nil
-}
-
 // call runs part of a hook, and turns a panic into an error.
 func (a *Allocator) call(run func()) (err error) {
 	a.inHook = true

@@ -28,8 +28,10 @@ type hunt struct {
 func (p *plan) memoFor(r *request) *memo {
 	m := p.memo
 	if m == nil {
-		if m = p.memos[r]; m == nil {
-			if m = new(memo); p.memos == nil {
+		m = p.memos[r]
+		if m == nil {
+			m = new(memo)
+			if p.memos == nil {
 				p.memos = map[*request]*memo{}
 			}
 			p.memos[r] = m

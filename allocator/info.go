@@ -75,6 +75,9 @@ type TaskInfo struct {
 	Priority  int
 	Protected bool
 	Labels    placement.Attributes
+	// Tolerations include the inherited ones. Duration is 0 if it is unknown.
+	Tolerations []placement.Toleration
+	Duration    time.Duration
 	// Hints are those of its request, while that is declared.
 	Hints Hints
 	State TaskState
@@ -104,8 +107,8 @@ type Stats struct {
 
 	// These gauges count what exists now.
 	Agents, Frameworks, Offers, Tasks, WaitingTasks, Holds, Claims, Notices, Waits int
-	// Total and Held are the cluster's scalars, and those offered or used.
-	Total, Held resources.Quantities
+	// These are scalars of the whole cluster.
+	Total, OfferedOrUsed resources.Quantities
 
 	// These counters only grow, and survive a snapshot.
 	Rounds, OffersMade, OffersAccepted, OffersDeclined, OffersRescinded uint64

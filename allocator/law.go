@@ -49,7 +49,8 @@ func (p *plan) takeLawfully(v *victim) bool {
 // count takes a victim out of the later books, or with -1 puts it back.
 func (p *plan) count(v *victim, sign int) {
 	p.ledger.Pledge(&v.client.Account, &v.sum, int64(-sign))
-	if v.chosen = sign > 0; v.painless() {
+	v.chosen = sign > 0
+	if v.painless() {
 		return
 	}
 	p.noticed.Add(v.sum.Scalars, int64(sign))
@@ -69,7 +70,8 @@ func (p *plan) objection(v *victim) objection {
 	}
 	own, level := p.who.client, v.client.Later.Quota.Lowest()
 	if v.client.role != own.role {
-		if _, level = roletree.Part(own.Later.Quota, v.client.Later.Quota); level.Covers(v.sum.Scalars, nil) {
+		_, level = roletree.Part(own.Later.Quota, v.client.Later.Quota)
+		if level.Covers(v.sum.Scalars, nil) {
 			return objectCovered
 		}
 	} else if !p.settings.reclaim.ByPriority || v.priority >= p.who.job.priority {

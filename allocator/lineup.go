@@ -130,7 +130,8 @@ func (a *Allocator) openSized() {
 func (a *Allocator) wakeShapes() {
 	u := &a.lineup
 	before := len(u.grown)
-	if u.grown = a.index.Grown(u.grown); len(u.grown) == before || len(a.demand.classes) == 0 {
+	u.grown = a.index.Grown(u.grown)
+	if len(u.grown) == before || len(a.demand.classes) == 0 {
 		return
 	}
 	for _, s := range u.parked.Within(u.peakOf(u.grown[before:])) {
@@ -162,8 +163,10 @@ func (a *Allocator) passOver(k *class) {
 	u.file(s)
 	// Looking at many grown agents is paid for by as many failures.
 	const agentsPerFailure = 16
-	if u.failures++; u.restless == 0 && u.failures*agentsPerFailure >= len(u.grown) {
-		if u.failures = 0; !u.dozing.Any(u.peakOf(u.grown)) {
+	u.failures++
+	if u.restless == 0 && u.failures*agentsPerFailure >= len(u.grown) {
+		u.failures = 0
+		if !u.dozing.Any(u.peakOf(u.grown)) {
 			u.open = false
 			return
 		}

@@ -426,7 +426,7 @@ func (m *machine) inspect() {
 	case 0:
 		m.look("Role", func(a *Allocator) (any, error) { return a.Role(role) }, role)
 	case 1:
-		m.look("RoleByAgent", func(a *Allocator) (any, error) { return a.RoleByAgent(role) }, role)
+		m.look("HeldByAgent", func(a *Allocator) (any, error) { return a.HeldByAgent(role) }, role)
 	case 2:
 		m.look("Agent", func(a *Allocator) (any, error) { return a.Agent(agent) }, agent)
 	case 3:

@@ -115,7 +115,8 @@ func (q *inquiry) file() {
 }
 
 func (a *Allocator) askAt(q *inquiry, at tick) {
-	if q.askAt = at; at < min(never-1, q.agent.upkeep.askTimer.At()) {
+	q.askAt = at
+	if at < min(never-1, q.agent.upkeep.askTimer.At()) {
 		a.timers.inquiries.Set(&q.agent.upkeep.askTimer, q.agent, at, q.agent.seq)
 	}
 }

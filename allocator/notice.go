@@ -88,7 +88,8 @@ func (a *Allocator) unwarn(w *warning, how exit) {
 }
 
 func (a *Allocator) touchNotice(n *notice, revised bool) {
-	if n.revised = n.revised || revised; !n.touched {
+	n.revised = n.revised || revised
+	if !n.touched {
 		n.touched, a.unpublished = true, append(a.unpublished, n)
 	}
 }
@@ -118,12 +119,12 @@ func (a *Allocator) endNotice(n *notice) {
 	delete(a.notices, n.id.seq)
 	n.framework.notices.Remove(&n.link)
 	a.timers.notices.Stop(&n.timer)
-	other := func(m *notice) bool { return m == n }
+	same := func(m *notice) bool { return m == n }
 	if n.claim != nil {
-		n.claim.notices = slices.DeleteFunc(n.claim.notices, other)
+		n.claim.notices = slices.DeleteFunc(n.claim.notices, same)
 	}
 	if n.agent != nil {
-		n.agent.upkeep.notices = slices.DeleteFunc(n.agent.upkeep.notices, other)
+		n.agent.upkeep.notices = slices.DeleteFunc(n.agent.upkeep.notices, same)
 	}
 }
 

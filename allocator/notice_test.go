@@ -30,7 +30,7 @@ func (r *rig) keepsNothing() {
 	assert.Zero(r.t, r.Stats().Claims+r.Stats().Notices)
 	r.whole("bystander")
 	r.round()
-	assert.Equal(r.t, r.Stats().Total.String(), r.Stats().Held.String())
+	assert.Equal(r.t, r.Stats().Total.String(), r.Stats().OfferedOrUsed.String())
 }
 
 func TestNegotiableNoticeNamesAmountsAndAFallback(t *testing.T) {

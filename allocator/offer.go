@@ -1,7 +1,6 @@
 package allocator
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/list"
@@ -89,7 +88,8 @@ func (a *Allocator) unlink(o *offer) {
 	o.agent.offers.Remove(&o.onAgent)
 	o.client.offers.Remove(&o.ofClient)
 	f := o.client.framework
-	if f.offers--; f.spec.MaxOffers > 0 {
+	f.offers--
+	if f.spec.MaxOffers > 0 {
 		a.ease()
 	}
 	if r := o.request; r != nil {
@@ -201,21 +201,4 @@ func (a *Allocator) dropRetracted(from int) {
 		return ok && a.offers.find(o.ID.id) == nil
 	})
 	a.events = a.events[:from+len(kept)]
-}
-
-// RaiseEpoch starts a higher epoch and rescinds every offer. A master calls it
-// when it takes over, so that no ID that it makes was ever made before.
-func (a *Allocator) RaiseEpoch(epoch uint64) error {
-	if a.inHook {
-		return ErrInHook
-	}
-	if epoch <= a.epoch {
-		return fmt.Errorf("%w: epoch %d is not above %d", ErrInvalid, epoch, a.epoch)
-	}
-	a.epoch = epoch
-	for a.offers.live > 0 {
-		a.takeBack(a.offers.oldest(), CauseNewEpoch)
-	}
-	a.settle()
-	return nil
 }

@@ -71,7 +71,8 @@ func (t *offerTable) insert(o *offer) {
 
 func (t *offerTable) remove(o *offer) {
 	t.slots[o.slot].offer = nil
-	if t.live--; t.live == 0 {
+	t.live--
+	if t.live == 0 {
 		t.slots, t.head = t.slots[:0], 0
 	}
 	for t.live > 0 && t.slots[t.head].offer == nil {

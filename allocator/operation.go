@@ -89,6 +89,12 @@ func (op Operation) apply(to resources.Resources) (resources.Resources, error) {
 	if op.Resources.IsEmpty() {
 		return to, fmt.Errorf("%w: it names no resources", ErrInvalid)
 	}
+	for item := range op.Resources.All() {
+		// A volume that no role owned would count against nobody's quota.
+		if op.Kind == CreateVolume && item.Role() == "" {
+			return to, fmt.Errorf("%w: a volume needs reserved disk, and %v is not reserved", ErrInvalid, item)
+		}
+	}
 	consumed, made := plain, op.Resources
 	if op.Kind == Unreserve || op.Kind == DestroyVolume {
 		consumed, made = made, consumed

@@ -166,3 +166,12 @@ func TestMountDiskGoesWholeAndCountsWhole(t *testing.T) {
 	r.roles()
 	r.round().is("offer f a1 disk<mount=/mnt/a>:100")
 }
+
+func TestVolumeNeedsReservedDisk(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agent("a1", "cpus:1;disk:100")
+	r.whole("db")
+	o, create := r.round().offer(), operate(allocator.CreateVolume, "disk<volume=v>:50")
+	r.refuses(allocator.ErrInvalid, "reserved", func() error { return r.acceptWith(o, create) })
+	r.refuses(allocator.ErrInvalid, "reserved", func() error { return r.Apply("a1", create) })
+}

@@ -84,7 +84,8 @@ func (a *Allocator) expect(t *task, v *victim, sign int) {
 		a.claims.noticed.Add(t.bundle.Scalars, int64(sign))
 	}
 	o := a.outlookOf(t.agent)
-	if o.leavers += sign; sign > 0 {
+	o.leavers += sign
+	if sign > 0 {
 		o.leaving.Add(&t.bundle.Space)
 		return
 	}
@@ -156,7 +157,8 @@ func (a *Allocator) secure(b *berth, coverage roletree.Coverage) {
 		gain.Add(&b.secured.Space)
 		ag.PutBack(b.secured)
 	}
-	if b.secured = b.need; !whole {
+	b.secured = b.need
+	if !whole {
 		b.secured = a.ledger.Freeze(gain)
 	}
 	ag.SetAside(b.secured)

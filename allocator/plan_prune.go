@@ -30,7 +30,8 @@ func (p *plan) spare(v *victim) bool {
 	before := len(p.spots)
 	fits := !slices.ContainsFunc(moved, func(s *spot) bool { return !p.placeFree(s.request) }) && !p.short()
 	fresh := p.spots[before:]
-	if p.spots = p.spots[:before]; fits {
+	p.spots = p.spots[:before]
+	if fits {
 		for i, s := range moved {
 			p.changes[fresh[i].agent].replace(fresh[i], s)
 		}

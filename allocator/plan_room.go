@@ -12,7 +12,8 @@ type change struct {
 func (p *plan) change(ag *agent) *change {
 	c := p.changes[ag]
 	if c == nil {
-		if c = new(change); p.changes == nil {
+		c = new(change)
+		if p.changes == nil {
 			p.changes = map[*agent]*change{}
 		}
 		p.changes[ag] = c

@@ -145,7 +145,8 @@ func (a *Allocator) offerVictim(o *offer) *victim {
 	v := newVictim(o.client, nil, o.withGang())
 	v.planning = a.planning.count
 	for i, mate := range v.offers {
-		if mate.candidate = v; mate.request != nil && (i == 0 || mate.request.spec.Priority > v.priority) {
+		mate.candidate = v
+		if mate.request != nil && (i == 0 || mate.request.spec.Priority > v.priority) {
 			v.priority = mate.request.spec.Priority
 		}
 	}

@@ -25,6 +25,8 @@ func (a *Allocator) endRecovery() {
 // takes on the tasks that are new, and returns those that are no longer there,
 // which are [Lost]. Tasks may be of frameworks that have not been added, and may
 // pass limits, or the agent's own total. Repeating a report changes nothing.
+// Any change rescinds the agent's offers; one that could crowd out an accept that
+// waits for a hook rejects it.
 func (a *Allocator) SyncAgent(report AgentReport) (lost []TaskID, err error) {
 	if a.inHook {
 		return nil, ErrInHook
@@ -37,12 +39,14 @@ func (a *Allocator) SyncAgent(report AgentReport) (lost []TaskID, err error) {
 	if ag == nil {
 		ag = a.addAgent(report.Agent, total)
 	}
-	missing, same := a.compare(ag, report)
-	if same {
+	missing, known := a.compare(ag, report)
+	if known && len(missing) == 0 && ag.Total.Resources.Equal(report.Agent.Resources) && ag.Attributes.Equal(report.Agent.Attributes) {
 		return nil, nil
 	}
-	a.endClaimsOn(ag)
-	a.clearAgent(ag, CauseAgentChanged)
+	a.rescindAll(&ag.offers, CauseAgentChanged)
+	if !known || !ag.onlyGrows(report.Agent) {
+		a.clearAgent(ag, CauseAgentChanged)
+	}
 	for _, t := range missing {
 		lost = append(lost, t.id)
 	}
@@ -111,24 +115,25 @@ func addApart(used, more resources.Resources) (resources.Resources, error) {
 	return used.Add(more)
 }
 
-// compare returns the running tasks that a report leaves out, and whether the
-// agent is just as it says.
-func (a *Allocator) compare(ag *agent, report AgentReport) (missing []*task, same bool) {
-	same = ag.Total.Resources.Equal(report.Agent.Resources) && ag.Attributes.Equal(report.Agent.Attributes)
+// compare returns the running tasks that a report leaves out, and whether all
+// those in it are known just as they are reported.
+func (a *Allocator) compare(ag *agent, report AgentReport) (missing []*task, known bool) {
+	known = true
 	reported := make(map[TaskID]bool, len(report.Tasks))
 	for _, r := range report.Tasks {
 		t := a.tasks[r.Task.ID]
-		reported[r.Task.ID], same = true, same && t != nil && t.bundle.Resources.Equal(r.Task.Resources)
+		reported[r.Task.ID], known = true, known && t != nil && t.bundle.Resources.Equal(r.Task.Resources)
 	}
 	for t := range ag.tasks.All() {
 		if t.binding == nil && !reported[t.id] {
 			missing = append(missing, t)
 		}
 	}
-	return missing, same && len(missing) == 0
+	return missing, known
 }
 
-// adopt charges reported tasks to an agent that has no offers, claims or starting tasks.
+// adopt charges the reported tasks that are new or have changed. If there are
+// any, the agent must have been cleared.
 func (a *Allocator) adopt(ag *agent, reported []ReportedTask) {
 	reported = slices.SortedFunc(slices.Values(reported), func(x, y ReportedTask) int { return cmp.Compare(x.Task.ID, y.Task.ID) })
 	// All that have changed are discharged first, since one may have another's ports.
@@ -148,7 +153,7 @@ func (a *Allocator) adopt(ag *agent, reported []ReportedTask) {
 		t.bundle = a.ledger.Bundle(r.Task.Resources)
 		a.ledger.Impose(&ag.Agent, &t.client.Account, t.bundle)
 	}
-	a.reopen(ag)
+	a.freed(ag)
 }
 
 func (a *Allocator) adoptTask(ag *agent, reported ReportedTask) *task {
@@ -158,7 +163,7 @@ func (a *Allocator) adoptTask(ag *agent, reported ReportedTask) *task {
 	if reported.Task.Request != "" {
 		r = f.request(reported.Task.Request)
 	}
-	t := a.newTask(&reported.Task, f, r)
+	t := a.newTask(&reported.Task)
 	t.holding = holding{agent: ag, client: c, request: r, due: never}
 	if !reported.Started.IsZero() {
 		t.started = min(max(a.tickOf(reported.Started), -never/2), a.now)
@@ -174,4 +179,21 @@ func (a *Allocator) adoptTask(ag *agent, reported ReportedTask) *task {
 	a.ledger.Now.Shares.Grant(c.Now.Share)
 	a.run(t)
 	return t
+}
+
+// RaiseEpoch starts a higher epoch and rescinds every offer. A master calls it
+// when it takes over, so that no ID that it makes was ever made before.
+func (a *Allocator) RaiseEpoch(epoch uint64) error {
+	if a.inHook {
+		return ErrInHook
+	}
+	if epoch <= a.epoch {
+		return fmt.Errorf("%w: epoch %d is not above %d", ErrInvalid, epoch, a.epoch)
+	}
+	a.epoch = epoch
+	for a.offers.live > 0 {
+		a.takeBack(a.offers.oldest(), CauseNewEpoch)
+	}
+	a.settle()
+	return nil
 }

@@ -179,3 +179,22 @@ func TestLateReportRescindsTheOfferThatWouldReplaceItsTask(t *testing.T) {
 	r.runGroup("g", "f", "a3", member("w2"))
 	r.round().is("rescind f: request changed")
 }
+
+func TestReportedTaskIsTheSameWhetherOrNotItsFrameworkIsBack(t *testing.T) {
+	var seen []allocator.TaskInfo
+	for _, backFirst := range []bool{true, false} {
+		r := newRig(t, allocator.Config{})
+		request, task := ask("x", 1, "cpus:1", "duration=1h"), taskOf("t", "cpus:1")
+		request.Priority, request.Protected, task.Request, task.Priority = 9, true, "x", 3
+		steps := []func(){func() { r.want("f", request) }, func() { r.sync(reportOf("a1", task)) }}
+		if !backFirst {
+			slices.Reverse(steps)
+		}
+		for _, step := range steps {
+			step()
+		}
+		seen = append(seen, r.task("t"))
+	}
+	assert.Equal(t, seen[0], seen[1])
+	assert.Equal(t, 3, seen[0].Priority)
+}

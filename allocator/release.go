@@ -7,8 +7,9 @@ import (
 )
 
 // Release frees a task's resources. The task counts as [Evicted] if it was under
-// notice or killed, and otherwise as [Finished]. A repeat frees nothing, and
-// returns [ErrNotFound]. Releasing a task that is still starting rejects its accept.
+// notice or killed, or its group has lost a member, and otherwise as [Finished].
+// A repeat frees nothing, and returns [ErrNotFound]. Releasing a task that is
+// still starting rejects its accept.
 func (a *Allocator) Release(id TaskID) error {
 	t, err := a.task(id)
 	if err != nil {
@@ -33,7 +34,7 @@ func (a *Allocator) ReleaseAs(id TaskID, outcome Outcome) error {
 }
 
 func (t *task) usualOutcome() Outcome {
-	if t.leaving {
+	if t.leaving || t.doomed() {
 		return Evicted
 	}
 	return Finished

@@ -36,7 +36,10 @@ func (a *Allocator) checkRequests(f *framework, specs []Request) ([]declaration,
 }
 
 func (a *Allocator) checkRequest(f *framework, spec Request) (declaration, error) {
-	if spec.Role == "" && len(f.spec.Roles) == 1 {
+	if spec.Role == "" {
+		if n := len(f.spec.Roles); n != 1 {
+			return declaration{}, fmt.Errorf("%w: it needs a Role, since the framework subscribes to %d roles", ErrInvalid, n)
+		}
 		spec.Role = f.spec.Roles[0]
 	}
 	c, err := f.subscription(spec.Role)
@@ -100,12 +103,14 @@ func (h Hints) parse() (known hints, err error) {
 		}
 	}
 	if text, given := h[HintDeadline]; given {
-		if known.deadline, err = time.Parse(time.RFC3339, text); err != nil {
+		known.deadline, err = time.Parse(time.RFC3339, text)
+		if err != nil {
 			return known, fmt.Errorf("%w: the deadline hint %q is not a time such as 2030-01-02T15:04:05Z", ErrInvalid, text)
 		}
 	}
 	if text, given := h[HintDuration]; given {
-		if known.duration, err = time.ParseDuration(text); err != nil || known.duration <= 0 {
+		known.duration, err = time.ParseDuration(text)
+		if err != nil || known.duration <= 0 {
 			return known, fmt.Errorf("%w: the duration hint %q is not a positive duration such as 90s", ErrInvalid, text)
 		}
 	}

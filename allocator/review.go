@@ -42,7 +42,7 @@ func (a *Allocator) reviewClaims() {
 		a.beginPlanning()
 		for _, c := range claims {
 			a.unsecure(c)
-			if p := a.replanClaim(c, c.victims); p != nil {
+			if p := a.newPlan(c.job).resume(c, c.victims, true); p != nil {
 				a.commit(c, p)
 			} else {
 				a.discard(c)
@@ -54,12 +54,8 @@ func (a *Allocator) reviewClaims() {
 	a.news.rejudge = false
 }
 
-// replanClaim returns a plan for a claim that has been lifted, with no other
-// victims than some of these, or nil.
-func (a *Allocator) replanClaim(c *claim, victims []*victim) *plan {
-	return a.newPlan(c.job).resume(c, victims, true)
-}
-
+// resume makes a plan for a claim that has been lifted, with no other victims than
+// some of these, or returns nil. If judge, each needs its reason again.
 func (p *plan) resume(c *claim, victims []*victim, judge bool) *plan {
 	p.planning.surveyed = true // what other claims leave over may be a younger one's
 	for _, v := range victims {

@@ -2,12 +2,10 @@ package allocator
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 
 	"github.com/tender/tender/internal/roletree"
 	"github.com/tender/tender/internal/vec"
-	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
 )
 
@@ -106,33 +104,4 @@ func relieves(o *offer, excess map[*roletree.Node]vec.V) bool {
 		}
 	}
 	return false
-}
-
-func (a *Allocator) admitNames(names []string) error {
-	if !a.ledger.Names.Admit(names, a.vectorsInUse()) {
-		return fmt.Errorf("%w: more than %d scalar resource names would be in use", ErrLimit, vec.MaxNames)
-	}
-	return nil
-}
-
-// vectorsInUse yields vectors in which every name that is in use is not zero.
-func (a *Allocator) vectorsInUse() iter.Seq[vec.V] {
-	return func(yield func(vec.V) bool) {
-		for _, s := range a.demand.shapes {
-			if !yield(s.bundle.Scalars) {
-				return
-			}
-		}
-		if yield(a.ledger.Total) && yield(a.ledger.Overdrawn) {
-			a.ledger.Now.Roles.Vectors()(yield)
-		}
-	}
-}
-
-func (a *Allocator) quantities(v vec.V) resources.Quantities {
-	q, err := resources.NewQuantities(vec.ToMap[resources.Amount](&a.ledger.Names, v))
-	if err != nil {
-		panic("allocator: admitted amounts are invalid: " + err.Error())
-	}
-	return q
 }

@@ -40,7 +40,8 @@ func (a *Allocator) find(who *seeker) (*agent, *bundle) {
 func (a *Allocator) findFurther(who *seeker) (ag *agent, b *bundle) {
 	s, c := who.request.shape, a.cursorsOf(who)
 	fits := func(ag *agent) bool {
-		if b = nil; s.mayFit(ag) {
+		b = nil
+		if s.mayFit(ag) {
 			b, _ = a.fit(ag, who)
 		}
 		return b != nil

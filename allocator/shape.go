@@ -71,7 +71,8 @@ func (a *Allocator) shapeOf(r *request) *shape {
 		}
 		s.plain = s.ports == 0 && s.bundle.Fixed.IsEmpty() && s.bundle.Shared.IsEmpty()
 		s.mayFit = func(ag *agent) bool { return ag.FreeScalars.Covers(s.bundle.Scalars) && !a.shutsOut(ag, s).stands() }
-		if s.anchors = a.anchorsOf(spec.Constraint); s.anchors == nil {
+		s.anchors = a.anchorsOf(spec.Constraint)
+		if s.anchors == nil {
 			s.anchors = a.anchorsOf(r.client.constraint)
 		}
 		a.demand.shapes[key] = s
@@ -81,7 +82,8 @@ func (a *Allocator) shapeOf(r *request) *shape {
 }
 
 func (a *Allocator) dropShape(s *shape) {
-	if s.users--; s.users == 0 {
+	s.users--
+	if s.users == 0 {
 		delete(a.demand.shapes, s.key)
 	}
 }

@@ -65,14 +65,16 @@ func (w *wholeState) rouse(ag *agent) {
 }
 
 func (w *wholeState) sleep(ag *agent, until rest) {
-	if ag.rest = until; until >= unwanted {
+	ag.rest = until
+	if until >= unwanted {
 		w.sleeping[until-unwanted].Push(&ag.restLink, ag)
 	}
 }
 
 func (w *wholeState) forget(ag *agent) {
 	w.rouse(ag)
-	if ag.removed = true; ag.rest == awake {
+	ag.removed = true
+	if ag.rest == awake {
 		w.removed++
 	}
 	if w.removed > len(w.awake)/2 {

@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
@@ -48,8 +49,11 @@ func Restore(r io.Reader, config Config) (*Allocator, error) {
 		return nil, err
 	}
 	body, err := wire.Open(r, snapshotVersion)
+	if flaw, ok := errors.AsType[wire.Flaw](err); ok {
+		return nil, fmt.Errorf("%w: %w", ErrSnapshot, flaw)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrSnapshot, err)
+		return nil, fmt.Errorf("reading the snapshot: %w", err)
 	}
 	s := newArchive(a, wire.NewReader(body))
 	s.code()

@@ -164,7 +164,8 @@ func (s *archive) codeInquiries() {
 			if !s.Loaded() || !s.Require(ag.upkeep.inquiries[q.framework.spec.ID] == nil && s.a.inverses[q.id.seq] == nil, "an inverse offer is repeated") {
 				return
 			}
-			if q.agent = ag; q.id != (serial{}) {
+			q.agent = ag
+			if q.id != (serial{}) {
 				s.a.inverses[q.id.seq] = q
 			}
 			q.file()

@@ -216,7 +216,8 @@ func TestSnapshotPassesOnErrorsOfItsStream(t *testing.T) {
 	require.ErrorIs(t, richAllocator(t).Snapshot(fullDisk{}), io.ErrShortWrite)
 	broken := errors.New("cable cut")
 	_, err := allocator.Restore(iotest.ErrReader(broken), allocator.Config{})
-	assert.ErrorIs(t, err, broken)
+	require.ErrorIs(t, err, broken)
+	assert.NotErrorIs(t, err, allocator.ErrSnapshot, "the snapshot itself may be sound")
 }
 
 func TestSnapshotRestoredWithoutReclaimWithdrawsItsNotices(t *testing.T) {

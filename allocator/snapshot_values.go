@@ -42,7 +42,8 @@ func (s *archive) codeBundle(b **bundle) {
 	}
 	var r resources.Resources
 	number := s.resources.Code(s.Codec, &r)
-	if *b = s.read[number]; *b == nil && s.Loaded() {
+	*b = s.read[number]
+	if *b == nil && s.Loaded() {
 		if s.Fail(s.a.admit(r)); s.Loaded() {
 			*b = s.a.ledger.Bundle(r)
 			s.read[number] = *b

@@ -75,7 +75,8 @@ func (a *Allocator) substitutes(n *notice, ids []TaskID) ([]*victim, error) {
 		}
 		mates := t.withGroup()
 		for _, mate := range mates {
-			if seen[mate] = true; mate.victim != nil && mate.victim.claim != n.claim {
+			seen[mate] = true
+			if mate.victim != nil && mate.victim.claim != n.claim {
 				return nil, fmt.Errorf("%w: another claim already relies on task %q", ErrInvalid, mate.id)
 			}
 		}
@@ -86,7 +87,7 @@ func (a *Allocator) substitutes(n *notice, ids []TaskID) ([]*victim, error) {
 	return victims, nil
 }
 
-// replanAlone is replanClaim while younger claims are still in the books. It
+// replanAlone resumes a claim while younger claims are still in the books. It
 // asks no reason again.
 func (a *Allocator) replanAlone(c *claim, victims []*victim) *plan {
 	a.beginPlanning()

@@ -96,7 +96,8 @@ func (s *surveyor) survey() site {
 		s.until = until
 		s.book(picked)
 	}
-	if s.opens = s.until; s.until <= a.now {
+	s.opens = s.until
+	if s.until <= a.now {
 		s.until = never // it has room, so what it waits for is not known
 		s.yielding = who.client.Now.Share.Held.Covers(who.job.uses)
 	}

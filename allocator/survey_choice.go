@@ -60,11 +60,13 @@ func (s *surveyor) pick(openings []opening, order func(x, y opening) int) []open
 	var picked []opening
 	used := map[[2]string]bool{}
 	for _, o := range openings {
-		if o.count = min(o.count, missing, r.apart(o.agent, used)); o.count == 0 {
+		o.count = min(o.count, missing, r.apart(o.agent, used))
+		if o.count == 0 {
 			continue
 		}
 		picked = append(picked, o)
-		if missing -= o.count; missing == 0 {
+		missing -= o.count
+		if missing == 0 {
 			return picked
 		}
 	}

@@ -36,7 +36,7 @@ func (ag *agent) maintained() *upkeep {
 	return ag.upkeep
 }
 
-// Taint marks an agent, and rescinds the offers there that do not tolerate it.
+// Taint marks an agent, and ends the offers and waiting accepts there that do not tolerate it.
 // A taint with the same key and effect is replaced; setting the very same taint
 // again keeps the time from which tolerations count.
 func (a *Allocator) Taint(id resources.AgentID, mark placement.Taint) error {
@@ -54,6 +54,7 @@ func (a *Allocator) Taint(id resources.AgentID, mark placement.Taint) error {
 	u.taints = append(slices.DeleteFunc(u.taints, func(t taint) bool { return t.Key == mark.Key && t.Effect == mark.Effect }), added)
 	a.retainted(ag)
 	a.rescindIf(ag, CauseTaint, func(o *offer) bool { return u.repels(o.tolerations()).stands() })
+	a.rejectIf(ag, CauseTaint, func(t *task) bool { return u.repels(t.tolerations).stands() })
 	a.settle()
 	return nil
 }

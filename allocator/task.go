@@ -44,27 +44,32 @@ const (
 	rejected Outcome = "rejected"
 )
 
-// newTask returns a task that has no resources yet, and inherits from a request
-// that may be nil.
-func (a *Allocator) newTask(spec *Task, f *framework, r *request) *task {
+// newTask returns a task that has no resources yet.
+func (a *Allocator) newTask(spec *Task) *task {
 	t := &task{
 		id: spec.ID, seq: a.nextSeq(), priority: spec.Priority, protected: spec.Protected, labels: spec.Labels,
-		tolerations: f.spec.Tolerations, duration: spec.Duration, started: a.now, checkpoint: a.now, save: forever,
+		tolerations: slices.Clone(spec.Tolerations), started: a.now, checkpoint: a.now, save: forever,
 	}
-	if r != nil && r.job != nil {
+	if !a.settings.ignoreHints {
+		t.duration = spec.Duration
+	}
+	return t
+}
+
+// inherit fills in what an accepted task leaves to its request or framework.
+func (t *task) inherit() {
+	tolerations := t.client.framework.spec.Tolerations
+	if r := t.request; r != nil {
 		t.priority, t.duration = cmp.Or(t.priority, r.spec.Priority), cmp.Or(t.duration, r.hints.duration)
-		t.protected, t.tolerations = t.protected || r.spec.Protected, r.tolerations
+		t.protected, tolerations = t.protected || r.spec.Protected, r.tolerations
 		if t.labels.IsEmpty() {
 			t.labels = r.spec.Labels
 		}
 	}
-	if len(spec.Tolerations) > 0 {
-		t.tolerations = slices.Concat(spec.Tolerations, t.tolerations)
+	if len(t.tolerations) > 0 {
+		tolerations = append(t.tolerations, tolerations...)
 	}
-	if a.settings.ignoreHints {
-		t.duration = 0
-	}
-	return t
+	t.tolerations = tolerations
 }
 
 // enlist files a task whose resources have been charged.
@@ -96,7 +101,8 @@ func (a *Allocator) UpdateTask(update TaskUpdate) error {
 	}
 	t.save, t.restore = update.Save.Or(t.save), update.Restore.Or(t.restore)
 	if update.Tolerations != nil {
-		if t.tolerations = slices.Clone(update.Tolerations); t.agent.upkeep != nil {
+		t.tolerations = slices.Clone(update.Tolerations)
+		if t.agent.upkeep != nil {
 			a.lookAgain(t.agent)
 		}
 	}

@@ -54,7 +54,8 @@ func (a *Allocator) setDue(t *task, due tick) {
 	case due == never:
 		t.agent.dated--
 	}
-	if t.due, a.news.replan, a.news.changed = due, true, true; t.dueTimer == nil {
+	t.due, a.news.replan, a.news.changed = due, true, true
+	if t.dueTimer == nil {
 		t.dueTimer = new(timers.Timer[task])
 	}
 	a.timers.dated.Set(t.dueTimer, t, due, t.seq)

@@ -94,13 +94,13 @@ func TestStatsCountWhatHappened(t *testing.T) {
 	r.release("r2")
 	assert.Equal(t, allocator.Stats{
 		Now: second(1), Epoch: 2, Agents: 4, Frameworks: 1, Tasks: 1, WaitingTasks: 4,
-		Total: resources.MustParseQuantities("cpus:4"), Held: resources.MustParseQuantities("cpus:1"),
+		Total: resources.MustParseQuantities("cpus:4"), OfferedOrUsed: resources.MustParseQuantities("cpus:1"),
 		Rounds: 2, OffersMade: 5, OffersAccepted: 3, OffersDeclined: 1, OffersRescinded: 1,
 		TasksLaunched: 3, TasksEvicted: 1, TasksKilled: 1, TasksLost: 1, NoticesSent: 1,
 	}, r.Stats())
 }
 
-func TestRoleByAgentSumsASubtree(t *testing.T) {
+func TestHeldByAgentSumsASubtree(t *testing.T) {
 	r := newRig(t, allocator.Config{})
 	r.agents(3, "cpus:4")
 	r.run("eng/ml", "a1", taskOf("t1", "cpus:1"))
@@ -108,7 +108,7 @@ func TestRoleByAgentSumsASubtree(t *testing.T) {
 	r.run("ops", "a3", taskOf("t3", "cpus:2"))
 	r.want("eng", ask("r", 1, "cpus:4"))
 	r.round()
-	byAgent, err := r.RoleByAgent("eng")
+	byAgent, err := r.HeldByAgent("eng")
 	r.ok(err)
 	assert.Equal(t, "map[a1:cpus:3 a2:cpus:4]", fmt.Sprint(byAgent))
 	assert.Equal(t, []allocator.FrameworkID{"eng"}, r.role("eng").Frameworks)

@@ -21,7 +21,8 @@ func (p *plan) trials(v *victim, h *hunt, tried map[*agent]bool) iter.Seq[*trial
 				continue
 			}
 			if !lawful {
-				if lawful = p.opens(v); !lawful {
+				lawful = p.opens(v)
+				if !lawful {
 					return
 				}
 				p.count(v, -1)
@@ -203,7 +204,8 @@ func (p *plan) placeByTaking(r *request) bool {
 		}
 		useless = true
 		for t := range p.trials(v, h, tried) {
-			if useless = false; best == nil || t.below(best.toll) {
+			useless = false
+			if best == nil || t.below(best.toll) {
 				best = t
 			}
 		}

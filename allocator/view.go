@@ -34,7 +34,8 @@ func (a *Allocator) Agent(id resources.AgentID) (AgentInfo, error) {
 		info.Tasks = append(info.Tasks, t.id)
 	}
 	slices.Sort(info.Tasks)
-	if info.Used = a.ledger.Resources(&used); !info.Overcommitted {
+	info.Used = a.ledger.Resources(&used)
+	if !info.Overcommitted {
 		info.Free = ag.Total.Resources.Without(info.Used).Without(info.Offered)
 	}
 	if u := ag.upkeep; u != nil {
@@ -154,7 +155,7 @@ func (a *Allocator) describeTask(t *task) TaskInfo {
 	info := TaskInfo{
 		ID: t.id, Framework: t.frameworkID(), Role: t.client.role, Agent: t.agent.ID, Resources: t.bundle.Resources,
 		Request: t.request.id(), Priority: t.priority, Protected: t.protected, Labels: t.labels,
-		State: t.state(), Started: a.timeOf(t.started),
+		Tolerations: slices.Clone(t.tolerations), Duration: t.duration, State: t.state(), Started: a.timeOf(t.started),
 	}
 	if t.request != nil {
 		info.Hints = maps.Clone(t.request.spec.Hints)
@@ -193,13 +194,14 @@ func (a *Allocator) Stats() Stats {
 			held.Add(c.Now.Share.Held, 1)
 		}
 	}
-	s.Total, s.Held = a.quantities(a.ledger.Total), a.quantities(held)
+	s.Total, s.OfferedOrUsed = a.quantities(a.ledger.Total), a.quantities(held)
 	return s
 }
 
 // Outstanding returns fresh copies of a framework's live offers, inverse offers,
 // notices and waits, and of the kills that it has not released, in that order.
-// A framework that has missed events catches up from them.
+// A framework that has missed events catches up from them; the waits are for the
+// master alone.
 func (a *Allocator) Outstanding(id FrameworkID) ([]Event, error) {
 	f, err := a.framework(id)
 	if err != nil {

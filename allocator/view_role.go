@@ -45,9 +45,9 @@ func (a *Allocator) Role(path roles.Path) (RoleInfo, error) {
 	return info, nil
 }
 
-// RoleByAgent returns the scalars that a role's subtree is offered or uses on
+// HeldByAgent returns the scalars that a role's subtree is offered or uses on
 // each agent. It costs time in proportion to those offers and tasks.
-func (a *Allocator) RoleByAgent(path roles.Path) (map[resources.AgentID]resources.Quantities, error) {
+func (a *Allocator) HeldByAgent(path roles.Path) (map[resources.AgentID]resources.Quantities, error) {
 	if _, err := a.role(path); err != nil {
 		return nil, err
 	}

@@ -31,7 +31,8 @@ func (a *Allocator) offerAgents(eased bool) {
 	}
 	w.giveBack(agents, done)
 	for _, c := range w.paused {
-		if c.paused, c.unowed = false, false; !c.narrow {
+		c.paused, c.unowed = false, false
+		if !c.narrow {
 			a.enterLanes(c)
 		}
 	}
@@ -106,7 +107,8 @@ func (a *Allocator) offerTo(v *visit, c *client) bool {
 		a.pauseIfHopeless(c, v.lane, why)
 		return true
 	}
-	if v.yielded = v.rival != nil && a.goesFirst(v.rival, c, v.lane); v.yielded {
+	v.yielded = v.rival != nil && a.goesFirst(v.rival, c, v.lane)
+	if v.yielded {
 		return false
 	}
 	a.ledger.Charge(&ag.Agent, &c.Account, b)

@@ -275,7 +275,7 @@ func TestOfferIsRescindedWhen(t *testing.T) {
 			events := r.after(c.change(r)).is("rescind f: " + c.cause)
 			assert.Equal(t, o.ID, soleEvent[*allocator.Rescind](events).Offer)
 			r.expect(100)
-			assert.Empty(t, r.Stats().Held.String())
+			assert.Empty(t, r.Stats().OfferedOrUsed.String())
 		})
 	}
 }

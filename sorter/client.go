@@ -13,10 +13,14 @@ import (
 // Client is a consumer under one role. The same name under another role is
 // another client.
 type Client struct {
+	_    struct{}
 	Role resources.Role
 	// Name is 1 to 1,024 bytes of UTF-8.
 	Name string
 }
+
+// String returns text such as "spark in eng/ml".
+func (c Client) String() string { return c.Name + " in " + string(c.Role) }
 
 const maxNameBytes = 1024
 

@@ -56,8 +56,8 @@ func ExampleSorter_SetWeight() {
 	check(s.SetWeight("eng", 3))
 	fmt.Println(slices.Collect(s.Ascending()))
 	// Output:
-	// [{ops backup} {eng/ml train}]
-	// [{eng/ml train} {ops backup}]
+	// [backup in ops train in eng/ml]
+	// [train in eng/ml backup in ops]
 }
 
 // Under plain DRF, the GPUs that eng/ml holds would put all of eng last.

@@ -36,6 +36,8 @@ func (o *Op) UnmarshalText(text []byte) error { return ops.unmarshal(o, text) }
 
 // Condition tests one attribute.
 type Condition struct {
+	_ [0]func()
+
 	// Name is the attribute to test.
 	Name string `json:"attribute"`
 	// Op is the test.

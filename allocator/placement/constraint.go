@@ -35,7 +35,7 @@ func Require(conditions ...Condition) (Constraint, error) {
 		}
 	}
 	slices.SortFunc(terms, compareTerms)
-	terms = slices.CompactFunc(terms, func(a, b term) bool { return a.Condition == b.Condition })
+	terms = slices.CompactFunc(terms, func(a, b term) bool { return a.Name == b.Name && a.Op == b.Op && a.Value == b.Value })
 	return newConstraint([]group{terms}), nil
 }
 

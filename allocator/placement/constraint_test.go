@@ -22,19 +22,23 @@ func TestEachOpAndItsOpposite(t *testing.T) {
 		placement.Exists: placement.NotExists, placement.Equals: placement.NotEquals, placement.Matches: placement.NotMatches,
 	}
 	agent := attributes(`rack:2;zone:west-1;empty:""`)
-	for c, want := range map[placement.Condition]bool{
-		condition("empty", placement.Exists, ""):            true,
-		condition("gpu", placement.Exists, ""):              false,
-		condition("rack", placement.Equals, "2"):            true,
-		condition("rack", placement.Equals, "3"):            false,
-		condition("empty", placement.Equals, ""):            true,
-		condition("gpu", placement.Equals, ""):              false,
-		condition("zone", placement.Matches, `west-\d`):     true,
-		condition("zone", placement.Matches, "west|west-1"): true,
-		condition("zone", placement.Matches, "west|1"):      false,
-		condition("zone", placement.Matches, `\Qwest-1`):    true,
-		condition("gpu", placement.Matches, ".*"):           false,
+	for _, row := range []struct {
+		condition placement.Condition
+		want      bool
+	}{
+		{condition("empty", placement.Exists, ""), true},
+		{condition("gpu", placement.Exists, ""), false},
+		{condition("rack", placement.Equals, "2"), true},
+		{condition("rack", placement.Equals, "3"), false},
+		{condition("empty", placement.Equals, ""), true},
+		{condition("gpu", placement.Equals, ""), false},
+		{condition("zone", placement.Matches, `west-\d`), true},
+		{condition("zone", placement.Matches, "west|west-1"), true},
+		{condition("zone", placement.Matches, "west|1"), false},
+		{condition("zone", placement.Matches, `\Qwest-1`), true},
+		{condition("gpu", placement.Matches, ".*"), false},
 	} {
+		c, want := row.condition, row.want
 		assert.Equal(t, want, placement.MustRequire(c).Match(agent), c)
 		c.Op = opposite[c.Op]
 		assert.Equal(t, !want, placement.MustRequire(c).Match(agent), c)
@@ -90,7 +94,7 @@ func TestConstraintsAreCanonicalAndMatchAnyGroup(t *testing.T) {
 		fails := func(c placement.Condition) bool { return !placement.MustRequire(c).Match(agent) }
 		holds := func(g []placement.Condition) bool { return !slices.ContainsFunc(g, fails) }
 		require.Equal(t, slices.ContainsFunc(drawn, holds), c.Match(agent))
-		require.Equal(t, slices.EqualFunc(c.Groups(), other.Groups(), slices.Equal), c.String() == other.String())
+		require.Equal(t, assert.ObjectsAreEqual(c.Groups(), other.Groups()), c.String() == other.String())
 
 		slices.Reverse(drawn)
 		slices.Reverse(drawn[0])

@@ -32,6 +32,8 @@ func (e *Effect) UnmarshalText(text []byte) error { return effects.unmarshal(e, 
 // Taint marks an agent as unfit for work that does not tolerate it. Its key and
 // value each have up to 1,024 bytes of visible characters other than ':' and '='.
 type Taint struct {
+	_ [0]func()
+
 	// Key says what is the matter. It is required.
 	Key string `json:"key"`
 	// Value qualifies the key. It is optional.

@@ -18,6 +18,11 @@ const (
 	headerSize = len(magic) + 4 + 8 + crc32.Size
 )
 
+// A Flaw is what is wrong with an envelope, as against the stream that it came from.
+type Flaw string
+
+func (f Flaw) Error() string { return string(f) }
+
 // Seal writes a body in an envelope.
 func Seal(w io.Writer, version uint32, body []byte) error {
 	header := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32([]byte(magic), version), uint64(len(body)))
@@ -38,7 +43,7 @@ func checksum(data []byte) []byte {
 func Open(r io.Reader, newest uint32) (body []byte, err error) {
 	header, err := read(r, int64(headerSize))
 	if known := min(len(header), len(magic)); string(header[:known]) != magic[:known] {
-		return nil, errors.New("it does not begin as a snapshot does")
+		return nil, Flaw("it does not begin as a snapshot does")
 	}
 	if err != nil {
 		return nil, err
@@ -47,15 +52,15 @@ func Open(r io.Reader, newest uint32) (body []byte, err error) {
 	version, length := binary.BigEndian.Uint32(fields[len(magic):]), binary.BigEndian.Uint64(fields[len(magic)+4:])
 	switch {
 	case !ok || version == 0 || length > math.MaxInt64-crc32.Size:
-		return nil, errors.New("its header is damaged")
+		return nil, Flaw("its header is damaged")
 	case version > newest:
-		return nil, fmt.Errorf("it is of version %d, newer than the %d that this release reads", version, newest)
+		return nil, Flaw(fmt.Sprintf("it is of version %d, newer than the %d that this release reads", version, newest))
 	}
 	if body, err = read(r, int64(length)+crc32.Size); err != nil {
 		return nil, err
 	}
 	if body, ok = verify(body); !ok {
-		return nil, errors.New("it is damaged: its checksum does not match")
+		return nil, Flaw("it is damaged: its checksum does not match")
 	}
 	return body, nil
 }
@@ -65,7 +70,7 @@ func read(r io.Reader, n int64) ([]byte, error) {
 	var buffer bytes.Buffer
 	got, err := io.CopyN(&buffer, r, n)
 	if errors.Is(err, io.EOF) {
-		err = fmt.Errorf("it is truncated: %d more bytes were expected", n-got)
+		err = Flaw(fmt.Sprintf("it is truncated: %d more bytes were expected", n-got))
 	}
 	return buffer.Bytes(), err
 }

@@ -52,7 +52,7 @@ func (m metrics) cluster(s allocator.Stats) {
 	m.gauge("offers", "Offers that wait for an answer.", float64(s.Offers), nil)
 	m.gauge("tasks", "Running tasks.", float64(s.Tasks), nil)
 	m.quantities("resources", "What the agents have.", s.Total, prometheus.Labels{})
-	m.quantities("resources_held", "What is offered or used.", s.Held, prometheus.Labels{})
+	m.quantities("resources_offered_or_used", "What is offered or used.", s.OfferedOrUsed, prometheus.Labels{})
 
 	m.counter("rounds_total", "Rounds of allocation.", s.Rounds)
 	m.counter("offers_made_total", "Offers made.", s.OffersMade)

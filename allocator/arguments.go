@@ -142,6 +142,7 @@ type Operation struct {
 	// Offer is as in [Task]. [Allocator.Apply] needs none.
 	Offer OfferID
 	// Resources are the dynamic reservations or the volumes to make or undo.
+	// A volume is made of reserved disk.
 	Resources resources.Resources
 }
 
@@ -226,7 +227,8 @@ type AgentReport struct {
 // ReportedTask is a task that an agent says it runs.
 type ReportedTask struct {
 	_ [0]func()
-	// Task needs its ID and Resources, and no Offer.
+	// Task needs its ID and Resources, and no Offer. It inherits nothing, since its
+	// framework may not be back: give it all that [TaskInfo] showed at its launch.
 	Task      Task
 	Framework FrameworkID
 	Role      roles.Path
