@@ -87,6 +87,7 @@ func unshared(item resources.Item) bool { return !item.Shared() }
 // strike carries out a deal that has been checked, and returns its tasks.
 func (a *Allocator) strike(d *deal, call *Accept) []*task {
 	a.refuse(d, call.Refuse)
+	a.news.changed = true // reclaim no longer has these offers to count on
 	for i := range d.parts {
 		p := &d.parts[i]
 		p.task = a.newTask(&call.Tasks[i])

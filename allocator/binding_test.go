@@ -253,10 +253,11 @@ func TestWaitingAcceptIsRejectedByWhatWouldKeepItsTasksOff(t *testing.T) {
 
 func TestWaitingAcceptOutlastsHarmlessChanges(t *testing.T) {
 	r, _ := pipelined(t, map[string]string{"P2 permit": "wait"})
+	r.ok(r.UpdateAgent(allocator.Agent{ID: "a1", Resources: res("cpus:5")}))
 	r.run("other", "a1", taskOf("old", "cpus:1"))
 	w := soleEvent[*allocator.Wait](r.bind())
 
-	grown := allocator.Agent{ID: "a1", Resources: res("cpus:5")}
+	grown := allocator.Agent{ID: "a1", Resources: res("cpus:6")}
 	r.after(r.UpdateAgent(grown)).none()
 	r.after(errorOf(r.SyncAgent(allocator.AgentReport{Agent: grown}))).is("lost old")
 	r.after(r.Taint("a1", placement.Taint{Key: "warm", Effect: placement.PreferNoSchedule})).none()

@@ -20,6 +20,7 @@ func (a *Allocator) serveClaims() {
 			if served := a.serveClaim(c, ready); !ready && !served {
 				stuck[j] = true
 			}
+			a.refileJobs()
 		}
 	}
 }
@@ -28,13 +29,16 @@ func (a *Allocator) serveClaim(c *claim, ready bool) bool {
 	a.lift(c)
 	a.lineup.count++ // lifting it has made room under quota
 	var spots []spot
+	var spoiled bool
 	if who := a.seeker(c.job); ready {
-		spots = a.placeInBerths(who, c.berths)
+		spots, spoiled = a.placeInBerths(who, c.berths)
 	} else {
 		spots = a.place(who)
 	}
 	if len(spots) == 0 {
-		a.restore(c)
+		if a.restore(c); spoiled {
+			a.fail(c)
+		}
 		return false
 	}
 	var won winnings
@@ -46,17 +50,19 @@ func (a *Allocator) serveClaim(c *claim, ready bool) bool {
 	return true
 }
 
-// placeInBerths is place for spots that are known to be free.
-func (a *Allocator) placeInBerths(who seeker, berths []*berth) []spot {
+// placeInBerths is place for spots that are known to be free. They are spoiled if
+// something is in the way that waiting for victims will not remove.
+func (a *Allocator) placeInBerths(who seeker, berths []*berth) (spots []spot, spoiled bool) {
 	p := placer{a, who, a.scratch.spots[:0]}
 	for _, b := range berths {
 		p.who.request = b.request
-		if _, over := a.exceeds(who.client, b.need.Unreserved, nil); over || a.excludes(b.agent, &p.who).stands() {
+		spoiled = a.excludes(b.agent, &p.who).stands()
+		if _, over := a.exceeds(who.client, b.need.Unreserved, nil); over || spoiled {
 			p.backTo(0)
 			break
 		}
 		p.put(b.agent, b.need)
 	}
 	a.scratch.spots = p.spots
-	return p.spots
+	return p.spots, spoiled
 }

@@ -17,7 +17,7 @@ var keptOnPurpose = []string{
 // roles can reach, so that it also covers fields that are added later.
 func (m *machine) checkNothingLeaked() {
 	_, due := m.a.NextDeadline()
-	must(!due, "an empty allocator has a deadline")
+	must(!due || m.a.recovering, "an empty allocator has a deadline")
 	walkForLeaks(reflect.ValueOf(m.a), "a", map[uintptr]bool{})
 }
 

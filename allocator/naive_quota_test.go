@@ -139,7 +139,7 @@ func (r *naiveRound) covers(node string, uses, extra amounts) (covered bool) {
 		if !slices.ContainsFunc(siblings, func(sibling string) bool { return r.guarantee(sibling, name) > 0 }) {
 			continue
 		}
-		if covered = r.consumed(name)[node]+extra[name] <= r.guarantee(node, name); !covered {
+		if covered = r.guarantee(node, name) > 0 && r.consumed(name)[node]+extra[name] <= r.guarantee(node, name); !covered {
 			return false
 		}
 	}

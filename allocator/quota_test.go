@@ -247,3 +247,12 @@ func TestAncestorsReservationCountsAgainstTheAncestor(t *testing.T) {
 	assert.Empty(t, r.role("eng/ml").Consumed.String())
 	assert.Equal(t, "cpus:4", r.role("eng").Consumed.String())
 }
+
+func TestRevocableWorkIsNotCoveredByAGuaranteeOfZero(t *testing.T) {
+	r := newRig(t, allocator.Config{Reclaim: allocator.ReclaimConfig{Enabled: true, NoFairShare: true}})
+	r.agent("a1", "cpus:1;cpus<revocable>:2")
+	r.roles(guaranteed("owner", "cpus:1"))
+	r.run("other", "a1", taskOf("big", "cpus:1;cpus<revocable>:2"))
+	r.want("f", ask("r", 1, "cpus<revocable>:1"))
+	r.round().none()
+}

@@ -25,6 +25,11 @@ func (a *Allocator) timeOut(c *claim) {
 		a.extendClaim(c, a.now)
 		return
 	}
+	a.fail(c)
+}
+
+// fail ends a claim, and has its claimant back off.
+func (a *Allocator) fail(c *claim) {
 	a.endClaim(c)
 	if j := c.job; j.claimBackoff.until <= a.now {
 		a.backOff(&j.claimBackoff)

@@ -34,7 +34,8 @@ func (n *Node) within(uses vec.V, consumed func(i int) int64) bool {
 	covered := false
 	for i, x := range uses {
 		if x > 0 && n.governed(i) {
-			if consumed(i) > n.guarantee.At(i) {
+			// Revocable work consumes nothing, but a guarantee of zero does not cover it.
+			if g := n.guarantee.At(i); g == 0 || consumed(i) > g {
 				return false
 			}
 			covered = true
