@@ -86,6 +86,7 @@ func unshared(item resources.Item) bool { return !item.Shared() }
 
 // strike carries out a deal that has been checked, and returns its tasks.
 func (a *Allocator) strike(d *deal, call *Accept) []*task {
+	a.expectTasks(a.offers.live)
 	a.refuse(d, call.Refuse)
 	a.news.changed = true // reclaim no longer has these offers to count on
 	for i := range d.parts {
@@ -107,7 +108,7 @@ func (a *Allocator) strike(d *deal, call *Accept) []*task {
 		a.recharge(d)
 	}
 	for _, p := range d.parts {
-		if p.request != nil && p.request.offered > 0 {
+		if p.request != nil && !p.sized {
 			a.trimOffers(p.request)
 		}
 	}

@@ -12,30 +12,26 @@ import (
 	"github.com/tender/tender/resources"
 )
 
+// An agent's fields are in the order that keeps those of a whole offer together in memory.
 type agent struct {
-	ledger.Agent
 	census.Host
-	seq    uint64
-	active bool
+	active, hasGPUs, removed bool
+	rest                     rest
 	// spurned counts the whole offers of it turned down since one was last used.
 	spurned int
-
-	offers  list.List[offer]
-	tasks   list.List[task]
-	filters refusals.Agent[agent]
 	upkeep  *upkeep // nil if it was never tainted, drained or given a window
+	filters refusals.Agent[agent]
+	held    []*heldSpace
+	offers  list.List[offer]
+	ledger.Agent
 
-	// The rest is worked out from the above, and from holds and claims.
-	link     list.Link[agent]
-	removed  bool
-	hasGPUs  bool
-	rest     rest
-	restLink list.Link[agent]
-	entry    capacity.Entry[agent]
-	zone     *throttle.Zone[agent]
-	dated    int // tasks that are due at some time
-	held     []*heldSpace
-	outlook  *outlook
+	seq            uint64
+	tasks          list.List[task]
+	dated          int // tasks that are due at some time
+	outlook        *outlook
+	zone           *throttle.Zone[agent]
+	entry          capacity.Entry[agent]
+	link, restLink list.Link[agent]
 }
 
 // AddAgent adds an active agent. The ID of a removed agent may come back, as a new one.

@@ -51,6 +51,7 @@ type Allocator struct {
 	frameworks  map[FrameworkID]*framework
 	absent      int // frameworks known only from their tasks
 	tasks       map[TaskID]*task
+	taskRoom    int // what tasks was last made for
 	protected   list.List[task]
 	broken      list.List[group] // that may have members to kill
 	bindings    list.List[binding]

@@ -201,6 +201,7 @@ func (a *Allocator) reject(b *binding, why refusal) {
 		a.emit(&Rejected{Task: t.id, Framework: t.frameworkID(), Request: t.request.id(), Cause: why.cause, Hook: why.hook, Message: why.message})
 		if r := t.request; r != nil && r.job != nil && r.job.backoff.until <= a.now {
 			a.backOff(&r.job.backoff)
+			a.touchJob(r.job)
 		}
 		a.release(t, rejected)
 	}

@@ -27,6 +27,7 @@ type part struct {
 	request *request
 	bundle  *bundle
 	task    *task
+	sized   bool // its offer was for its request
 }
 
 // A pool is all that a deal's offers have on one agent for one role.
@@ -178,7 +179,7 @@ func (d *deal) checkTask(a *Allocator, f *framework, spec *Task) (part, error) {
 	if err := spec.validate(); err != nil {
 		return part{}, err
 	}
-	p := part{offer: o, request: o.request, bundle: o.bundle}
+	p := part{offer: o, request: o.request, bundle: o.bundle, sized: o.request != nil}
 	switch {
 	case o.request != nil && o.used:
 		return p, fmt.Errorf("%w: sized offer %v takes one task", ErrInvalid, OfferID{o.id})

@@ -13,6 +13,7 @@ import (
 )
 
 type framework struct {
+	offers int
 	// spec has no Suppressed: the clients know that.
 	spec Framework
 	seq  uint64
@@ -23,7 +24,6 @@ type framework struct {
 	clients  map[roles.Path]*client
 	requests map[RequestID]*request
 
-	offers    int
 	leaving   int // tasks that are victims, under strict notice or killed
 	notices   list.List[notice]
 	inquiries list.List[inquiry]

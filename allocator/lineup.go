@@ -129,9 +129,12 @@ func (a *Allocator) openSized() {
 // wakeShapes seats the parked classes of the shapes that fit a grown agent.
 func (a *Allocator) wakeShapes() {
 	u := &a.lineup
+	if len(a.demand.classes) == 0 {
+		return
+	}
 	before := len(u.grown)
 	u.grown = a.index.Grown(u.grown)
-	if len(u.grown) == before || len(a.demand.classes) == 0 {
+	if len(u.grown) == before {
 		return
 	}
 	for _, s := range u.parked.Within(u.peakOf(u.grown[before:])) {

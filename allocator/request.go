@@ -133,6 +133,7 @@ func (a *Allocator) declare(r *request, next declaration) {
 		a.renew(r.job)
 	}
 	a.recount(r)
+	a.touchJob(r.job)
 	a.trimOffers(r)
 	a.news.rejudge, a.news.replan = true, true
 	a.ease()
@@ -191,8 +192,12 @@ func (a *Allocator) recount(r *request) {
 	waiting := max(0, r.spec.Count-r.finished-r.tasks.Len()-offered)
 	j.waiting += waiting - r.waiting
 	j.offered += offered - r.offered
+	crossed := (waiting > 0) != (r.waiting > 0)
 	r.waiting, r.offered = waiting, offered
-	a.touchJob(j)
+	// To a single request without claims, all that matters is whether any task waits.
+	if crossed || j.gang != "" || j.claims.Len() > 0 {
+		a.touchJob(j)
+	}
 }
 
 func (r *request) info() RequestInfo {

@@ -55,6 +55,9 @@ func (w *wholeState) wake(ag *agent) {
 		return
 	}
 	w.rouse(ag)
+	if n := len(w.awake); w.sorted == n && (n == 0 || w.awake[n-1].ID < ag.ID) {
+		w.sorted++
+	}
 	ag.rest, w.awake = awake, append(w.awake, ag)
 }
 

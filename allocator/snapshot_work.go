@@ -61,6 +61,7 @@ func (s *archive) fileRequest(r *request, j *job, size *gangSize) {
 	}
 	f.requests[r.spec.ID] = r
 	a.enshape(r)
+	a.touchJob(j)
 	if a.recount(r); j.gang != "" {
 		s.Fail(size.add(r.shape.bundle, r.spec.Count))
 	}

@@ -2,6 +2,7 @@ package allocator
 
 import (
 	"cmp"
+	"maps"
 	"fmt"
 	"slices"
 	"time"
@@ -70,6 +71,17 @@ func (t *task) inherit() {
 		tolerations = append(t.tolerations, tolerations...)
 	}
 	t.tolerations = tolerations
+}
+
+// expectTasks makes room at once for many more tasks than there has ever been,
+// since a map that grows by steps hashes every ID again at each.
+func (a *Allocator) expectTasks(more int) {
+	const worthIt = 1024
+	if room := len(a.tasks) + more; more >= worthIt && room > 2*max(a.taskRoom, len(a.tasks)) {
+		tasks := make(map[TaskID]*task, room)
+		maps.Copy(tasks, a.tasks)
+		a.tasks, a.taskRoom = tasks, room
+	}
 }
 
 // enlist files a task whose resources have been charged.

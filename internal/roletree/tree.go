@@ -35,6 +35,7 @@ type Node struct {
 	Config *Config
 	// Reserved is reserved to it, held or not. Held is unreserved, and offered or used.
 	Reserved, Held vec.V
+	inline         [4]int64 // backs Held while names are few
 
 	guarantee, keep vec.V
 	limit           Limit
@@ -73,6 +74,7 @@ func (t *Tree) Acquire(path resources.Role) *Node {
 		parent.children++
 		n = &Node{Path: path, Parent: parent, Depth: parent.Depth + 1}
 		n.Own = &Node{Path: path, Parent: n, Depth: n.Depth + 1}
+		n.Held, n.Own.Held = n.inline[:0], n.Own.inline[:0]
 		t.nodes[path] = n
 	}
 	n.users++

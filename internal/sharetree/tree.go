@@ -51,6 +51,7 @@ type Tree[C any] struct {
 	total, counted vec.V
 	saturated      Set
 
+	clients  int
 	members  [Lanes]int
 	dirty    []*Node[C]
 	allDirty bool
@@ -69,13 +70,16 @@ type Node[C any] struct {
 	Role resources.Role
 
 	share   float64
-	depth   int
 	isDirty bool
-	wanted  [Lanes]bool // of a client: the lanes that it is to be in
-	ranks   [Lanes]uint64
-	slots   [Lanes]slot[C]  // its places in its parent's orders
-	orders  [Lanes]order[C] // its children that are in each lane
+	// moved says that more than its share and grants has changed.
+	moved, hasSiblings bool
+	wanted             [Lanes]bool     // of a client: the lanes that it is to be in
+	inline             [4]int64        // backs Held while names are few
+	orders             [Lanes]order[C] // its children that are in each lane
+	slots              [Lanes]slot[C]  // its places in its parent's orders
+	ranks              [Lanes]uint64
 
+	depth    int
 	name     string
 	children map[string]*Node[C] // nil in a client
 	kids     []*Node[C]          // the same, in no order
@@ -109,6 +113,7 @@ func (t *Tree[C]) Add(role resources.Role, name string, client C) *Node[C] {
 	}
 	leaf := t.attach(t.branch(n, own), name)
 	leaf.Client = client
+	t.clients++
 	return leaf
 }
 
@@ -123,6 +128,7 @@ func (t *Tree[C]) branch(parent *Node[C], name string) *Node[C] {
 
 func (t *Tree[C]) attach(parent *Node[C], name string) *Node[C] {
 	n := &Node[C]{Parent: parent, Weight: 1, name: name, depth: parent.depth + 1}
+	n.Held, n.hasSiblings = n.inline[:0], len(parent.kids) > 0
 	n.lottery.id = hashName(parent.lottery.id, name)
 	for lane := range n.slots {
 		n.slots[lane].node = n
@@ -131,6 +137,7 @@ func (t *Tree[C]) attach(parent *Node[C], name string) *Node[C] {
 		n.scaled = new(scaled[C])
 	}
 	if len(parent.kids) == 1 {
+		parent.kids[0].hasSiblings = true
 		t.touch(parent.kids[0]) // it had no need of a share until now
 	}
 	parent.children[name], n.sibling, parent.kids = n, len(parent.kids), append(parent.kids, n)
@@ -145,6 +152,7 @@ func (t *Tree[C]) Remove(n *Node[C]) {
 		t.Leave(n, lane)
 	}
 	t.SetDemand(n, false)
+	t.clients--
 	t.refresh(n)
 	for ; n != t.root && len(n.children) == 0; n = n.Parent {
 		n.detach()
@@ -161,11 +169,14 @@ func (n *Node[C]) detach() {
 	p.kids[n.sibling], last.sibling = last, n.sibling
 	p.kids = slices.Delete(p.kids, len(p.kids)-1, len(p.kids))
 	delete(p.children, n.name)
+	if len(p.kids) == 1 {
+		p.kids[0].hasSiblings = false
+	}
 }
 
 // Hold adds amounts, sign times, to what a client holds.
 func (t *Tree[C]) Hold(client *Node[C], amounts vec.V, sign int64) {
-	t.touch(client)
+	t.touchShare(client)
 	for n := client; n != t.root; n = n.Parent {
 		n.Held.Add(amounts, sign)
 	}
@@ -173,7 +184,7 @@ func (t *Tree[C]) Hold(client *Node[C], amounts vec.V, sign int64) {
 
 // Grant counts one grant to a client and its ancestors.
 func (t *Tree[C]) Grant(client *Node[C]) {
-	t.touch(client)
+	t.touchShare(client)
 	for n := client; n != t.root; n = n.Parent {
 		if t.policy == Random {
 			t.redraw(n)
@@ -240,6 +251,11 @@ func (n *Node[C]) each(visit func(*Node[C])) {
 }
 
 func (t *Tree[C]) touch(n *Node[C]) {
+	n.moved = true
+	t.touchShare(n)
+}
+
+func (t *Tree[C]) touchShare(n *Node[C]) {
 	if !n.isDirty {
 		n.isDirty = true
 		t.dirty = append(t.dirty, n)
@@ -269,4 +285,4 @@ func (n *Node[C]) Clients() []C {
 }
 
 // HasSiblings reports whether the node's parent has other children.
-func (n *Node[C]) HasSiblings() bool { return n.Parent != nil && len(n.Parent.children) > 1 }
+func (n *Node[C]) HasSiblings() bool { return n.hasSiblings }

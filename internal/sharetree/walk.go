@@ -27,10 +27,14 @@ func (t *Tree[C]) Descend(lane Lane, visit func(C) bool) {
 }
 
 func (n *Node[C]) walk(lane Lane, reverse bool, visit func(C) bool) bool {
-	if n.children == nil {
-		return visit(n.Client)
-	}
 	o := &n.orders[lane]
+	for len(o.list) == 1 {
+		n = o.list[0].node
+		o = &n.orders[lane]
+	}
+	if len(o.list) == 0 && o.tree == nil {
+		return n.children != nil || visit(n.Client)
+	}
 	if o.tree != nil {
 		return n.walkTree(lane, reverse, visit)
 	}
@@ -121,6 +125,10 @@ func (t *Tree[C]) rekey(n *Node[C]) {
 }
 
 func (t *Tree[C]) settleDirty() {
+	// Sorting everything once costs less than moving a large part of it.
+	if len(t.dirty) > 64 && len(t.dirty) > t.clients/2 {
+		t.rekey(t.root)
+	}
 	for i, n := range t.dirty {
 		if n.isDirty {
 			t.refresh(n)
@@ -131,18 +139,32 @@ func (t *Tree[C]) settleDirty() {
 }
 
 func (t *Tree[C]) refresh(n *Node[C]) {
-	for ; n != t.root; n = n.Parent {
-		t.refile(n)
+	if n.moved || t.policy != DRF {
+		for ; n != t.root; n = n.Parent {
+			t.refile(n)
+		}
+		return
+	}
+	// Only shares and grants have changed, and an only child is compared with nobody.
+	for n.isDirty = false; n != t.root; n = n.Parent {
+		if !n.hasSiblings {
+			continue
+		}
+		n.share = n.Held.Dominant(t.counted) / n.Weight
+		for lane := range n.slots {
+			if s := &n.slots[lane]; s.filed {
+				n.Parent.orders[lane].file(s, key{s.rank, n.share, n.Grants}, true)
+			}
+		}
 	}
 }
 
 // refile works out a node's share, and moves it to its places among its siblings.
 func (t *Tree[C]) refile(n *Node[C]) {
-	n.isDirty = false
+	n.isDirty, n.moved = false, false
 	switch t.policy {
 	case DRF:
-		// An only child is compared with nobody.
-		if len(n.Parent.kids) > 1 {
+		if n.hasSiblings {
 			n.share = n.Held.Dominant(t.counted) / n.Weight
 		}
 	case HierarchicalDRF:
