@@ -17,7 +17,8 @@ type job struct {
 	client  *client
 	gang    string
 	members []*request
-	seq     uint64 // its age
+	inline  [1]*request // backs members while there is one
+	seq     uint64      // its age
 	// since is when it began to wait. declared dates its latest new demand,
 	// on the scale of a claim's seq.
 	since    tick
@@ -54,6 +55,7 @@ func (a *Allocator) joinJob(r *request) {
 	j := c.gangs[name]
 	if j == nil {
 		j = &job{client: c, gang: name, seq: a.nextSeq(), since: a.now}
+		j.members = j.inline[:0]
 		c.fileGang(j)
 	}
 	r.job, j.members = j, append(j.members, r)

@@ -69,6 +69,8 @@ type Node[C any] struct {
 	// Role is the role's path in a role's node, and empty in the others.
 	Role resources.Role
 
+	// lone is the only client at or below it, if there is just one.
+	lone    *Node[C]
 	share   float64
 	isDirty bool
 	// moved says that more than its share and grants has changed.
@@ -114,6 +116,8 @@ func (t *Tree[C]) Add(role resources.Role, name string, client C) *Node[C] {
 	leaf := t.attach(t.branch(n, own), name)
 	leaf.Client = client
 	t.clients++
+	leaf.lone = leaf
+	t.findLone(leaf.Parent)
 	return leaf
 }
 
@@ -158,8 +162,19 @@ func (t *Tree[C]) Remove(n *Node[C]) {
 		n.detach()
 		n.isDirty = false
 	}
+	t.findLone(n)
 	if len(t.dirty) > 1024 {
 		t.settleDirty() // or removed nodes would pile up in a tree that is never walked
+	}
+}
+
+// findLone follows a change in the children of a node.
+func (t *Tree[C]) findLone(n *Node[C]) {
+	for ; n != t.root; n = n.Parent {
+		n.lone = nil
+		if len(n.kids) == 1 {
+			n.lone = n.kids[0].lone
+		}
 	}
 }
 

@@ -7,10 +7,10 @@ func (t *Tree[C]) First(lane Lane) *Node[C] {
 		return nil
 	}
 	n := t.root
-	for n.children != nil {
+	for n.lone == nil {
 		n = n.orders[lane].first().node
 	}
-	return n
+	return n.lone
 }
 
 // Ascend visits the clients of a lane, lowest share first, until visit returns
@@ -28,13 +28,6 @@ func (t *Tree[C]) Descend(lane Lane, visit func(C) bool) {
 
 func (n *Node[C]) walk(lane Lane, reverse bool, visit func(C) bool) bool {
 	o := &n.orders[lane]
-	for len(o.list) == 1 {
-		n = o.list[0].node
-		o = &n.orders[lane]
-	}
-	if len(o.list) == 0 && o.tree == nil {
-		return n.children != nil || visit(n.Client)
-	}
 	if o.tree != nil {
 		return n.walkTree(lane, reverse, visit)
 	}
@@ -42,17 +35,25 @@ func (n *Node[C]) walk(lane Lane, reverse bool, visit func(C) bool) bool {
 		if reverse {
 			i = len(o.list) - 1 - i
 		}
-		if !o.list[i].node.walk(lane, reverse, visit) {
+		if !o.list[i].node.enter(lane, reverse, visit) {
 			return false
 		}
 	}
 	return true
 }
 
+// enter is walk for a node that is known to be in the lane.
+func (n *Node[C]) enter(lane Lane, reverse bool, visit func(C) bool) bool {
+	if n.lone != nil {
+		return visit(n.lone.Client)
+	}
+	return n.walk(lane, reverse, visit)
+}
+
 func (n *Node[C]) walkTree(lane Lane, reverse bool, visit func(C) bool) bool {
 	more := true
 	step := func(s *slot[C]) bool {
-		more = s.node.walk(lane, reverse, visit)
+		more = s.node.enter(lane, reverse, visit)
 		return more
 	}
 	if tree := n.orders[lane].tree; reverse {
@@ -205,7 +206,7 @@ func (n *Node[C]) descendAround(client *Node[C], lane Lane, worth func(mine, oth
 		case s.node == mine:
 			more, passedMine = mine.descendAround(client, lane, worth, visit), true
 		case worth(mine, s.node):
-			more = s.node.walk(lane, true, visit)
+			more = s.node.enter(lane, true, visit)
 		default:
 			return false
 		}
