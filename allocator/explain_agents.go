@@ -103,7 +103,7 @@ func (x *explainer) explainWhole(c *client) {
 		}
 		free, aside := x.wholeFree(ag, c, false)
 		switch limit, over := x.exceeds(c, free.Unreserved, aside); {
-		case why.kind == ReasonMinimum && over && meets(free, x.minimums(c)):
+		case why.kind == ReasonMinimum && over && x.meets(free, x.minimums(c)):
 			if !slices.Contains(bounds, limit) {
 				bounds = append(bounds, limit)
 			}

@@ -93,7 +93,7 @@ func (a *Allocator) worthOffering(ag *agent) bool {
 	if !ag.active || ag.Free.IsEmpty() || ag.upkeep.draining() {
 		return false
 	}
-	return ag.Idle() || a.whole.ownMinimums > 0 || meets(a.ledger.Available(&ag.Agent), a.settings.minimums)
+	return ag.Idle() || a.whole.ownMinimums > 0 || a.meets(a.ledger.Available(&ag.Agent), a.settings.minimums)
 }
 
 // offerTo tries one grant, and reports whether the walk should go on.
@@ -160,7 +160,7 @@ func (a *Allocator) wholeOffer(ag *agent, c *client, owed bool) (*bundle, verdic
 		b = a.cut(c, b, aside)
 		why.rationed = b != uncut
 	}
-	if b.IsEmpty() || !meets(b, a.minimums(c)) {
+	if b.IsEmpty() || !a.meets(b, a.minimums(c)) {
 		why.kind = ReasonMinimum
 		return nil, why
 	}
@@ -224,8 +224,8 @@ func (a *Allocator) minimums(c *client) []resources.Quantities {
 	return a.settings.minimums
 }
 
-func meets(b *bundle, minimums []resources.Quantities) bool {
-	return slices.ContainsFunc(minimums, b.Resources.Covers)
+func (a *Allocator) meets(b *bundle, minimums []resources.Quantities) bool {
+	return slices.ContainsFunc(minimums, func(minimum resources.Quantities) bool { return b.Covers(&a.ledger.Names, minimum) })
 }
 
 // pauseIfHopeless takes a client that has just been passed over out of a lane,

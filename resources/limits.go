@@ -38,7 +38,7 @@ func distinctLimits(list amounts, err error) (Limits, error) {
 func (l Limits) Get(name string) (Amount, bool) { return l.amounts.get(name) }
 
 // All yields the limits in order of name.
-func (l Limits) All() iter.Seq2[string, Amount] { return l.amounts.all }
+func (l Limits) All() iter.Seq2[string, Amount] { return l.amounts.all() }
 
 // IsEmpty reports whether nothing is limited.
 func (l Limits) IsEmpty() bool { return len(l.amounts) == 0 }

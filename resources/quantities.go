@@ -55,7 +55,7 @@ func (q Quantities) Get(name string) Amount {
 }
 
 // All yields the amounts in order of name.
-func (q Quantities) All() iter.Seq2[string, Amount] { return q.amounts.all }
+func (q Quantities) All() iter.Seq2[string, Amount] { return q.amounts.all() }
 
 // IsEmpty reports whether every amount is zero.
 func (q Quantities) IsEmpty() bool { return len(q.amounts) == 0 }

@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -53,10 +54,12 @@ func (list amounts) get(name string) (Amount, bool) {
 	return list[i].amount, true
 }
 
-func (list amounts) all(yield func(string, Amount) bool) {
-	for _, a := range list {
-		if !yield(a.name, a.amount) {
-			return
+func (list amounts) all() iter.Seq2[string, Amount] {
+	return func(yield func(string, Amount) bool) {
+		for _, a := range list {
+			if !yield(a.name, a.amount) {
+				return
+			}
 		}
 	}
 }

@@ -30,7 +30,12 @@ func (a *Agent) Overcommitted() bool { return a.debt != nil }
 func (a *Agent) Idle() bool { return a.holdings == 0 }
 
 func (a *Agent) take(b *Bundle) {
-	a.Free.Sub(&b.Space)
+	if b == a.Total {
+		clear(a.Free.Loose)
+		a.Free.Fixed = resources.Resources{}
+	} else {
+		a.Free.Sub(&b.Space)
+	}
 	a.FreeScalars.Add(b.Scalars, -1)
 	a.holdings++
 	a.frozen = nil

@@ -3,6 +3,7 @@ package ledger
 import (
 	"slices"
 
+	"github.com/tender/tender/internal/roletree"
 	"github.com/tender/tender/internal/vec"
 	"github.com/tender/tender/resources"
 )
@@ -89,12 +90,16 @@ type Bundle struct {
 	Mixed bool
 
 	public *Bundle // the part that anyone may be offered, once asked for
+
+	// These back the slices, next to the rest in memory, while they are short.
+	inline [2][4]int64
+	owner  [1]resources.Role
 }
 
 // Bundle works out the sums of resources whose scalar names have been admitted.
 func (l *Ledger[C]) Bundle(r resources.Resources) *Bundle {
 	b := &Bundle{Resources: r}
-	b.Loose = make(vec.V, 0, min(l.Names.Len(), 4))
+	b.Loose = b.inline[0][:0]
 	plain := 0
 	for item := range r.All() {
 		if item.Plain() {
@@ -114,23 +119,43 @@ func (l *Ledger[C]) Bundle(r resources.Resources) *Bundle {
 func (l *Ledger[C]) sumFixed(b *Bundle) {
 	for item := range b.Fixed.All() {
 		role := item.Role()
-		if role != "" {
-			b.Owners = append(b.Owners, role)
-		}
+		b.addOwner(l.Now.Roles, role)
 		b.Revocable = b.Revocable || item.Revocable()
 		if item.Kind() != resources.KindScalar {
 			continue
 		}
 		if !b.Mixed {
-			b.Mixed, b.Scalars, b.Unreserved = true, slices.Clone(b.Loose), slices.Clone(b.Loose)
+			b.Mixed, b.Scalars, b.Unreserved = true, append(b.inline[1][:0], b.Loose...), slices.Clone(b.Loose)
 		}
 		l.Names.Put(&b.Scalars, item.Name(), int64(item.Amount()))
 		if role == "" && !item.Revocable() {
 			l.Names.Put(&b.Unreserved, item.Name(), int64(item.Amount()))
 		}
 	}
-	slices.Sort(b.Owners)
-	b.Owners = slices.Compact(b.Owners)
+}
+
+func (b *Bundle) addOwner(tree *roletree.Tree, role resources.Role) {
+	i, listed := slices.BinarySearch(b.Owners, role)
+	if listed || role == "" {
+		return
+	}
+	if n := tree.Find(role); n != nil {
+		role = n.Path // all agents then compare the same bytes
+	}
+	if b.Owners == nil {
+		b.Owners = b.owner[:0]
+	}
+	b.Owners = slices.Insert(b.Owners, i, role)
+}
+
+// Covers reports whether the bundle has at least some amounts.
+func (b *Bundle) Covers(names *vec.Names, amounts resources.Quantities) bool {
+	for name, amount := range amounts.All() {
+		if i, scalar := names.Index(name); !scalar || b.Scalars.At(i) < int64(amount) {
+			return b.Resources.Covers(amounts) // ranges, sets and shared volumes count too
+		}
+	}
+	return true
 }
 
 // Resources returns a space in the form that users see.
@@ -148,6 +173,7 @@ func (l *Ledger[C]) Resources(s *Space) resources.Resources {
 // Freeze returns a copy of a space as a bundle.
 func (l *Ledger[C]) Freeze(s *Space) *Bundle {
 	b := &Bundle{Resources: l.Resources(s)}
+	b.Loose = b.inline[0][:0]
 	b.Set(s)
 	b.Scalars, b.Unreserved = b.Loose, b.Loose
 	l.sumFixed(b)
