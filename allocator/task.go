@@ -2,8 +2,8 @@ package allocator
 
 import (
 	"cmp"
-	"maps"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
