@@ -137,14 +137,17 @@ func TestInterleavedWalksKeepTheirOrders(t *testing.T) {
 	assert.Equal(t, []string{"a", "b", "c", "c", "b"}, []string{pull(newer), pull(older), pull(newer), pull(older), pull(newer)})
 }
 
-// Thousands of siblings are kept in a B-tree, which removal changes under the walk.
+// Thousands of siblings that arrive out of order are kept in a B-tree, which
+// removal changes under the walk.
 func TestRemovalWhileWalkingManySiblings(t *testing.T) {
 	s := build(t, sorter.Config{}, "cpus:1")
 	var want []string
-	for i := range 3000 {
-		want = append(want, fmt.Sprintf("%04d", i))
+	for i := range 4000 {
+		want = append(want, fmt.Sprintf("%04d", i*7%4000))
 		require.NoError(t, s.Add(client("r:"+want[i])))
+		require.Equal(t, "0000", first(s).Name)
 	}
+	slices.Sort(want)
 	var got []string
 	for c := range s.Descending() {
 		if got = append(got, c.Name); len(got) > 1000 {
@@ -153,7 +156,7 @@ func TestRemovalWhileWalkingManySiblings(t *testing.T) {
 	}
 	slices.Reverse(got)
 	assert.Equal(t, want, got)
-	assert.Equal(t, want[2000:], names(s.Ascending()))
+	assert.Equal(t, want[3000:], names(s.Ascending()))
 }
 
 func TestRandomFollowsWeightsAtEachLevel(t *testing.T) {

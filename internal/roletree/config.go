@@ -101,6 +101,7 @@ func (c Config) check() error {
 // names have been admitted. The tree keeps the slice.
 func (t *Tree) Configure(names *vec.Names, configs []Config) {
 	var old []*Node
+	t.limited = false
 	t.root.promised, t.root.inner, t.root.innerAtRest = nil, nil, nil
 	for _, n := range t.nodes {
 		if n.Config != nil {
@@ -116,6 +117,7 @@ func (t *Tree) Configure(names *vec.Names, configs []Config) {
 		n.Config, n.limit = c, NewLimit(names, c.Limit)
 		n.guarantee, n.keep = vec.From(names, c.Guarantee.All()), vec.From(names, c.Keep.All())
 		n.Parent.promised.Add(n.guarantee, 1)
+		t.limited = t.limited || len(n.limit) > 0
 	}
 	for _, n := range old {
 		t.Release(n)

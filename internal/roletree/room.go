@@ -85,7 +85,7 @@ func (t *Tree) resettle(n *Node) {
 
 // Unbounded reports that no limit or guarantee can cut what an Own node is given.
 func (t *Tree) Unbounded(own *Node) bool {
-	for n := own.Parent; n != t.root; n = n.Parent {
+	for n := own.Parent; t.limited && n != t.root; n = n.Parent {
 		if len(n.limit) > 0 {
 			return false
 		}

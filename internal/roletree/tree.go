@@ -20,6 +20,7 @@ type Tree struct {
 	root    *Node
 	nodes   map[resources.Role]*Node
 	lending bool
+	limited bool // some role has a limit
 	// unreserved is what the cluster has outside reservations, held or not.
 	unreserved vec.V
 }
@@ -27,18 +28,22 @@ type Tree struct {
 // Node is a role, or the own frameworks of one. Its fields are for reading,
 // and its amounts cover its subtree.
 type Node struct {
-	Path   resources.Role
+	// The fields that every offer touches come first, to share cache lines.
 	Parent *Node
-	Own    *Node // nil in an Own node
-	Depth  int   // 1 at the top level
+	// Held is unreserved, and offered or used. Reserved is reserved to it, held or not.
+	Held      vec.V
+	inline    [4]int64 // backs Held while names are few
+	guarantee vec.V
+	Reserved  vec.V
+
+	Path  resources.Role
+	Own   *Node // nil in an Own node
+	Depth int   // 1 at the top level
 	// Config is nil for a role that has none.
 	Config *Config
-	// Reserved is reserved to it, held or not. Held is unreserved, and offered or used.
-	Reserved, Held vec.V
-	inline         [4]int64 // backs Held while names are few
 
-	guarantee, keep vec.V
-	limit           Limit
+	keep  vec.V
+	limit Limit
 	// promised is the sum of the guarantees of its child roles.
 	promised vec.V
 	// idle is held back for it, and inner is the sum of that over its children.

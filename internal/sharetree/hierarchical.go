@@ -51,6 +51,9 @@ type scaled[C any] struct {
 // rescale works out the share of a node whose children are up to date, and
 // replaces its part in its parent's sums.
 func (t *Tree[C]) rescale(n *Node[C]) {
+	if n.Parent.lone != nil {
+		return // its parent goes by what it holds
+	}
 	s, parent := n.scaled, n.Parent.scaled
 	var buffer [8]float64
 	use := t.use(n, buffer[:0])
@@ -63,7 +66,10 @@ func (t *Tree[C]) rescale(n *Node[C]) {
 		return
 	}
 	parent.add(s, -1)
-	unblocked := s.demanding || s.unblocked.len() > 0
+	unblocked := s.unblocked.len() > 0
+	if n.lone != nil {
+		unblocked = n.lone.scaled.demanding
+	}
 	s.slot.node, s.part = n, s.part[:0]
 	parent.unblocked.file(&s.slot, key{share: n.share}, unblocked)
 	for _, u := range use {
@@ -78,14 +84,15 @@ func (t *Tree[C]) rescale(n *Node[C]) {
 func (t *Tree[C]) use(n *Node[C], use []float64) []float64 {
 	s := n.scaled
 	var lowest float64
-	if s.unblocked.len() > 0 {
+	scales := n.lone == nil && s.unblocked.len() > 0
+	if scales {
 		lowest = s.unblocked.first().share
 	}
 	for i, total := range t.counted {
 		var u float64
 		switch {
 		case total <= 0:
-		case s.unblocked.len() == 0 || len(n.kids) == 1 && n.Role == "":
+		case !scales:
 			u = float64(n.Held.At(i)) / float64(total) // nothing is scaled, so nothing need be rounded
 		default:
 			u = float64(lowest*at(s.directions, i)) + at(s.blockage, i)

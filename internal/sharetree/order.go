@@ -32,13 +32,18 @@ func (s *slot[C]) less(o *slot[C]) bool {
 	return s.node.name < o.node.name
 }
 
-// maxList is the size past which shifting a sorted slice costs more than a B-tree.
-const maxList = 1024
+const (
+	// maxList is the size past which shifting a sorted slice costs more than a B-tree.
+	maxList = 1024
+	// maxShifts is how many shifts of a longer slice cost as much as building its B-tree.
+	maxShifts = 2048
+)
 
-// order is a sorted set of siblings: a slice while they are few, then a B-tree.
+// order is a sorted set of siblings: a slice, until a B-tree would have paid for itself.
 type order[C any] struct {
-	list []*slot[C]
-	tree *btree.BTreeG[*slot[C]]
+	list   []*slot[C]
+	tree   *btree.BTreeG[*slot[C]]
+	shifts int32 // of a long list, since it was last sorted
 	// loose says that many keys are changing. They are sorted afterwards, at once.
 	loose, disturbed bool
 }
@@ -97,16 +102,21 @@ func (o *order[C]) tighten() {
 	if o.loose = false; o.disturbed || !slices.IsSortedFunc(o.list, compare) {
 		o.list, o.tree = slices.DeleteFunc(o.list, func(s *slot[C]) bool { return !s.filed }), nil
 		slices.SortFunc(o.list, compare)
+		o.shifts = 0
 	}
 	if o.tree != nil {
 		o.list = nil
-	} else if len(o.list) > maxList {
-		o.grow()
 	}
 }
 
-// grow turns the list into a tree.
-func (o *order[C]) grow() {
+// shifted counts a change in the middle of the list, which may turn it into a tree.
+func (o *order[C]) shifted() {
+	if len(o.list) <= maxList {
+		return
+	}
+	if o.shifts++; o.shifts < maxShifts {
+		return
+	}
 	o.tree = btree.NewG(16, (*slot[C]).less)
 	for _, s := range o.list {
 		o.tree.ReplaceOrInsert(s)
@@ -127,13 +137,11 @@ func (o *order[C]) remove(s *slot[C]) {
 			i = o.search(s)
 		}
 		o.list = slices.Delete(o.list, i, i+1)
+		o.shifted()
 	}
 }
 
 func (o *order[C]) insert(s *slot[C]) {
-	if len(o.list) == maxList {
-		o.grow()
-	}
 	switch {
 	case o.tree != nil:
 		o.tree.ReplaceOrInsert(s)
@@ -141,6 +149,7 @@ func (o *order[C]) insert(s *slot[C]) {
 		o.list = append(o.list, s)
 	default:
 		o.list = slices.Insert(o.list, o.search(s), s)
+		o.shifted()
 	}
 }
 

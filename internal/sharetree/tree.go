@@ -59,10 +59,12 @@ type Tree[C any] struct {
 
 // Node is a role, a role's "." or a client. Its exported fields are for reading.
 type Node[C any] struct {
-	Client C
+	// The fields that every offer touches come first, to share cache lines.
 	Parent *Node[C]
 	// Held is what the subtree holds.
-	Held vec.V
+	Held   vec.V
+	inline [4]int64 // backs Held while names are few
+	Client C
 	// Grants breaks ties between equal shares.
 	Grants uint64
 	Weight float64
@@ -76,7 +78,6 @@ type Node[C any] struct {
 	// moved says that more than its share and grants has changed.
 	moved, hasSiblings bool
 	wanted             [Lanes]bool     // of a client: the lanes that it is to be in
-	inline             [4]int64        // backs Held while names are few
 	orders             [Lanes]order[C] // its children that are in each lane
 	slots              [Lanes]slot[C]  // its places in its parent's orders
 	ranks              [Lanes]uint64
@@ -162,7 +163,9 @@ func (t *Tree[C]) Remove(n *Node[C]) {
 		n.detach()
 		n.isDirty = false
 	}
-	t.findLone(n)
+	if t.findLone(n); n.lone != nil {
+		t.touch(n) // it is no longer scaled
+	}
 	if len(t.dirty) > 1024 {
 		t.settleDirty() // or removed nodes would pile up in a tree that is never walked
 	}

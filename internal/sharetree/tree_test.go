@@ -175,6 +175,24 @@ func TestSiblingsStaySortedAsTheyOutgrowTheSlice(t *testing.T) {
 	assert.NotNil(t, nodes[0].Parent.orders[0].tree)
 }
 
+func TestANewTotalReordersSiblingsInABTree(t *testing.T) {
+	const count = 2 * (maxList + maxShifts)
+	crowd := func(total ...int64) *Tree[string] {
+		tree := newTree(DRF, total...)
+		for i := range int64(count) {
+			join(tree, "r", fmt.Sprint(i), i*7%count, i*11%count)
+			require.Equal(t, "0", tree.First(0).Client)
+		}
+		require.NotNil(t, tree.First(0).Parent.orders[0].tree)
+		return tree
+	}
+	tree := crowd(count, count)
+	for _, total := range []vec.V{{2 * count, 2 * count}, {count, 9 * count}} { // the same order, then another
+		tree.SetTotal(total)
+		requireSameOrders(t, crowd(total...), tree)
+	}
+}
+
 func TestGrantsWithinOneRandomRoundFollowWeights(t *testing.T) {
 	tree := newTree(Random)
 	light := join(tree, "a", "light")

@@ -117,7 +117,8 @@ func (t *Tree[C]) rekey(n *Node[C]) {
 	}
 	orders((*order[C]).loosen)
 	for _, kid := range n.kids {
-		if len(kid.kids) > 0 {
+		// Above a lone client there is nothing to sort, and no share is asked for.
+		if len(kid.kids) > 0 && (kid.lone == nil || kid.lone.isDirty || t.policy == Random) {
 			t.rekey(kid)
 		}
 		t.refile(kid)
