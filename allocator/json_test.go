@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -111,4 +112,77 @@ func TestMalformedIDTextIsRefused(t *testing.T) {
 	for _, text := range []string{"", "o1", "n1-2", "o1-2-3", "o-1-2", "o1-18446744073709551616"} {
 		assert.ErrorIs(t, new(allocator.OfferID).UnmarshalText([]byte(text)), allocator.ErrInvalid, text)
 	}
+}
+
+// durationFields lists, by type, the fields of type time.Duration that can be
+// reached from some values.
+func durationFields(values ...any) map[reflect.Type][]string {
+	found := map[reflect.Type][]string{}
+	var visit func(reflect.Type)
+	visit = func(of reflect.Type) {
+		if _, seen := found[of]; seen {
+			return
+		}
+		found[of] = nil
+		switch of.Kind() {
+		case reflect.Pointer, reflect.Slice, reflect.Map:
+			visit(of.Elem())
+		case reflect.Struct:
+			for field := range of.Fields() {
+				switch {
+				case !field.IsExported():
+				case field.Type == reflect.TypeFor[time.Duration]():
+					found[of] = append(found[of], field.Name)
+				default:
+					visit(field.Type)
+				}
+			}
+		}
+	}
+	for _, value := range values {
+		visit(reflect.TypeOf(value))
+	}
+	return found
+}
+
+func TestEveryDurationIsTextInJSONAndStillReadsNanoseconds(t *testing.T) {
+	values := callArguments(t)
+	for _, e := range sampleEvents(t) {
+		values = append(values, e)
+	}
+	for method := range reflect.TypeFor[*allocator.Allocator]().Methods() {
+		for result := range method.Type.Outs() {
+			values = append(values, reflect.New(result).Interface())
+		}
+	}
+	found := durationFields(values...)
+	require.Contains(t, found[reflect.TypeFor[allocator.ReclaimConfig]()], "Delay")
+
+	for of, fields := range found {
+		for _, field := range fields {
+			for text, want := range map[string]time.Duration{`"1m30s"`: 90 * time.Second, `30`: 30, `null`: 0} {
+				value := reflect.New(of)
+				require.NoError(t, json.Unmarshal(fmt.Appendf(nil, `{%q:%s}`, field, text), value.Interface()), "%v.%s", of, field)
+				assert.Equal(t, want, value.Elem().FieldByName(field).Interface(), "%v.%s", of, field)
+
+				written, err := json.Marshal(value.Elem().Interface())
+				require.NoError(t, err)
+				assert.Contains(t, string(written), fmt.Sprintf(`%q:%q`, field, want))
+			}
+		}
+	}
+}
+
+func TestDurationWithoutAUnitIsRefused(t *testing.T) {
+	for _, text := range []string{`"30"`, `1.5`, `true`, `""`} {
+		err := json.Unmarshal([]byte(`{"Reclaim":{"Delay":`+text+`}}`), new(allocator.Config))
+		assert.ErrorIs(t, err, allocator.ErrInvalid)
+		assert.ErrorContains(t, err, text+` is neither a duration such as "30s"`)
+	}
+}
+
+func TestJSONLeavesSettingsThatItDoesNotName(t *testing.T) {
+	config := allocator.ReclaimConfig{Enabled: true, MinRuntime: time.Minute}
+	require.NoError(t, json.Unmarshal([]byte(`{"delay":"5s"}`), &config))
+	assert.Equal(t, allocator.ReclaimConfig{Enabled: true, MinRuntime: time.Minute, Delay: 5 * time.Second}, config)
 }

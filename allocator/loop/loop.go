@@ -3,21 +3,21 @@ package loop
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/tender/tender/allocator"
 )
 
-// The errors that the loop adds to those of the allocator.
+// The errors that the loop adds to those of the allocator. For
+// [allocator.ErrorCode] they are "stopped", "slow" and "replaced".
 var (
 	// ErrStopped means that [Loop.Run] has ended.
-	ErrStopped = errors.New("the loop has stopped")
+	ErrStopped = allocator.CodeError("stopped", "the loop has stopped")
 	// ErrSlow means that a subscriber fell too far behind; see [Config].
-	ErrSlow = errors.New("subscriber too slow")
+	ErrSlow = allocator.CodeError("slow", "subscriber too slow")
 	// ErrReplaced means that the framework has subscribed again.
-	ErrReplaced = errors.New("replaced by a newer subscription")
+	ErrReplaced = allocator.CodeError("replaced", "replaced by a newer subscription")
 )
 
 // Config says when a subscriber is too slow: when more than Queue events have
