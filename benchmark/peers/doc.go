@@ -5,8 +5,10 @@
 //
 // The workload is that of Place/small: 10,000 tasks of 1 cpu and 10 of memory,
 // from 2 roles or queues, on 5,000 agents of 3 cpus and 30 of memory.
+// BenchmarkSplit divides the same tasks among 20 and 200 tenants, and has tender
+// declare a request for each task. Its rows are like those of BenchmarkPlace.
 //
-// Every figure starts when the agents and both tenants are registered, the task
+// Every figure starts when the agents and all tenants are registered, the task
 // IDs are made, and no demand has been declared. It ends when the master has
 // been told where the last task runs. Starting, stopping and checking that no
 // agent is overfull are outside the timer. No figure includes a network, or
@@ -38,6 +40,6 @@
 // YuniKorn takes an ask for each task and places it outright, and also tracks
 // use by user and group. tender takes a count, and has the extra step of an
 // offer that the framework must accept. Most of YuniKorn's time goes in scanning
-// an application's asks at each allocation, so the ratio belongs to this workload
-// of two large applications.
+// an application's asks at each allocation, so it is slowest with two large
+// applications. Those of BenchmarkSplit are the more usual case.
 package peers

@@ -21,9 +21,9 @@ type tenderLoop struct {
 	done chan error
 }
 
-func startTenderLoop(b *testing.B) scheduler {
+func startTenderLoop(b *testing.B, s split) scheduler {
 	ctx, cancel := context.WithCancel(b.Context())
-	t := &tenderLoop{tender: newTender(b), cancel: cancel, done: make(chan error, tenants+2)}
+	t := &tenderLoop{tender: newTender(b, s), cancel: cancel, done: make(chan error, s.tenants+2)}
 	var err error
 	t.loop, err = loop.New(t.allocator, loop.Config{})
 	require.NoError(b, err)

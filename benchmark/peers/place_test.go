@@ -9,13 +9,23 @@ import (
 )
 
 const (
-	agents, tasks, tenants = 5_000, 10_000, 2
-	tasksPerAgent          = 3
-	taskCPUs, taskMemory   = 1, 10
+	agents, tasks        = 5_000, 10_000
+	tasksPerAgent        = 3
+	taskCPUs, taskMemory = 1, 10
 
 	// patience turns a scheduler that has stalled into a failure.
 	patience = 5 * time.Minute
 )
+
+// A split is how the tasks are declared.
+type split struct {
+	// tenants is the number of applications or frameworks, each in its own queue or role.
+	tenants int
+	// requestEach has tender declare a request for each task, as YuniKorn always does.
+	requestEach bool
+}
+
+func (s split) tasksEach() int { return tasks / s.tenants }
 
 // A scheduler has its agents and tenants, and no demand yet.
 type scheduler interface {
@@ -26,17 +36,28 @@ type scheduler interface {
 
 type assignment struct{ task, agent string }
 
-func BenchmarkPlace(b *testing.B) {
-	b.Run("yunikorn", func(b *testing.B) { measure(b, startYuniKorn) })
-	b.Run("tender", func(b *testing.B) { measure(b, startTender) })
-	b.Run("tender-loop", func(b *testing.B) { measure(b, startTenderLoop) })
+// BenchmarkPlace has two tenants.
+func BenchmarkPlace(b *testing.B) { compare(b, split{tenants: 2}) }
+
+// BenchmarkSplit declares the same tasks in other ways.
+func BenchmarkSplit(b *testing.B) {
+	b.Run("20", func(b *testing.B) { compare(b, split{tenants: 20}) })
+	b.Run("200", func(b *testing.B) { compare(b, split{tenants: 200}) })
+	b.Run("2-request-each", func(b *testing.B) { compare(b, split{tenants: 2, requestEach: true}) })
+	b.Run("200-request-each", func(b *testing.B) { compare(b, split{tenants: 200, requestEach: true}) })
 }
 
-func measure(b *testing.B, start func(*testing.B) scheduler) {
+func compare(b *testing.B, s split) {
+	b.Run("yunikorn", func(b *testing.B) { measure(b, s, startYuniKorn) })
+	b.Run("tender", func(b *testing.B) { measure(b, s, startTender) })
+	b.Run("tender-loop", func(b *testing.B) { measure(b, s, startTenderLoop) })
+}
+
+func measure(b *testing.B, how split, start func(*testing.B, split) scheduler) {
 	b.ReportAllocs()
 	for b.Loop() {
 		b.StopTimer()
-		s := start(b)
+		s := start(b, how)
 		b.StartTimer()
 		placed := s.place()
 		b.StopTimer()

@@ -17,31 +17,44 @@ type tender struct {
 	b          *testing.B
 	allocator  *allocator.Allocator
 	frameworks map[allocator.FrameworkID]*framework
-	request    allocator.Request
 	placed     []assignment
 }
 
-// framework holds the tasks that it has yet to start.
-type framework struct{ waiting []allocator.TaskID }
+// framework holds its requests, and the tasks that it has yet to start.
+type framework struct {
+	requests []allocator.Request
+	waiting  []allocator.TaskID
+}
 
-func startTender(b *testing.B) scheduler { return newTender(b) }
+func newFramework(tenant int, s split) *framework {
+	f := &framework{}
+	for i := range s.tasksEach() {
+		id := taskName(tenant, i)
+		f.waiting = append(f.waiting, allocator.TaskID(id))
+		if s.requestEach {
+			f.requests = append(f.requests, allocator.Request{ID: allocator.RequestID(id), Resources: roomFor(1), Count: 1})
+		}
+	}
+	if !s.requestEach {
+		f.requests = []allocator.Request{{ID: "work", Resources: roomFor(1), Count: s.tasksEach()}}
+	}
+	return f
+}
 
-func newTender(b *testing.B) *tender {
+func startTender(b *testing.B, s split) scheduler { return newTender(b, s) }
+
+func newTender(b *testing.B, s split) *tender {
 	a, err := allocator.New(allocator.Config{})
 	require.NoError(b, err)
 	t := &tender{
 		b:          b,
 		allocator:  a,
 		frameworks: map[allocator.FrameworkID]*framework{},
-		request:    allocator.Request{ID: "work", Resources: roomFor(1), Count: tasks / tenants},
 		placed:     make([]assignment, 0, tasks),
 	}
-	for tenant := range tenants {
-		id, f := allocator.FrameworkID(tenantName(tenant)), &framework{}
-		for i := range tasks / tenants {
-			f.waiting = append(f.waiting, allocator.TaskID(taskName(tenant, i)))
-		}
-		t.frameworks[id] = f
+	for tenant := range s.tenants {
+		id := allocator.FrameworkID(tenantName(tenant))
+		t.frameworks[id] = newFramework(tenant, s)
 		require.NoError(b, a.AddFramework(allocator.Framework{ID: id, Roles: []roles.Path{roles.Path(id)}, Sized: true}))
 	}
 	each := roomFor(tasksPerAgent)
@@ -71,7 +84,7 @@ func (t *tender) stop() {}
 
 func (t *tender) declare(a *allocator.Allocator) error {
 	for _, id := range a.Frameworks() {
-		if err := a.SetRequests(id, t.request); err != nil {
+		if err := a.SetRequests(id, t.frameworks[id].requests...); err != nil {
 			return err
 		}
 	}

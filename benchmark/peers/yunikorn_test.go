@@ -1,6 +1,8 @@
 package peers
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/apache/yunikorn-core/pkg/common/configs"
@@ -15,7 +17,7 @@ import (
 
 const managerID = "benchmark"
 
-const queues = `
+const partition = `
 partitions:
   - name: default
     nodesortpolicy: {type: fair}
@@ -23,8 +25,17 @@ partitions:
     queues:
       - name: root
         submitacl: "*"
-        queues: [{name: tenant0}, {name: tenant1}]
+        queues: [%s]
 `
+
+// queues returns a configuration with a queue for each tenant.
+func queues(tenants int) string {
+	each := make([]string, tenants)
+	for i := range each {
+		each[i] = "{name: " + tenantName(i) + "}"
+	}
+	return fmt.Sprintf(partition, strings.Join(each, ", "))
+}
 
 // settings turn off the work that placement does not need.
 var settings = map[string]string{
@@ -44,7 +55,7 @@ type yuniKorn struct {
 	done       chan struct{}
 }
 
-func startYuniKorn(b *testing.B) scheduler {
+func startYuniKorn(b *testing.B, s split) scheduler {
 	log.UpdateLoggingConfig(settings)
 	configs.SetConfigMap(settings)
 	events.Init() // the event system is global, and cannot start again once stopped
@@ -53,25 +64,25 @@ func startYuniKorn(b *testing.B) scheduler {
 		b:          b,
 		services:   entrypoint.StartAllServicesWithParams(manualScheduling, webService),
 		placed:     make([]assignment, 0, tasks),
-		registered: make(chan struct{}, agents+tenants),
+		registered: make(chan struct{}, agents+s.tenants),
 		done:       make(chan struct{}),
 	}
 	_, err := y.services.RMProxy.RegisterResourceManager(&si.RegisterResourceManagerRequest{
-		RmID: managerID, PolicyGroup: "queues", Config: queues, ExtraConfig: settings,
+		RmID: managerID, PolicyGroup: "queues", Config: queues(s.tenants), ExtraConfig: settings,
 	}, y)
 	require.NoError(b, err)
-	for tenant := range tenants {
-		y.addApplication(tenant)
+	for tenant := range s.tenants {
+		y.addApplication(tenant, s.tasksEach())
 	}
 	y.addNodes()
-	for range agents + tenants {
+	for range agents + s.tenants {
 		await(b, y.registered)
 	}
 	return y
 }
 
 // addApplication registers a tenant, and builds its asks.
-func (y *yuniKorn) addApplication(tenant int) {
+func (y *yuniKorn) addApplication(tenant, count int) {
 	id := tenantName(tenant)
 	require.NoError(y.b, y.services.RMProxy.UpdateApplication(&si.ApplicationRequest{
 		RmID: managerID,
@@ -81,7 +92,7 @@ func (y *yuniKorn) addApplication(tenant int) {
 			Ugi:           &si.UserGroupInformation{User: "user", Groups: []string{"group"}},
 		}},
 	}))
-	asks := make([]*si.Allocation, tasks/tenants)
+	asks := make([]*si.Allocation, count)
 	for i := range asks {
 		asks[i] = &si.Allocation{AllocationKey: taskName(tenant, i), ApplicationID: id, ResourcePerAlloc: quantitiesFor(1)}
 	}
