@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -12,39 +13,81 @@ import (
 
 // BenchmarkCalibration is the unit in which times are compared across machines.
 func BenchmarkCalibration(b *testing.B) {
-	values := make([]uint64, 2_000_000)
+	var values []uint64
 	measure(b, steps{
-		prepare: func() {
-			random := rand.NewPCG(1, 2)
-			for i := range values {
-				values[i] = random.Uint64()
-			}
-		},
-		timed: func() { slices.Sort(values) },
-		check: func() { require.True(b, slices.IsSorted(values)) },
+		prepare: func() { values = unsorted() },
+		timed:   func() { slices.Sort(values) },
+		check:   func() { require.True(b, slices.IsSorted(values)) },
 	})
+}
+
+func unsorted() []uint64 {
+	random, values := rand.NewPCG(1, 2), make([]uint64, 2_000_000)
+	for i := range values {
+		values[i] = random.Uint64()
+	}
+	return values
+}
+
+var unit = sync.OnceValue(func() time.Duration {
+	values := unsorted()
+	return timed(func() { slices.Sort(values) })
+})
+
+// units gives a CPU time as a multiple of BenchmarkCalibration's.
+func units(d time.Duration) float64 { return float64(d) / float64(unit()) }
+
+// timed returns the CPU time that work takes, which unlike its wall time changes
+// little when the machine is busy.
+func timed(work func()) time.Duration {
+	start := cpuTime()
+	work()
+	return cpuTime() - start
 }
 
 // steps are one iteration of a benchmark, in order.
 type steps struct{ prepare, timed, check func() }
 
-// measure repeats the steps, and times the middle one.
-func measure(b *testing.B, s steps) {
+// measure repeats the steps, times the middle one, and returns its CPU times.
+func measure(b *testing.B, s steps) (times []time.Duration) {
 	b.ReportAllocs()
 	for b.Loop() {
 		b.StopTimer()
 		s.prepare()
 		b.StartTimer()
-		s.timed()
+		took := timed(s.timed)
 		b.StopTimer()
+		times = append(times, took)
 		s.check()
 		b.StartTimer()
 	}
+	b.ReportMetric(units(mean(times)), "units/op")
+	return times
+}
+
+// reportRounds reports the CPU times of rounds, in place of the benchmark's timer.
+func reportRounds(b *testing.B, times []time.Duration) {
+	b.ReportMetric(float64(mean(times)), "ns/op")
+	b.ReportMetric(units(mean(times)), "units/op")
+	b.ReportMetric(units(percentile99(times)), "p99-units/op")
+}
+
+func mean(times []time.Duration) time.Duration {
+	var sum time.Duration
+	for _, t := range times {
+		sum += t
+	}
+	return sum / time.Duration(len(times))
+}
+
+func percentile99(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)*99/100]
 }
 
 // measureBrief is measure for an operation of microseconds. Stopping the
 // benchmark's timer stops the world, which would dwarf the operation and skew
-// it. So that timer only bounds the run, and the figures are taken here.
+// it, as would reading the CPU time. So that timer only bounds the run, and the
+// figures are taken here, by the wall clock.
 func measureBrief(b *testing.B, s steps) {
 	var elapsed time.Duration
 	for b.Loop() {
@@ -55,6 +98,7 @@ func measureBrief(b *testing.B, s steps) {
 		s.check()
 	}
 	b.ReportMetric(float64(elapsed)/float64(b.N), "ns/op")
+	b.ReportMetric(units(elapsed)/float64(b.N), "units/op")
 	sampleAllocations(b, s)
 }
 

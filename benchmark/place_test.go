@@ -74,6 +74,7 @@ func fillLarge(c *cluster) {
 
 const (
 	running, waitingRoles, stuckRequests = 80_000, 1_000, 100_000
+	stuckAgents                          = 10_000
 	filler                               = waitingRoles
 )
 
@@ -82,11 +83,9 @@ var small = resources.MustParse("cpus:1;mem:1024")
 // stuckCluster has 10,000 agents that are full of 1-cpu tasks. 1,000 roles wait
 // with 100 requests each, which would fit an empty agent but need at least 2 cpus.
 func stuckCluster(b *testing.B) *cluster {
-	const agents = 10_000
 	c := newCluster(b, allocator.Config{})
-	c.tick = time.Microsecond
 	c.addSized(waitingRoles+1, flatRole)
-	c.addAgents(agents, resources.MustParse("cpus:8;mem:16384"))
+	c.addAgents(stuckAgents, resources.MustParse("cpus:8;mem:16384"))
 	c.request(filler, running, small)
 	c.place()
 
@@ -102,36 +101,53 @@ func stuckCluster(b *testing.B) *cluster {
 	return c
 }
 
-// placeStuck times a round after one task was released. No request has waited
-// long enough for a hold, which would keep the small task from coming back.
-func placeStuck(b *testing.B) {
+// heldCluster is stuckCluster once its requests have waited long enough for
+// holds. Its rounds are a second apart.
+func heldCluster(b *testing.B) *cluster {
 	c := stuckCluster(b)
-	measureBrief(b, steps{
-		prepare: func() { c.must(c.Release(taskID(c.accepted - running))) },
-		timed:   c.round,
-		check: func() {
-			c.expect("offers", 0, len(c.offers))
-			want := c.launched + 1
-			c.request(filler, want, small)
-			c.place()
-			c.expect("launches", want, c.launched)
-		},
-	})
-	c.expect("waiting tasks", stuckRequests, c.Stats().WaitingTasks)
+	c.tick = time.Minute
+	c.round()
+	c.tick = time.Second
+	c.expect("holds", 1, c.Stats().Holds)
+	return c
 }
 
-// placeHeld has the stuck requests wait long enough for holds, and then times
-// 100 rounds, each after one more task was released.
+// placeStuck times a round after one small task was released, on each agent in
+// turn. Another then takes its place, unless a hold keeps it.
+func placeStuck(b *testing.B) {
+	c, released := heldCluster(b), 0
+	measureBrief(b, steps{
+		prepare: func() {
+			next := released
+			if next < running { // best fit filled one agent after another
+				next = next%stuckAgents*(running/stuckAgents) + next/stuckAgents
+			}
+			c.must(c.Release(taskID(next)))
+			released++
+		},
+		timed: c.round,
+		check: func() {
+			for _, offer := range c.offers {
+				c.accept(offer)
+			}
+			c.request(filler, running+released, small)
+			c.place()
+		},
+	})
+	stats := c.Stats()
+	c.expect("holds", 1, stats.Holds)
+	if stats.Tasks < running*99/100 || stats.WaitingTasks < stuckRequests*99/100 {
+		b.Fatalf("the cluster did not stay stuck: %d tasks run, and %d wait", stats.Tasks, stats.WaitingTasks)
+	}
+}
+
+// placeHeld times 100 rounds, each after one more task was released and not
+// replaced, so that holds gather room and their requests start.
 func placeHeld(b *testing.B) {
 	var c *cluster
 	measure(b, steps{
-		prepare: func() {
-			c = stuckCluster(b)
-			c.tick = time.Minute
-			c.round()
-			c.tick = time.Microsecond
-		},
-		timed: func() { c.turnOver(100) },
-		check: func() { c.expect("holds", 1, c.Stats().Holds) },
+		prepare: func() { c = heldCluster(b) },
+		timed:   func() { c.turnOver(100) },
+		check:   func() { c.expect("holds", 1, c.Stats().Holds) },
 	})
 }

@@ -20,8 +20,11 @@ func BenchmarkRound(b *testing.B) {
 	b.Run("quota", func(b *testing.B) { measureRound(b, quota(b), 3_000) })
 	b.Run("volumes-1k", func(b *testing.B) { measureRound(b, volumes(b, 1_000), 1_000) })
 	b.Run("volumes-10k", func(b *testing.B) { measureRound(b, volumes(b, 10_000), 10_000) })
+	b.Run("mixed", func(b *testing.B) { measureMixed(b, cycle.roundAlone) })
+	b.Run("mixed-cycle", func(b *testing.B) { measureMixed(b, cycle.whole) })
 	b.Run("full", roundWhenFull)
 	b.Run("refused", roundWhenRefused)
+	b.Run("revived", roundWhenRevived)
 }
 
 // BenchmarkDecline times declining the 10,000 offers of Round/flat, one by one.
@@ -55,11 +58,11 @@ func BenchmarkAddAgents(b *testing.B) {
 func measureRound(b *testing.B, c *cluster, offers int) {
 	c.tick = time.Second
 	c.round()
-	measure(b, steps{
+	reportRounds(b, measure(b, steps{
 		prepare: func() { c.declineAll(0) },
 		timed:   c.round,
 		check:   func() { c.expect("offers", offers, len(c.offers)) },
-	})
+	}))
 }
 
 func wholeCluster(b *testing.B, agents, frameworks int, role func(int) roles.Path) *cluster {
@@ -124,20 +127,47 @@ func roundWhenFull(b *testing.B) {
 	})
 }
 
-// roundWhenRefused has every framework refuse every agent.
-func roundWhenRefused(b *testing.B) {
-	const agents, frameworks = 2_000, 200
-	c := wholeCluster(b, agents, frameworks, flatRole)
-	for range frameworks {
+const refusedAgents, refusers = 2_000, 200
+
+// refusedCluster has every framework refuse every agent, for longer than any run.
+func refusedCluster(b *testing.B) *cluster {
+	c := wholeCluster(b, refusedAgents, refusers, flatRole)
+	for range refusers {
 		c.round()
-		c.expect("offers", agents, len(c.offers))
-		c.declineAll(day)
+		c.refuseAll()
 	}
 	c.round()
+	return c
+}
+
+func (c *cluster) refuseAll() {
+	c.expect("offers", refusedAgents, len(c.offers))
+	c.declineAll(day)
+}
+
+func roundWhenRefused(b *testing.B) {
+	c := refusedCluster(b)
 	c.tick = time.Microsecond // so that the day outlasts any run
 	b.ReportAllocs()
 	for b.Loop() {
 		c.round()
 	}
-	c.expect("offers, all of them before the timer", agents*frameworks, int(c.Stats().OffersMade))
+	c.expect("offers, all of them before the timer", refusedAgents*refusers, int(c.Stats().OffersMade))
+}
+
+// roundWhenRevived times the round after one of those frameworks has revived.
+func roundWhenRevived(b *testing.B) {
+	c, revived := refusedCluster(b), 0
+	c.tick = time.Second
+	reportRounds(b, measure(b, steps{
+		prepare: func() {
+			c.must(c.Revive(frameworkID(revived % refusers)))
+			revived++
+		},
+		timed: c.round,
+		check: func() {
+			c.refuseAll()
+			c.round()
+		},
+	}))
 }

@@ -48,7 +48,7 @@ func sizedConstraints(n int) trial {
 	shape := resources.MustParse("cpus:1;mem:128")
 	return trial{
 		prepare: func(c *cluster) {
-			c.addHosts(n)
+			c.addHosts(n, standardAgent)
 			c.addSized(10, flatRole)
 		},
 		timed: func(c *cluster) {
@@ -70,16 +70,15 @@ func tasksOnOneAgent(n int) trial {
 	return placeAndRelease(1, agent, request)
 }
 
-// fragmentedPorts places 1,000 tasks of one port each on the only agent, whose
-// ports are n ranges, and releases them. The tasks do not grow with n: resources
-// are immutable, so each task costs a copy of its agent's ranges.
+// fragmentedPorts places n tasks of one port each on the only agent, whose ports
+// are n ranges, and releases them.
 func fragmentedPorts(n int) trial {
 	ports := make([]resources.Range, n)
 	for i := range ports {
 		port := uint64(1024 + 2*i)
 		ports[i] = resources.Range{Begin: port, End: port}
 	}
-	request := allocator.Request{ID: "work", Resources: resources.MustParse("cpus:1"), Ports: 1, Count: 1_000}
+	request := allocator.Request{ID: "work", Resources: resources.MustParse("cpus:1"), Ports: 1, Count: n}
 	agent, err := resources.New(
 		resources.Scalar("cpus", resources.Amount(n)*resources.Unit), resources.Ranges("ports", ports...))
 	if err != nil {
@@ -174,10 +173,9 @@ func backlog(n int) trial {
 }
 
 // hierarchicalDRF has n roles under 10 parents, which want either cpus or FPGAs.
-// They fill n agents, and then n tasks finish in 10 rounds. The rounds do not
-// grow with n: when a resource goes in or out of saturation, every share changes.
+// They fill n agents, and then n tasks finish one a round, so that a resource
+// keeps going in and out of saturation.
 func hierarchicalDRF(n int) trial {
-	const rounds = 10
 	shapes := []resources.Resources{resources.MustParse("cpus:1"), resources.MustParse("fpgas:1")}
 	return trial{
 		config: allocator.Config{Sorter: sorter.HierarchicalDRF()},
@@ -190,11 +188,7 @@ func hierarchicalDRF(n int) trial {
 				c.request(i, 100, shapes[i/10%2])
 			}
 			c.place()
-			for i := range n {
-				if c.must(c.Release(taskID(i))); (i+1)%(n/rounds) == 0 {
-					c.place()
-				}
-			}
+			c.turnOver(n)
 		},
 		offers:   5 * n,
 		launches: 5 * n,
@@ -204,10 +198,10 @@ func hierarchicalDRF(n int) trial {
 // noLawfulPlan has reclaim on, and n full agents that each run a covered task
 // and a borrowed one. n/10 roles are guaranteed more than half an agent and ask
 // for it, so there are victims everywhere but room nowhere. A borrowed task
-// turns over in each of 10 rounds.
+// turns over in each of n/50 rounds.
 func noLawfulPlan(n int) trial {
-	const keeper, borrower, firstClaimant, rounds = 0, 1, 2, 10
-	claimants := n / 10
+	const keeper, borrower, firstClaimant = 0, 1, 2
+	claimants, rounds := n/10, n/50
 	// The halves differ, so that no agent fits two of a kind.
 	kept, borrowed := resources.MustParse("cpus:13;mem:1024"), resources.MustParse("cpus:11;mem:3072")
 	configs := []roles.Config{guarantee(flatRole(keeper), fmt.Sprintf("cpus:%d;mem:%d", 13*n, 1024*n))}

@@ -16,7 +16,7 @@ import (
 type cliff func(n int) trial
 
 // BenchmarkScale runs each cliff at one size and at ten times that, which
-// should take at most 15 times as long. It also runs at two stated limits.
+// would ideally take ten times as long. It also runs at two stated limits.
 func BenchmarkScale(b *testing.B) {
 	for _, each := range []struct {
 		name  string
@@ -31,6 +31,7 @@ func BenchmarkScale(b *testing.B) {
 		{"whole-constraints", wholeConstraints, 1_000},
 		{"churn-rounds", churnOverManyRounds, 1_000},
 		{"churn-roles", churnUnderManyRoles, 1_000},
+		{"churn", churnInBoth, 1_000},
 		{"shapes", distinctShapes, 1_000},
 		{"sized-constraints", sizedConstraints, 1_000},
 		{"tasks", tasksOnOneAgent, 10_000},

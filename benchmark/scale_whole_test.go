@@ -106,7 +106,7 @@ func filtersOnOneAgent(n int) trial {
 // wholeConstraints has n frameworks that each want their own one of n hosts.
 func wholeConstraints(n int) trial {
 	return trial{
-		prepare: func(c *cluster) { c.addHosts(n) },
+		prepare: func(c *cluster) { c.addHosts(n, standardAgent) },
 		timed: func(c *cluster) {
 			for i := range n {
 				c.addConstrained(i, onHost(i))
@@ -126,10 +126,10 @@ func (c *cluster) addConstrained(i int, constraint placement.Constraint) {
 }
 
 // addHosts adds n agents, of which only the i-th matches onHost(i).
-func (c *cluster) addHosts(n int) {
+func (c *cluster) addHosts(n int, each resources.Resources) {
 	for i := range n {
 		attributes := placement.MustParseAttributes(name[string]("host:h", i))
-		c.must(c.AddAgent(allocator.Agent{ID: agentID(i), Resources: standardAgent, Attributes: attributes}))
+		c.must(c.AddAgent(allocator.Agent{ID: agentID(i), Resources: each, Attributes: attributes}))
 	}
 }
 
@@ -144,6 +144,9 @@ func churnOverManyRounds(n int) trial { return churn(n, 100, 1) }
 
 // churnUnderManyRoles replaces n agents in 10 rounds, under n roles.
 func churnUnderManyRoles(n int) trial { return churn(n, n, n/10) }
+
+// churnInBoth replaces n agents one a round, under n roles.
+func churnInBoth(n int) trial { return churn(n, n, 1) }
 
 // churn replaces each of n busy agents with a larger one, which changes every
 // role's share, and puts a task on it.
