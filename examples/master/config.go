@@ -15,11 +15,12 @@ import (
 const maxAgents = 50_000
 
 type config struct {
-	listen    string
-	agents    int
-	data      string
-	peers     []string
-	heartbeat time.Duration
+	listen       string
+	agents       int
+	data         string
+	peers        []string
+	heartbeat    time.Duration
+	fromSnapshot bool
 }
 
 // parseFlags also prints its error to output, as package flag does.
@@ -30,6 +31,7 @@ func parseFlags(args []string, output io.Writer) (config, error) {
 	flags.StringVar(&c.listen, "listen", "127.0.0.1:5050", "`host:port` to serve on; there is no authentication")
 	flags.IntVar(&c.agents, "agents", 4, "`number` of simulated agents")
 	flags.StringVar(&c.data, "data", "", "`directory` for the log and snapshots (default: keep them in memory)")
+	flags.BoolVar(&c.fromSnapshot, "from-snapshot", false, "if the log is damaged, give up what was written after the snapshot")
 	flags.Func("peers", "the -listen `addresses` of all nodes, this one included, with commas between", c.addPeers)
 	if err := flags.Parse(args); err != nil {
 		return c, err
@@ -68,6 +70,8 @@ func (c *config) check(rest []string) error {
 		return fmt.Errorf("-peers must include the -listen address, %s", c.listen)
 	case len(c.peers) > 0 && c.data == "":
 		return errors.New("-peers needs -data: a node that forgets its votes is not safe")
+	case len(c.peers) > 0 && c.fromSnapshot:
+		return errors.New("-from-snapshot is for a node without -peers: the others have all that this one lost")
 	}
 	return nil
 }

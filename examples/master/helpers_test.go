@@ -26,9 +26,14 @@ type master string
 // startMaster runs a single node in this process, with quick heartbeats.
 func startMaster(t *testing.T, agents int) master {
 	t.Helper()
+	return startMasterWith(t, config{agents: agents})
+}
+
+func startMasterWith(t *testing.T, c config) master {
+	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	c := config{agents: agents, heartbeat: 100 * time.Millisecond}
+	c.heartbeat = 100 * time.Millisecond
 	done := make(chan error)
 	ctx, stop := context.WithCancel(context.Background())
 	go func() { done <- serve(ctx, listener, c, slog.New(slog.DiscardHandler)) }()

@@ -22,7 +22,7 @@ const agentResources = "cpus:8;mem:16384;disk:102400;ports:[31000-32000]"
 func serve(ctx context.Context, listener net.Listener, c config, log *slog.Logger) error {
 	streams := new(mesosapi.Streams)
 	n, err := node.Open(node.Config{
-		Peers: c.peers, Address: c.listen, Dir: c.data,
+		Peers: c.peers, Address: c.listen, Dir: c.data, FromSnapshot: c.fromSnapshot,
 		Lead:    state.Lead{Agents: c.agents, Resources: resources.MustParse(agentResources)},
 		Deliver: streams.Deliver,
 		Log:     log,
@@ -52,11 +52,19 @@ func serve(ctx context.Context, listener net.Listener, c config, log *slog.Logge
 		log.Warn("there is no authentication: whoever can reach this address controls the cluster")
 	}
 
-	err = errors.Join(n.Run(ctx), server.Close())
+	err = errors.Join(n.Run(ctx), shutDown(server))
 	if cause := <-served; !errors.Is(cause, http.ErrServerClosed) {
 		err = errors.Join(err, cause)
 	}
 	return err
+}
+
+// shutDown gives the calls under way a moment to say why they failed.
+func shutDown(server *http.Server) error {
+	ctx, cancel := context.WithTimeout(context.Background(), 250*time.Millisecond)
+	defer cancel()
+	_ = server.Shutdown(ctx)
+	return server.Close()
 }
 
 func isLoopback(address net.Addr) bool {

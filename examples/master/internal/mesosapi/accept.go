@@ -26,12 +26,12 @@ type acceptBuilder struct {
 	charged map[string]bool // executors whose resources a task has taken on
 }
 
-func acceptOf(framework allocator.FrameworkID, call *scheduler.Call_Accept) (*state.Accept, error) {
+func acceptOf(framework allocator.FrameworkID, call *scheduler.Call_Accept) (state.Call, error) {
 	if call == nil {
 		return nil, missing("accept")
 	}
 	if len(call.OfferIDs) == 0 && len(call.Operations) == 0 {
-		return nil, nil
+		return state.Tick{}, nil
 	}
 	b := acceptBuilder{charged: map[string]bool{}}
 	b.Framework, b.Offers, b.Refuse = framework, offerIDsOf(call.OfferIDs), refusalOf(call.Filters)
@@ -40,7 +40,7 @@ func acceptOf(framework allocator.FrameworkID, call *scheduler.Call_Accept) (*st
 			return nil, fmt.Errorf("operation %d (%s): %w", i+1, op.Type, err)
 		}
 	}
-	return &b.Accept, nil
+	return b.Accept, nil
 }
 
 func (b *acceptBuilder) add(op mesos.Offer_Operation) error {

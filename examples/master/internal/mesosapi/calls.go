@@ -23,47 +23,49 @@ const (
 	maxPeriod = 365 * 24 * time.Hour
 )
 
-// entryOf translates a call. The entry is empty if the call asks for nothing.
-func entryOf(framework allocator.FrameworkID, call *scheduler.Call) (entry state.Entry, err error) {
+// callOf translates a call that is made under a subscription.
+func callOf(framework allocator.FrameworkID, call *scheduler.Call) (state.Call, error) {
 	switch call.Type {
 	case scheduler.Call_ACCEPT:
-		entry.Accept, err = acceptOf(framework, call.Accept)
+		return acceptOf(framework, call.Accept)
 	case scheduler.Call_DECLINE:
-		entry.Decline, err = declineOf(framework, call.Decline)
+		return declineOf(framework, call.Decline)
 	case scheduler.Call_KILL:
-		entry.Kill, err = killOf(framework, call.Kill)
+		return killOf(framework, call.Kill)
 	case scheduler.Call_ACKNOWLEDGE:
-		entry.Acknowledge, err = acknowledgeOf(framework, call.Acknowledge)
+		return acknowledgeOf(framework, call.Acknowledge)
+	case scheduler.Call_RECONCILE:
+		return reconcileOf(framework, call.Reconcile)
 	case scheduler.Call_SUPPRESS:
-		entry.Suppress, err = frameworkRolesOf(framework, call.Suppress.GetRoles())
+		paths, err := pathsOf(call.Suppress.GetRoles())
+		return state.Suppress{Framework: framework, Roles: paths}, err
 	case scheduler.Call_REVIVE:
-		entry.Revive, err = frameworkRolesOf(framework, call.Revive.GetRoles())
+		paths, err := pathsOf(call.Revive.GetRoles())
+		return state.Revive{Framework: framework, Roles: paths}, err
 	case scheduler.Call_TEARDOWN:
-		entry.Teardown = &state.Teardown{Framework: framework}
+		return state.Teardown{Framework: framework}, nil
+	case scheduler.Call_MESSAGE, scheduler.Call_REQUEST:
+		return state.Tick{}, nil // Mesos promises nothing for either.
 	default:
-		err = errNotImplemented
+		return nil, errNotImplemented
 	}
-	return entry, err
 }
 
-func declineOf(framework allocator.FrameworkID, call *scheduler.Call_Decline) (*allocator.Decline, error) {
+func declineOf(framework allocator.FrameworkID, call *scheduler.Call_Decline) (state.Call, error) {
 	if call == nil {
 		return nil, missing("decline")
 	}
-	if len(call.OfferIDs) == 0 {
-		return nil, nil
-	}
-	return &allocator.Decline{Framework: framework, Offers: offerIDsOf(call.OfferIDs), Refuse: refusalOf(call.Filters)}, nil
+	return state.Decline{Framework: framework, Offers: offerIDsOf(call.OfferIDs), Refuse: refusalOf(call.Filters)}, nil
 }
 
-func killOf(framework allocator.FrameworkID, call *scheduler.Call_Kill) (*state.Kill, error) {
+func killOf(framework allocator.FrameworkID, call *scheduler.Call_Kill) (state.Call, error) {
 	if call == nil {
 		return nil, missing("kill")
 	}
-	return &state.Kill{Framework: framework, Task: state.TaskID(call.TaskID.Value)}, checkID("task_id", call.TaskID.Value)
+	return state.Kill{Framework: framework, Task: state.TaskID(call.TaskID.Value)}, checkID("task_id", call.TaskID.Value)
 }
 
-func acknowledgeOf(framework allocator.FrameworkID, call *scheduler.Call_Acknowledge) (*state.Acknowledge, error) {
+func acknowledgeOf(framework allocator.FrameworkID, call *scheduler.Call_Acknowledge) (state.Call, error) {
 	if call == nil {
 		return nil, missing("acknowledge")
 	}
@@ -71,12 +73,21 @@ func acknowledgeOf(framework allocator.FrameworkID, call *scheduler.Call_Acknowl
 		return nil, fmt.Errorf("uuid has %d bytes, not %d", len(call.UUID), uuidBytes)
 	}
 	task := call.TaskID.Value
-	return &state.Acknowledge{Framework: framework, Task: state.TaskID(task), UUID: call.UUID}, checkID("task_id", task)
+	return state.Acknowledge{Framework: framework, Task: state.TaskID(task), UUID: call.UUID}, checkID("task_id", task)
 }
 
-func frameworkRolesOf(framework allocator.FrameworkID, names []string) (*state.FrameworkRoles, error) {
-	paths, err := pathsOf(names)
-	return &state.FrameworkRoles{Framework: framework, Roles: paths}, err
+func reconcileOf(framework allocator.FrameworkID, call *scheduler.Call_Reconcile) (state.Call, error) {
+	if call == nil {
+		return nil, missing("reconcile")
+	}
+	tasks := make([]state.TaskID, len(call.Tasks))
+	for i, task := range call.Tasks {
+		if err := checkID("task_id", task.TaskID.Value); err != nil {
+			return nil, err
+		}
+		tasks[i] = state.TaskID(task.TaskID.Value)
+	}
+	return state.Reconcile{Framework: framework, Tasks: tasks}, nil
 }
 
 // checkID applies Mesos's rules for an ID that a framework chooses, and asks

@@ -1,7 +1,6 @@
 package mesosapi
 
 import (
-	"bytes"
 	"math"
 	"testing"
 	"time"
@@ -32,16 +31,16 @@ func accept(operations ...mesos.Offer_Operation) *scheduler.Call {
 
 func TestExecutorIsChargedOnce(t *testing.T) {
 	executor := mesos.ExecutorInfo{Resources: []mesos.Resource{mesosresources.NewCPUs(0.5).Resource}}
-	entry, err := entryOf("f", accept(calls.OpLaunchGroup(executor, task("a", 1), task("b", 1))))
+	call, err := callOf("f", accept(calls.OpLaunchGroup(executor, task("a", 1), task("b", 1))))
 	require.NoError(t, err)
-	assert.Equal(t, "cpus:1.5", entry.Accept.Launches[0].Resources.String())
-	assert.Equal(t, "cpus:1", entry.Accept.Launches[1].Resources.String())
+	assert.Equal(t, "cpus:1.5", call.(state.Accept).Launches[0].Resources.String())
+	assert.Equal(t, "cpus:1", call.(state.Accept).Launches[1].Resources.String())
 }
 
 func TestValuesThatJSONCannotHold(t *testing.T) {
-	_, err := entryOf("f", accept(calls.OpLaunch(task("t", math.NaN()))))
+	_, err := callOf("f", accept(calls.OpLaunch(task("t", math.NaN()))))
 	require.ErrorContains(t, err, `resource "cpus" is NaN`)
-	_, err = entryOf("f", accept(calls.OpLaunch(task("\xff", 1))))
+	_, err = callOf("f", accept(calls.OpLaunch(task("\xff", 1))))
 	require.ErrorContains(t, err, "not UTF-8")
 	_, err = subscriptionOf(calls.Subscribe(&mesos.FrameworkInfo{Role: new("\xff")}))
 	require.ErrorContains(t, err, "UTF-8")
@@ -91,33 +90,32 @@ func FuzzCall(f *testing.F) {
 		if jsonCodec.decode(body, call) != nil && protobufCodec.decode(body, call) != nil {
 			return
 		}
-		entry, err := entryOf("f", call)
+		translated, err := callOf("f", call)
 		if call.Type == scheduler.Call_SUBSCRIBE {
-			entry.Subscribe, err = subscriptionOf(call)
+			translated, err = subscriptionOf(call)
 		}
 		if err != nil {
 			return
 		}
-		if _, err := entry.Encode(); err != nil {
-			return
-		}
 		s := stateWithOffer(t)
-		_, _ = s.Apply(entry)
-		var snapshot bytes.Buffer
-		require.NoError(t, s.Snapshot(&snapshot))
-		_, err = state.Restore(&snapshot)
+		_, _ = s.Apply(time.Unix(0, 0), translated)
+		entry, err := s.Changes().Encode()
+		require.NoError(t, err)
+		var replica state.Replica
+		require.NoError(t, replica.Apply(entry))
+		_, err = replica.State(allocator.Config{})
 		require.NoError(t, err)
 	})
 }
 
 // stateWithOffer has made the offer o1-1 to the framework f.
 func stateWithOffer(t *testing.T) *state.State {
-	s, err := state.New()
+	s, err := new(state.Replica).State(allocator.Config{})
 	require.NoError(t, err)
-	_, err = s.Apply(state.Entry{Time: time.Unix(0, 0), Lead: &state.Lead{Agents: 1, Resources: resources.MustParse("cpus:8;disk:100")}})
+	_, err = s.Apply(time.Unix(0, 0), state.Lead{Agents: 1, Resources: resources.MustParse("cpus:8;disk:100")})
 	require.NoError(t, err)
 	framework := allocator.Framework{ID: "f", Roles: []roles.Path{"eng"}}
-	outbox, err := s.Apply(state.Entry{Subscribe: &state.Subscribe{Framework: framework, Stream: "s"}})
+	outbox, err := s.Apply(time.Unix(0, 0), state.Subscribe{Framework: framework, Stream: "s"})
 	require.NoError(t, err)
 	require.Equal(t, "o1-1", outbox["s"][0].(state.Offered).ID.String())
 	return s

@@ -32,7 +32,7 @@ func statusOf(err error) int {
 		return http.StatusUnsupportedMediaType
 	case errors.Is(err, errNotImplemented):
 		return http.StatusNotImplemented
-	case errors.Is(err, node.ErrNotLeader):
+	case errors.Is(err, node.ErrNotLeader), errors.Is(err, node.ErrStorage):
 		return http.StatusServiceUnavailable
 	default:
 		return http.StatusBadRequest

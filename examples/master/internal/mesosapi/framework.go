@@ -26,8 +26,7 @@ func capabilitiesOf(info *mesos.FrameworkInfo) capabilities {
 	return can
 }
 
-// subscriptionOf translates a SUBSCRIBE, and draws the IDs that it needs. Being
-// random, they enter the state through the log.
+// subscriptionOf translates a SUBSCRIBE, and draws the IDs that it needs.
 func subscriptionOf(call *scheduler.Call) (*state.Subscribe, error) {
 	info := call.GetSubscribe().GetFrameworkInfo()
 	if info == nil {

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"net/http/httputil"
 	"net/url"
 	"time"
 
@@ -39,34 +38,18 @@ func (api *API) Handler() http.Handler {
 		if err := api.serve(w, r); err != nil {
 			http.Error(w, clip(err.Error()), statusOf(err))
 		}
-	}), toLeader)
+	}), api.toLeader)
 }
 
 // toLeader redirects a subscription, but forwards the calls made under one:
 // mesos-go follows the redirect, and then goes on calling the node that sent it.
-func toLeader(w http.ResponseWriter, r *http.Request, leader *url.URL) {
-	if r.Header.Get(streamIDHeader) == "" || r.Header.Get("Via") == via {
+func (api *API) toLeader(w http.ResponseWriter, r *http.Request, leader *url.URL) {
+	if r.Header.Get(streamIDHeader) == "" {
 		node.Redirect(w, r, leader)
-		return
+	} else {
+		api.Node.Forward(w, r, leader)
 	}
-	proxy := httputil.ReverseProxy{
-		Transport: direct,
-		Rewrite: func(p *httputil.ProxyRequest) {
-			p.Out.URL = leader
-			p.Out.Header.Set("Via", via)
-		},
-		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			http.Error(w, "the leader does not answer: "+err.Error(), http.StatusServiceUnavailable)
-		},
-	}
-	proxy.ServeHTTP(w, r)
 }
-
-// via marks a forwarded call, so that two nodes never pass one back and forth.
-const via = "1.1 tender"
-
-// direct ignores the proxy settings of the environment, as Raft does.
-var direct = &http.Transport{IdleConnTimeout: 30 * time.Second}
 
 func (api *API) serve(w http.ResponseWriter, r *http.Request) error {
 	call, err := readCall(w, r)
@@ -106,34 +89,9 @@ func (api *API) streamOf(r *http.Request, call *scheduler.Call) (*stream, error)
 }
 
 func (api *API) perform(s *stream, call *scheduler.Call) error {
-	switch call.Type {
-	case scheduler.Call_RECONCILE:
-		return api.reconcile(s, call.Reconcile)
-	case scheduler.Call_MESSAGE, scheduler.Call_REQUEST:
-		return nil // Mesos promises nothing for either.
-	}
-	entry, err := entryOf(s.framework, call)
-	if err != nil || entry == (state.Entry{}) {
+	translated, err := callOf(s.framework, call)
+	if err != nil {
 		return err
 	}
-	return api.Node.Propose(entry)
-}
-
-// reconcile changes nothing, so it needs no entry.
-func (api *API) reconcile(s *stream, call *scheduler.Call_Reconcile) error {
-	if call == nil {
-		return missing("reconcile")
-	}
-	tasks := make([]state.TaskID, len(call.Tasks))
-	for i, task := range call.Tasks {
-		if err := checkID("task_id", task.TaskID.Value); err != nil {
-			return err
-		}
-		tasks[i] = state.TaskID(task.TaskID.Value)
-	}
-	// Queued while the state is locked, the answer cannot overtake newer statuses.
-	api.Node.View(func(current *state.State) {
-		s.pushStatuses(current.Reconcile(s.framework, tasks))
-	})
-	return nil
+	return api.Node.Do(translated)
 }

@@ -78,14 +78,6 @@ func (s *stream) push(events []state.Event) {
 	}
 }
 
-func (s *stream) pushStatuses(statuses []state.Status) {
-	events := make([]state.Event, len(statuses))
-	for i, status := range statuses {
-		events[i] = status
-	}
-	s.push(events)
-}
-
 func (s *stream) take() []state.Event {
 	s.mu.Lock()
 	defer s.mu.Unlock()

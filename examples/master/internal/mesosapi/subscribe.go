@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
@@ -38,11 +37,11 @@ func (api *API) subscribe(w http.ResponseWriter, r *http.Request, call *schedule
 	defer cancel(nil)
 	defer context.AfterFunc(r.Context(), func() { cancel(errHungUp) })()
 
-	// The stream comes first, because the entry may bring offers at once.
+	// The stream comes first, because the call may bring offers at once.
 	s := newStream(subscription.Framework.ID, func() { cancel(errTooSlow) })
 	api.Streams.add(subscription.Stream, s)
 	defer api.Streams.remove(subscription.Stream)
-	err = api.Node.Propose(state.Entry{Subscribe: subscription})
+	err = api.Node.Do(subscription)
 	if err != nil && !errors.Is(err, state.ErrRemoved) {
 		return fmt.Errorf("%s: %w", call.Type, err)
 	}
@@ -61,7 +60,7 @@ func (api *API) subscribe(w http.ResponseWriter, r *http.Request, call *schedule
 	// If the term is over, the framework is not at fault, and the next leader sees to it.
 	if term.Err() == nil && !errors.Is(err, errClosed) {
 		api.Streams.remove(subscription.Stream)
-		_ = api.Node.Propose(state.Entry{Disconnect: &state.Disconnect{Framework: s.framework, Stream: subscription.Stream}})
+		_ = api.Node.Do(state.Disconnect{Framework: s.framework, Stream: subscription.Stream})
 	}
 	return nil
 }
@@ -76,21 +75,12 @@ func (api *API) relay(ctx context.Context, s *stream, out *recordWriter) error {
 		case <-s.ready:
 			err = out.writeEvents(s.take())
 		case now := <-heartbeat.C:
-			api.retryStatuses(s, now.Add(-api.Heartbeat))
 			err = out.write(&scheduler.Event{Type: scheduler.Event_HEARTBEAT})
+			// If this fails, the term is over, which ends the stream.
+			_ = api.Node.Do(state.Resend{Framework: s.framework, Before: now.Add(-api.Heartbeat)})
 		case <-ctx.Done():
 			err = context.Cause(ctx)
 		}
 	}
 	return err
-}
-
-// retryStatuses queues again those from before a time that are still not
-// acknowledged. That changes no state, so a silent framework adds no entries.
-func (api *API) retryStatuses(s *stream, before time.Time) {
-	api.Node.View(func(current *state.State) {
-		s.pushStatuses(slices.DeleteFunc(current.Unacknowledged(s.framework), func(status state.Status) bool {
-			return status.Time.After(before)
-		}))
-	})
 }

@@ -5,14 +5,16 @@ import (
 	"errors"
 	"time"
 
+	"github.com/hashicorp/raft"
+
 	"github.com/tender/tender/examples/master/internal/state"
 )
 
-// tickSpacing is the least time between entries that only move the clock.
+// tickSpacing is the least time between calls that only move the clock.
 const tickSpacing = 50 * time.Millisecond
 
-// Run leads whenever this node is elected, until ctx ends or the node meets an
-// entry or a snapshot that it cannot read. It closes the node.
+// Run leads whenever this node is elected, until ctx ends, the node's disk fails,
+// or it meets an entry or a snapshot that it cannot read. It closes the node.
 func (n *Node) Run(ctx context.Context) error {
 	resign := func() {}
 	for {
@@ -20,12 +22,13 @@ func (n *Node) Run(ctx context.Context) error {
 		case elected := <-n.raft.LeaderCh():
 			resign()
 			if elected {
-				resign = n.startTerm(ctx)
+				resign = n.startLeading()
 			}
 		case <-n.machine.failed.Done():
 			resign()
 			return errors.Join(n.machine.failure(), n.close())
 		case <-ctx.Done():
+			resign()
 			n.checkpoint()
 			return errors.Join(n.machine.failure(), n.close())
 		}
@@ -35,52 +38,82 @@ func (n *Node) Run(ctx context.Context) error {
 // Term returns a context that ends when this node stops leading. It reports
 // false if the node does not lead, or has not yet caught up with the log.
 func (n *Node) Term() (context.Context, bool) {
-	term := n.term.Load()
-	if term == nil || (*term).Err() != nil {
+	t, leading := n.leading()
+	if !leading {
 		return nil, false
 	}
-	return *term, true
+	return t.ctx, true
 }
 
-func (n *Node) startTerm(ctx context.Context) (resign func()) {
-	term, end := context.WithCancelCause(ctx)
-	go n.lead(term)
-	return func() { end(ErrNotLeader) }
+func (n *Node) leading() (*term, bool) {
+	t := n.term.Load()
+	return t, t != nil && t.ctx.Err() == nil
 }
 
-func (n *Node) lead(term context.Context) {
-	// Once this entry is applied, so are those of every earlier leader.
-	err := n.Propose(state.Entry{Lead: &n.config.Lead})
-	if errors.Is(err, ErrNotLeader) || n.machine.failure() != nil || term.Err() != nil {
-		return
+// startLeading leads until resign is called, which waits for it to stop.
+func (n *Node) startLeading() (resign func()) {
+	elected, cancel := context.WithCancelCause(n.machine.failed)
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		// A state whose changes were not stored is dropped. If Raft still has this
+		// node for its leader, it starts again from the records.
+		for elected.Err() == nil && n.raft.State() == raft.Leader {
+			n.config.Log.Info("not leading", "cause", n.lead(elected))
+			time.Sleep(electionPoll)
+		}
+	}()
+	return func() {
+		cancel(ErrNotLeader)
+		<-stopped
 	}
-	if err != nil { // It leads anyway, since Raft would elect no other node.
+}
+
+// lead runs one term, and returns why it ended.
+func (n *Node) lead(elected context.Context) error {
+	number := n.raft.CurrentTerm()
+	// Past the barrier, the replica has the entries of every earlier leader.
+	if err := await(elected, n.raft.Barrier(0)); err != nil {
+		return err
+	}
+	s, err := n.machine.state(n.config.Allocator)
+	if err != nil {
+		n.machine.fail(err)
+		return err
+	}
+	t := newTerm(elected, n, number, s)
+	defer t.end(ErrNotLeader)
+	if _, err := s.Apply(time.Now().UTC(), n.config.Lead); err != nil {
+		// It leads anyway, since Raft would elect no other node.
 		n.config.Log.Warn("not all agents were added", "error", err)
 	}
-	n.term.Store(&term)
+	if err := t.commit(); err != nil {
+		return err
+	}
+	n.term.Store(t)
 	n.config.Log.Info("leading")
-	n.keepTime(term)
+	go t.keepTime()
+	return t.commitAll()
 }
 
-// keepTime appends an entry when the state has a deadline to meet, and at no
-// other time, so the log of an idle master does not grow.
-func (n *Node) keepTime(term context.Context) {
+// keepTime moves the clock when the state has a deadline to meet.
+func (t *term) keepTime() {
 	ticker := time.NewTicker(tickSpacing)
 	defer ticker.Stop()
 	for {
 		select {
-		case <-term.Done():
+		case <-t.ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		if n.due() && n.Propose(state.Entry{}) != nil {
-			return // The term is over.
+		if t.due() {
+			_ = t.do(state.Tick{}) // If the term goes on, the next tick tries again.
 		}
 	}
 }
 
-func (n *Node) due() (due bool) {
-	n.View(func(s *state.State) {
+func (t *term) due() (due bool) {
+	t.peek(func(s *state.State) {
 		deadline, ok := s.NextDeadline()
 		due = ok && !deadline.After(time.Now())
 	})

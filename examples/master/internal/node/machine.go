@@ -1,7 +1,6 @@
 package node
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,47 +9,47 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/examples/master/internal/state"
 )
 
-// machine presents the state to Raft. It stops for good at the first entry or
+// machine presents the replica to Raft. It stops for good at the first entry or
 // snapshot that it cannot read, since whatever follows builds on that one.
 type machine struct {
 	mu      sync.Mutex
-	state   *state.State
-	deliver func(state.Outbox)
+	replica *state.Replica
 	failed  context.Context
 	fail    context.CancelCauseFunc
 }
 
-func newMachine(deliver func(state.Outbox)) (*machine, error) {
-	s, err := state.New()
-	if err != nil {
-		return nil, err
-	}
+func newMachine() *machine {
 	failed, fail := context.WithCancelCause(context.Background())
-	return &machine{state: s, deliver: deliver, failed: failed, fail: fail}, nil
+	return &machine{replica: new(state.Replica), failed: failed, fail: fail}
 }
 
 func (m *machine) failure() error { return context.Cause(m.failed) }
 
-// Apply returns the error of the entry's call, or nil.
+func (m *machine) state(config allocator.Config) (*state.State, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.replica.State(config)
+}
+
+// Apply returns why the entry did not take effect, or nil.
 func (m *machine) Apply(record *raft.Log) any {
-	entry, err := state.DecodeEntry(record.Data)
-	if err != nil {
-		m.fail(fmt.Errorf("log entry %d: %w", record.Index, err))
-	}
 	if err := m.failure(); err != nil {
 		return err
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	outbox, err := m.state.Apply(entry)
-	m.deliver(outbox)
+	err := m.replica.Apply(record.Data)
+	if err != nil && !errors.Is(err, state.ErrSuperseded) {
+		m.fail(fmt.Errorf("log entry %d: %w", record.Index, err))
+	}
 	return err
 }
 
-// Snapshot copies the state to memory, so that entries can go on while Raft
+// Snapshot copies the records to memory, so that entries can go on while Raft
 // writes the copy to disk.
 func (m *machine) Snapshot() (raft.FSMSnapshot, error) {
 	if err := m.failure(); err != nil {
@@ -58,12 +57,14 @@ func (m *machine) Snapshot() (raft.FSMSnapshot, error) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	var buffer bytes.Buffer
-	err := m.state.Snapshot(&buffer)
-	return snapshot(buffer.Bytes()), err
+	data, err := m.replica.Snapshot()
+	if errors.Is(err, state.ErrUpgrading) {
+		return nil, raft.ErrNothingNewToSnapshot
+	}
+	return snapshot(data), err
 }
 
-// Restore replaces the state. A transfer from the leader is on disk and checked
+// Restore replaces the records. A transfer from the leader is on disk and checked
 // by the time that it gets here, so trying again would not help.
 func (m *machine) Restore(r io.ReadCloser) error {
 	restored, err := state.Restore(r)
@@ -73,7 +74,7 @@ func (m *machine) Restore(r io.ReadCloser) error {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.state = restored
+	m.replica = restored
 	return nil
 }
 

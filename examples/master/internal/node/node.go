@@ -1,5 +1,5 @@
-// Package node keeps a [state.State] on one node of a Raft cluster, which may
-// have only that node.
+// Package node is one member of a Raft cluster, which may have no other. It keeps
+// a [state.Replica] and, while it leads, the [state.State] that decides.
 package node
 
 import (
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -16,11 +17,12 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 
+	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/examples/master/internal/state"
 )
 
 // ErrNotLeader means that this node does not lead, or stopped leading during the
-// call. In that case the entry may or may not have been applied.
+// call. In that case the call may or may not have taken effect.
 var ErrNotLeader = errors.New("this node is not the leader")
 
 // solo stands for the address of a node without peers, so that its state does
@@ -35,10 +37,14 @@ type Config struct {
 	Address string
 	// Dir holds the log and snapshots. If it is empty, they are kept in memory.
 	Dir string
-	// Lead is the first entry of each term in which this node leads.
+	// FromSnapshot lets a node whose log is damaged go on from its snapshot.
+	FromSnapshot bool
+	// Allocator is the settings under which this node decides.
+	Allocator allocator.Config
+	// Lead is the first call of each term in which this node leads.
 	Lead state.Lead
-	// Deliver receives the events of every entry, in order. It runs while the
-	// state is locked, and must not block.
+	// Deliver receives the events of every call, in order, once what came of the
+	// call is stored. It must not block.
 	Deliver func(state.Outbox)
 	// Log receives the messages of the node and of Raft.
 	Log *slog.Logger
@@ -50,8 +56,10 @@ type Node struct {
 	raft    *raft.Raft
 	machine *machine
 	link    *link
-	storage io.Closer
-	term    atomic.Pointer[context.Context] // the latest in which this node led
+	// forwarder ignores the proxy settings of the environment, as the link does.
+	forwarder *http.Transport
+	storage   io.Closer
+	term      atomic.Pointer[term] // the latest in which this node led
 }
 
 // Open reads the node's stored state and joins the cluster. Call [Node.Run] next.
@@ -59,23 +67,25 @@ func Open(config Config) (*Node, error) {
 	if len(config.Peers) == 0 {
 		config.Address, config.Peers = solo, []string{solo}
 	}
-	m, err := newMachine(config.Deliver)
-	if err != nil {
-		return nil, err
-	}
 	settings := raftSettings(config)
-	store, err := openStorage(config.Dir, settings.Logger)
+	store, err := openStorage(config, settings.Logger)
 	if err != nil {
 		return nil, err
 	}
+	m := newMachine()
 	n := &Node{config: config, machine: m, link: newLink(config.Address), storage: store}
+	n.forwarder = &http.Transport{IdleConnTimeout: 30 * time.Second}
 	transport := raft.NewNetworkTransportWithLogger(n.link, linkPoolSize, linkTimeout, settings.Logger)
-	n.raft, err = raft.NewRaft(settings, m, store.log, store.votes, store.snapshots, transport)
+	err = store.found(settings, transport, config.Peers)
+	if err == nil {
+		watched := watchedStore{store.log, config.Dir, m.fail}
+		n.raft, err = raft.NewRaft(settings, m, watched, watched, store.snapshots, transport)
+	}
 	if err != nil {
 		// Raft only logs why a snapshot was refused.
 		return nil, errors.Join(cmp.Or(m.failure(), err), transport.Close(), store.Close())
 	}
-	if err := n.join(); err != nil {
+	if err := n.checkMembers(); err != nil {
 		return nil, errors.Join(err, n.close())
 	}
 	return n, nil
@@ -95,52 +105,51 @@ func raftSettings(config Config) *raft.Config {
 	return settings
 }
 
-// join founds the cluster, or checks that the stored state belongs to it. Every
-// node founds it alike, so they can start in any order.
-func (n *Node) join() error {
+// checkMembers checks that the stored state belongs to this cluster.
+func (n *Node) checkMembers() error {
 	peers := slices.Sorted(slices.Values(n.config.Peers))
 	var stored []string
 	for _, server := range n.raft.GetConfiguration().Configuration().Servers {
 		stored = append(stored, string(server.ID))
 	}
-	if len(stored) > 0 {
-		if !slices.Equal(stored, peers) {
-			return fmt.Errorf("%s belongs to the cluster %q, not to %q", n.config.Dir, stored, peers)
-		}
+	if len(stored) > 0 && !slices.Equal(stored, peers) {
+		return fmt.Errorf("%s belongs to the cluster %q, not to %q", n.config.Dir, stored, peers)
+	}
+	return nil
+}
+
+// Do makes a call, and waits until a majority has stored what came of it. It
+// returns the error of the call.
+func (n *Node) Do(call state.Call) error {
+	t, leading := n.leading()
+	if !leading {
+		return cmp.Or(n.machine.failure(), ErrNotLeader)
+	}
+	return t.do(call)
+}
+
+// View calls read between two calls, and then waits until a majority confirms
+// that what it saw is current. Read must not change the state or keep it.
+func (n *Node) View(read func(*state.State) error) error {
+	t, leading := n.leading()
+	if !leading {
+		return cmp.Or(n.machine.failure(), ErrNotLeader)
+	}
+	return t.use(read)
+}
+
+// Peek is like [Node.View] on any node, but the state may be stale. A follower's
+// has no offers, and is built from its records for the occasion.
+func (n *Node) Peek(read func(*state.State)) error {
+	if t, leading := n.leading(); leading {
+		t.peek(read)
 		return nil
 	}
-	var members raft.Configuration
-	for _, peer := range peers {
-		members.Servers = append(members.Servers, raft.Server{ID: raft.ServerID(peer), Address: raft.ServerAddress(peer)})
-	}
-	err := n.raft.BootstrapCluster(members).Error()
-	if errors.Is(err, raft.ErrCantBootstrap) {
-		return nil // It has heard from the cluster, which will send it the members.
+	s, err := n.machine.state(n.config.Allocator)
+	if err == nil {
+		read(s)
 	}
 	return err
-}
-
-// Propose stamps the entry with the time, and waits until a majority has stored
-// it and this node has applied it. It returns the error of the entry's call.
-func (n *Node) Propose(entry state.Entry) error {
-	entry.Time = time.Now().UTC()
-	data, err := entry.Encode()
-	if err != nil {
-		return err
-	}
-	future := n.raft.Apply(data, 0)
-	if err := future.Error(); err != nil {
-		return fmt.Errorf("%w: %w", ErrNotLeader, err)
-	}
-	err, _ = future.Response().(error)
-	return err
-}
-
-// View calls read between two entries. It must not change the state or keep it.
-func (n *Node) View(read func(*state.State)) {
-	n.machine.mu.Lock()
-	defer n.machine.mu.Unlock()
-	read(n.machine.state)
 }
 
 // LastIndex returns the number of the last entry in this node's log.
@@ -148,11 +157,24 @@ func (n *Node) LastIndex() uint64 { return n.raft.LastIndex() }
 
 // checkpoint spares the next start a replay of the log.
 func (n *Node) checkpoint() {
-	if err := n.raft.Snapshot().Error(); err != nil && !errors.Is(err, raft.ErrNothingNewToSnapshot) {
+	err := await(n.machine.failed, n.raft.Snapshot())
+	if err != nil && !errors.Is(err, raft.ErrNothingNewToSnapshot) {
 		n.config.Log.Warn("no snapshot taken", "error", err)
 	}
 }
 
 func (n *Node) close() error {
 	return errors.Join(n.raft.Shutdown().Error(), n.storage.Close())
+}
+
+// await gives up when ctx ends, since Raft answers nothing once its store has failed.
+func await(ctx context.Context, future raft.Future) error {
+	done := make(chan error, 1)
+	go func() { done <- future.Error() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }

@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"flag"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -17,13 +16,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/examples/master/internal/state"
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
 )
-
-var record = flag.Bool("record", false, "write testdata anew; never do so for a version that is released")
 
 const patience, poll = 30 * time.Second, 10 * time.Millisecond
 
@@ -62,10 +58,10 @@ func leads(n *Node) bool {
 	return ok
 }
 
-var setRole = state.Entry{SetRoles: &allocator.RoleUpdate{Roles: []roles.Config{{Path: "eng", Weight: 2}}}}
+var setRole = state.SetRoles{Roles: []roles.Config{{Path: "eng", Weight: 2}}}
 
 func hasRole(n *Node) (found bool) {
-	n.View(func(s *state.State) {
+	_ = n.Peek(func(s *state.State) {
 		_, err := s.Allocator().Role("eng")
 		found = err == nil
 	})
@@ -75,32 +71,21 @@ func hasRole(n *Node) (found bool) {
 // TestVersion1Directory opens what a killed node left: a snapshot with three
 // agents, and after it a log entry that sets a role.
 func TestVersion1Directory(t *testing.T) {
-	const fixture = "testdata/v1"
-	if *record {
-		dir := t.TempDir()
-		n, _ := startLeading(t, dir)
-		require.NoError(t, n.Propose(state.Entry{Lead: &state.Lead{Agents: 3, Resources: n.config.Lead.Resources}}))
-		n.checkpoint()
-		require.NoError(t, n.Propose(setRole))
-		require.NoError(t, os.RemoveAll(fixture))
-		require.NoError(t, os.CopyFS(fixture, os.DirFS(dir)))
-	}
-	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, os.DirFS(fixture)))
+	dir := copyOf(t, "testdata/v1")
 	n, _ := startLeading(t, dir)
 	assert.NotEqual(t, "0", n.raft.Stats()["last_snapshot_index"])
-	n.View(func(s *state.State) { assert.Len(t, s.Allocator().Agents(), 3) })
+	_ = n.Peek(func(s *state.State) { assert.Len(t, s.Allocator().Agents(), 3) })
 	assert.True(t, hasRole(n))
 }
 
 func TestNewerEntryStopsTheNode(t *testing.T) {
-	const cause = "log entry 4: unknown format version 2: this master reads version 1"
+	const cause = "log entry 5: unknown format version 3: this master reads versions 1 to 2"
 	dir := t.TempDir()
 	n, stop := startLeading(t, dir)
-	_ = n.raft.Apply([]byte(`{"version": 2}`), 0).Error()
-	require.Error(t, n.Propose(setRole))
-	assert.False(t, hasRole(n), "nothing is applied after it")
+	_ = n.raft.Apply([]byte(`{"version": 3}`), 0).Error()
+	require.Error(t, n.Do(setRole))
 	require.EqualError(t, stop(), cause)
+	assert.False(t, hasRole(n), "nothing is applied after it")
 
 	n, err := Open(configFor(dir))
 	require.NoError(t, err)
@@ -109,15 +94,17 @@ func TestNewerEntryStopsTheNode(t *testing.T) {
 
 func TestNewerSnapshotIsRefused(t *testing.T) {
 	dir := t.TempDir()
+	_, stop := startLeading(t, dir)
+	require.NoError(t, stop())
 	store, err := raft.NewFileSnapshotStore(dir, 1, t.Output())
 	require.NoError(t, err)
 	_, transport := raft.NewInmemTransport(solo)
-	sink, err := store.Create(raft.SnapshotVersionMax, 9, 1, raft.Configuration{}, 1, transport)
+	sink, err := store.Create(raft.SnapshotVersionMax, 9, 2, raft.Configuration{}, 1, transport)
 	require.NoError(t, err)
-	require.NoError(t, snapshot("{\"version\": 2}\n").Persist(sink))
+	require.NoError(t, snapshot("{\"version\": 3}\n").Persist(sink))
 
 	_, err = Open(configFor(dir))
-	assert.EqualError(t, err, "snapshot: unknown format version 2: this master reads version 1")
+	assert.EqualError(t, err, "snapshot: unknown format version 3: this master reads versions 1 to 2")
 }
 
 func TestLeadsThoughAgentsAreRefused(t *testing.T) {
@@ -125,7 +112,7 @@ func TestLeadsThoughAgentsAreRefused(t *testing.T) {
 	config.Lead = state.Lead{Agents: 2000, Resources: resources.MustParse("cpus:1000000000000")}
 	n, _ := start(t, config)
 	require.Eventually(t, func() bool { return leads(n) }, patience, poll)
-	n.View(func(s *state.State) {
+	_ = n.Peek(func(s *state.State) {
 		assert.NotEmpty(t, s.Allocator().Agents())
 		assert.Less(t, len(s.Allocator().Agents()), config.Lead.Agents, "the total would overflow")
 	})
@@ -165,7 +152,7 @@ func TestLateNodeIsSentASnapshot(t *testing.T) {
 	}
 	early := []*Node{join(0), join(1)}
 	require.Eventually(t, func() bool {
-		return early[0].Propose(setRole) == nil || early[1].Propose(setRole) == nil
+		return early[0].Do(setRole) == nil || early[1].Do(setRole) == nil
 	}, patience, poll)
 	for _, n := range early {
 		require.Eventually(t, func() bool { return hasRole(n) }, patience, poll)
@@ -177,4 +164,11 @@ func TestLateNodeIsSentASnapshot(t *testing.T) {
 
 	late := join(2)
 	require.Eventually(t, func() bool { return hasRole(late) }, patience, poll)
+}
+
+func copyOf(t *testing.T, dir string) string {
+	t.Helper()
+	to := t.TempDir()
+	require.NoError(t, os.CopyFS(to, os.DirFS(dir)))
+	return to
 }

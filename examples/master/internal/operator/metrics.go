@@ -37,10 +37,14 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	}
 	m.gauge("leader", "Whether this node leads.", leading, nil)
 	m.gauge("log_index", "The number of the last entry in this node's log.", float64(c.node.LastIndex()), nil)
-	c.node.View(func(s *state.State) {
+	err := c.node.Peek(func(s *state.State) {
 		m.cluster(s.Allocator().Stats())
+		m.counters(s.Counters())
 		m.roles(s.Allocator())
 	})
+	if err != nil {
+		m.invalid(err)
+	}
 }
 
 type metrics chan<- prometheus.Metric
@@ -53,7 +57,9 @@ func (m metrics) cluster(s allocator.Stats) {
 	m.gauge("tasks", "Running tasks.", float64(s.Tasks), nil)
 	m.quantities("resources", "What the agents have.", s.Total, prometheus.Labels{})
 	m.quantities("resources_offered_or_used", "What is offered or used.", s.OfferedOrUsed, prometheus.Labels{})
+}
 
+func (m metrics) counters(s state.Counters) {
 	m.counter("rounds_total", "Rounds of allocation.", s.Rounds)
 	m.counter("offers_made_total", "Offers made.", s.OffersMade)
 	m.counter("offers_accepted_total", "Offers accepted.", s.OffersAccepted)
@@ -66,7 +72,7 @@ func (m metrics) roles(a *allocator.Allocator) {
 	for _, path := range a.Roles() {
 		info, err := a.Role(path)
 		if err != nil {
-			m <- prometheus.NewInvalidMetric(prometheus.NewInvalidDesc(err), err)
+			m.invalid(err)
 			continue
 		}
 		role := prometheus.Labels{"role": string(path)}
@@ -99,4 +105,8 @@ func (m metrics) send(desc *prometheus.Desc, kind prometheus.ValueType, value fl
 		metric = prometheus.NewInvalidMetric(desc, err)
 	}
 	m <- metric
+}
+
+func (m metrics) invalid(err error) {
+	m <- prometheus.NewInvalidMetric(prometheus.NewInvalidDesc(err), err)
 }

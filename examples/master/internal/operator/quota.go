@@ -42,7 +42,7 @@ func putQuota(n *node.Node) endpoint {
 		if err != nil {
 			return nil, err
 		}
-		if err := n.Propose(state.Entry{SetRoles: &update}); err != nil {
+		if err := n.Do(state.SetRoles(update)); err != nil {
 			return nil, err
 		}
 		return reading(n, getQuota)(r)

@@ -37,7 +37,10 @@ type endpoint func(*http.Request) (any, error)
 // so a slow client holds nobody up.
 func reading[T any](n *node.Node, view func(*allocator.Allocator, *http.Request) (T, error)) endpoint {
 	return func(r *http.Request) (result any, err error) {
-		n.View(func(s *state.State) { result, err = view(s.Allocator(), r) })
+		err = n.View(func(s *state.State) (err error) {
+			result, err = view(s.Allocator(), r)
+			return err
+		})
 		return result, err
 	}
 }
@@ -61,7 +64,7 @@ func statusOf(err error) int {
 		return http.StatusNotFound
 	case errors.As(err, &tooLarge):
 		return http.StatusRequestEntityTooLarge
-	case errors.Is(err, node.ErrNotLeader):
+	case errors.Is(err, node.ErrNotLeader), errors.Is(err, node.ErrStorage):
 		return http.StatusServiceUnavailable
 	default:
 		return http.StatusBadRequest

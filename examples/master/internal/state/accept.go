@@ -30,7 +30,7 @@ type Launch struct {
 	RunTime   time.Duration       `json:"run_time"`
 }
 
-func (s *State) accept(call Accept) error {
+func (call Accept) apply(s *State) error {
 	f, err := s.framework(call.Framework)
 	if err != nil {
 		return err
@@ -44,6 +44,9 @@ func (s *State) accept(call Accept) error {
 	}
 	if err := s.alloc.Accept(call.on(offer.ID)); err != nil {
 		return s.refuse(f, call, Invalid, err)
+	}
+	if len(call.Operations) > 0 {
+		s.changed.agents.add(offer.Agent)
 	}
 	for _, l := range call.Launches {
 		f.Tasks[l.Task] = &task{ID: l.Task, Agent: l.Agent, RunTime: l.RunTime}
@@ -105,14 +108,17 @@ func (s *State) refuse(f *framework, call Accept, state TaskState, cause error) 
 	for _, l := range call.Launches {
 		s.send(f, Status{Task: l.Task, Agent: l.Agent, State: state, Time: s.now, Message: cause.Error()})
 	}
-	if err := s.decline(allocator.Decline{Framework: f.ID, Offers: call.Offers, Refuse: call.Refuse}); err != nil {
+	if err := (Decline{Framework: f.ID, Offers: call.Offers, Refuse: call.Refuse}).apply(s); err != nil {
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrRefused, cause)
 }
 
-// decline skips stale offers, since a lease may end while the answer is on its way.
-func (s *State) decline(call allocator.Decline) error {
+// Decline gives offers back. It skips stale ones, since a lease may end while the
+// answer is on its way.
+type Decline allocator.Decline
+
+func (call Decline) apply(s *State) error {
 	named, seen := call.Offers, map[allocator.OfferID]bool{}
 	call.Offers = nil
 	for _, id := range named {
@@ -123,7 +129,7 @@ func (s *State) decline(call allocator.Decline) error {
 	if len(call.Offers) == 0 {
 		return nil
 	}
-	return s.alloc.Decline(call)
+	return s.alloc.Decline(allocator.Decline(call))
 }
 
 func (s *State) heldOffer(by allocator.FrameworkID, id allocator.OfferID) (*allocator.Offer, bool) {

@@ -5,8 +5,8 @@ import "github.com/tender/tender/allocator"
 // StreamID names one subscription of a framework. The leader chooses it.
 type StreamID string
 
-// Outbox holds the events that an entry caused, in order, by the stream that
-// they go to. Only the node that holds a stream sends its events.
+// Outbox holds the events that a call caused, in order, by the stream that
+// they go to.
 type Outbox map[StreamID][]Event
 
 // Event is an [Offered], a [Rescinded], a [Status] or a [Closed].

@@ -37,11 +37,17 @@ type Teardown struct {
 	Framework allocator.FrameworkID `json:"framework"`
 }
 
-// FrameworkRoles names roles of a framework. None means all.
-type FrameworkRoles struct {
+// Suppress stops a framework's offers in some roles. None means all.
+type Suppress struct {
 	Framework allocator.FrameworkID `json:"framework"`
 	Roles     []roles.Path          `json:"roles,omitempty"`
 }
+
+// Revive undoes [Suppress], and lifts the framework's filters.
+type Revive Suppress
+
+func (call Suppress) apply(s *State) error { return s.alloc.Suppress(call.Framework, call.Roles...) }
+func (call Revive) apply(s *State) error   { return s.alloc.Revive(call.Framework, call.Roles...) }
 
 type framework struct {
 	ID       allocator.FrameworkID `json:"id"`
@@ -50,6 +56,8 @@ type framework struct {
 	Stream  StreamID         `json:"stream,omitempty"`
 	Expires time.Time        `json:"expires,omitzero"`
 	Tasks   map[TaskID]*task `json:"tasks"`
+
+	description allocator.Framework
 }
 
 func (s *State) framework(id allocator.FrameworkID) (*framework, error) {
@@ -60,13 +68,14 @@ func (s *State) framework(id allocator.FrameworkID) (*framework, error) {
 	return f, nil
 }
 
-func (s *State) subscribe(call Subscribe) error {
+func (call Subscribe) apply(s *State) error {
 	f, err := s.admit(call.Framework)
 	if err != nil {
 		return err
 	}
 	s.timers.Delete(f.expiry())
 	f.Stream, f.Failover, f.Expires = call.Stream, call.Failover, time.Time{}
+	s.changed.frameworks.add(f.ID)
 	must(s.alloc.ActivateFramework(f.ID))
 	for _, status := range s.Unacknowledged(f.ID) {
 		s.send(f, status)
@@ -81,6 +90,7 @@ func (s *State) admit(description allocator.Framework) (*framework, error) {
 		if err := s.alloc.UpdateFramework(description); err != nil {
 			return nil, err
 		}
+		f.description = description
 		s.send(f, Closed{"Framework failed over"})
 		s.deactivate(f, f.Failover)
 		s.dispatch() // The new stream never saw the offers that are rescinded now.
@@ -89,17 +99,23 @@ func (s *State) admit(description allocator.Framework) (*framework, error) {
 	if slices.Contains(s.removed, id) {
 		return nil, fmt.Errorf("framework %q %w", id, ErrRemoved)
 	}
+	return s.addFramework(description)
+}
+
+func (s *State) addFramework(description allocator.Framework) (*framework, error) {
 	if err := s.alloc.AddFramework(description); err != nil {
 		return nil, err
 	}
-	s.frameworks[id] = &framework{ID: id, Tasks: map[TaskID]*task{}}
-	return s.frameworks[id], nil
+	f := &framework{ID: description.ID, Tasks: map[TaskID]*task{}, description: description}
+	s.frameworks[f.ID] = f
+	return f, nil
 }
 
-func (s *State) disconnect(call Disconnect) {
+func (call Disconnect) apply(s *State) error {
 	if f, ok := s.frameworks[call.Framework]; ok && f.Stream == call.Stream {
 		s.deactivate(f, f.Failover)
 	}
+	return nil
 }
 
 // deactivate takes a framework's stream and offers, and gives it a time to return.
@@ -108,9 +124,11 @@ func (s *State) deactivate(f *framework, timeout time.Duration) {
 	s.timers.Delete(f.expiry())
 	f.Stream, f.Expires = "", s.now.Add(timeout)
 	s.timers.ReplaceOrInsert(f.expiry())
+	s.changed.frameworks.add(f.ID)
 }
 
-func (s *State) teardown(id allocator.FrameworkID) error {
+func (call Teardown) apply(s *State) error {
+	id := call.Framework
 	f, err := s.framework(id)
 	if err != nil {
 		return err
@@ -118,11 +136,18 @@ func (s *State) teardown(id allocator.FrameworkID) error {
 	s.send(f, Closed{})
 	for _, taskID := range slices.Sorted(maps.Keys(f.Tasks)) {
 		s.release(f, f.Tasks[taskID])
+		s.touch(f, f.Tasks[taskID])
 	}
 	must(s.alloc.RemoveFramework(id))
 	s.timers.Delete(f.expiry())
 	delete(s.frameworks, id)
-	s.removed = append(s.removed, id)
-	s.removed = s.removed[max(0, len(s.removed)-maxRemoved):]
+	s.removed = withRemoved(s.removed, id)
+	s.changed.removed = append(s.changed.removed, id)
+	s.changed.frameworks.add(id)
 	return nil
+}
+
+func withRemoved(removed []allocator.FrameworkID, more ...allocator.FrameworkID) []allocator.FrameworkID {
+	removed = append(removed, more...)
+	return removed[max(0, len(removed)-maxRemoved):]
 }

@@ -1,8 +1,10 @@
 package state
 
 import (
-	"bytes"
 	"flag"
+	"fmt"
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -19,46 +21,55 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// driver applies entries as a node does, after a trip through their stored form.
+// driver makes calls as a leader does, and logs their changes to a replica.
 type driver struct {
 	*State
-	t     require.TestingT
-	clock time.Time
-	log   bytes.Buffer
+	t       require.TestingT
+	config  allocator.Config
+	clock   time.Time
+	replica *Replica
+	log     [][]byte
 }
 
 func newDriver(t require.TestingT, agents int) *driver {
-	s, err := New()
-	require.NoError(t, err)
-	d := &driver{State: s, t: t, clock: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
-	d.must(Entry{Lead: &Lead{Agents: agents, Resources: resources.MustParse("cpus:8;disk:1000")}})
+	d := &driver{t: t, clock: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), replica: new(Replica)}
+	d.elect(Lead{Agents: agents, Resources: resources.MustParse("cpus:8;disk:1000")})
 	return d
 }
 
-func (d *driver) try(e Entry) (Outbox, error) {
-	e.Time = d.clock
-	data, err := e.Encode()
+// elect replaces the leader with one that has only the records.
+func (d *driver) elect(lead Lead) {
+	var err error
+	d.State, err = d.replica.State(d.config)
 	require.NoError(d.t, err)
-	d.log.Write(append(data, '\n'))
-	e, err = DecodeEntry(data)
-	require.NoError(d.t, err)
-	return d.Apply(e)
+	d.must(lead)
 }
 
-func (d *driver) must(e Entry) Outbox {
-	outbox, err := d.try(e)
+func (d *driver) try(call Call) (Outbox, error) {
+	outbox, failure := d.Apply(d.clock, call)
+	if changes := d.Changes(); changes != nil {
+		entry, err := changes.Encode()
+		require.NoError(d.t, err)
+		require.NoError(d.t, d.replica.Apply(entry))
+		d.log = append(d.log, entry)
+	}
+	return outbox, failure
+}
+
+func (d *driver) must(call Call) Outbox {
+	outbox, err := d.try(call)
 	require.NoError(d.t, err)
 	return outbox
 }
 
 func (d *driver) wait(period time.Duration) Outbox {
 	d.clock = d.clock.Add(period)
-	return d.must(Entry{})
+	return d.must(Tick{})
 }
 
-func subscription(id allocator.FrameworkID, stream StreamID, failover time.Duration) Entry {
+func subscription(id allocator.FrameworkID, stream StreamID, failover time.Duration) Subscribe {
 	framework := allocator.Framework{ID: id, Roles: []roles.Path{"eng"}}
-	return Entry{Subscribe: &Subscribe{Framework: framework, Stream: stream, Failover: failover}}
+	return Subscribe{Framework: framework, Stream: stream, Failover: failover}
 }
 
 // offers returns those that the framework holds.
@@ -68,15 +79,15 @@ func (d *driver) offers(id allocator.FrameworkID) []*allocator.Offer {
 }
 
 // launch runs a task of one cpu, and has the rest offered again at once.
-func launch(offer *allocator.Offer, id TaskID, runTime time.Duration) Entry {
-	return Entry{Accept: &Accept{
+func launch(offer *allocator.Offer, id TaskID, runTime time.Duration) Accept {
+	return Accept{
 		Framework: offer.Framework, Offers: []allocator.OfferID{offer.ID}, Refuse: allocator.For(0),
 		Launches: []Launch{{Task: id, Agent: offer.Agent, Resources: resources.MustParse("cpus:1"), RunTime: runTime}},
-	}}
+	}
 }
 
-func acknowledgement(id allocator.FrameworkID, s Status) Entry {
-	return Entry{Acknowledge: &Acknowledge{Framework: id, Task: s.Task, UUID: s.UUID}}
+func acknowledgement(id allocator.FrameworkID, s Status) Acknowledge {
+	return Acknowledge{Framework: id, Task: s.Task, UUID: s.UUID}
 }
 
 func only[T, E any](events []E) (matches []T) {
@@ -88,8 +99,24 @@ func only[T, E any](events []E) (matches []T) {
 	return matches
 }
 
-func snapshotOf(t require.TestingT, s *State) []byte {
-	var buffer bytes.Buffer
-	require.NoError(t, s.Snapshot(&buffer))
-	return buffer.Bytes()
+// summary says in words all that must outlive a leader.
+func summary(s *State) (lines []string) {
+	for _, id := range s.alloc.Agents() {
+		info, _ := s.alloc.Agent(id)
+		lines = append(lines, fmt.Sprintf("agent %s has %s", id, info.Agent.Resources))
+		for _, taskID := range info.Tasks {
+			t, _ := s.alloc.Task(taskID)
+			lines = append(lines, fmt.Sprintf("task %s in %s uses %s", taskID, t.Role, t.Resources))
+		}
+	}
+	for _, c := range s.alloc.RoleConfigs() {
+		lines = append(lines, fmt.Sprintf("role %s weighs %v, from %s to %s", c.Path, c.Weight, c.Guarantee, c.Limit))
+	}
+	for _, id := range slices.Sorted(maps.Keys(s.frameworks)) {
+		lines = append(lines, "framework "+string(id))
+		for _, status := range s.Unacknowledged(id) {
+			lines = append(lines, fmt.Sprintf("status %s is %s as %x", status.Task, status.State, status.UUID))
+		}
+	}
+	return append(lines, fmt.Sprint("removed ", s.removed))
 }

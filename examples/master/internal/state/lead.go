@@ -23,7 +23,7 @@ type Lead struct {
 	Resources resources.Resources `json:"resources"`
 }
 
-func (s *State) lead(call Lead) error {
+func (call Lead) apply(s *State) error {
 	// Every stream ends with the last leader's term.
 	for _, id := range slices.Sorted(maps.Keys(s.frameworks)) {
 		f := s.frameworks[id]
@@ -32,11 +32,14 @@ func (s *State) lead(call Lead) error {
 	}
 	// The clock keeps offer IDs from repeating after a restart without the state.
 	must(s.alloc.RaiseEpoch(max(s.alloc.Stats().Epoch+1, uint64(max(s.now.UnixMilli(), 0)))))
+	s.changed.epoch = true
 
 	for i := range call.Agents {
 		id := resources.AgentID(fmt.Sprintf("agent-%d", i+1))
 		err := s.alloc.AddAgent(allocator.Agent{ID: id, Resources: call.Resources})
-		if err != nil && !errors.Is(err, allocator.ErrExists) {
+		if err == nil {
+			s.changed.agents.add(id)
+		} else if !errors.Is(err, allocator.ErrExists) {
 			return err
 		}
 	}

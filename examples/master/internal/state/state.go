@@ -1,8 +1,11 @@
-// Package state is the replicated state machine of the master: an allocator,
-// the frameworks that subscribe to it, and simulated agents that run their tasks.
+// Package state is what the master knows and decides: an allocator, the
+// frameworks that subscribe to it, and the agents that run their tasks.
 //
-// It reads no clock and does no I/O. The same entries give the same state and
-// the same events on every node. It is not safe for concurrent use.
+// Only the leader has a [State], and so only the leader decides. What comes of
+// its decisions is logged as [Records], which every node keeps in a [Replica].
+// A log therefore means the same under any release and any settings.
+//
+// The package reads no clock and does no I/O. It is not safe for concurrent use.
 package state
 
 import (
@@ -11,38 +14,35 @@ import (
 	"github.com/tender/tender/allocator"
 )
 
-// State is all that the master knows.
+// State is all that the leader knows. [Replica.State] makes one.
 type State struct {
 	alloc      *allocator.Allocator
 	now        time.Time
 	frameworks map[allocator.FrameworkID]*framework
 	removed    []allocator.FrameworkID // the latest, oldest first
 	timers     timers
-	outbox     Outbox // of the entry being applied
+	outbox     Outbox   // of the call being applied
+	earlier    Counters // of former leaders
+	seq        uint64   // of the last records that it has read or written
+	changed    changes
 }
 
-// allocatorConfig is part of the log's format: under other settings, the same
-// entries would give other offers.
-var allocatorConfig = allocator.Config{}
+// A Call is something that is asked of the state.
+type Call interface{ apply(*State) error }
 
-// New returns the state before the first entry.
-func New() (*State, error) {
-	alloc, err := allocator.New(allocatorConfig)
-	if err != nil {
-		return nil, err
-	}
-	return newState(alloc), nil
-}
+// Tick only moves the clock.
+type Tick struct{}
+
+func (Tick) apply(*State) error { return nil }
 
 func newState(alloc *allocator.Allocator) *State {
 	return &State{alloc: alloc, frameworks: map[allocator.FrameworkID]*framework{}, timers: newTimers()}
 }
 
-// Apply moves the clock to the entry's time, makes its call and runs a round of
-// allocation. The events are to be sent even if the call failed.
-func (s *State) Apply(e Entry) (Outbox, error) {
+// Apply moves the clock, makes the call and runs a round of allocation. The
+// events are to be sent even if the call failed, once [State.Changes] are stored.
+func (s *State) Apply(now time.Time, call Call) (Outbox, error) {
 	s.outbox = Outbox{}
-	now := e.Time
 	if now.Before(s.now) { // A new leader's clock may be behind.
 		now = s.now
 	}
@@ -52,14 +52,14 @@ func (s *State) Apply(e Entry) (Outbox, error) {
 	s.now = now
 	s.fireTimers()
 	s.dispatch()
-	err := s.call(e)
+	err := call.apply(s)
 	must(s.alloc.Allocate(s.now))
 	s.dispatch()
 	return s.outbox, err
 }
 
-// NextDeadline returns when an entry is needed even if nobody calls. It reports
-// false if nothing is waiting for time to pass.
+// NextDeadline returns when a [Tick] is needed if nobody calls. It reports false
+// if nothing is waiting for time to pass.
 func (s *State) NextDeadline() (time.Time, bool) {
 	deadline, ok := s.alloc.NextDeadline()
 	if first, set := s.timers.Min(); set && (!ok || first.at.Before(deadline)) {
@@ -68,12 +68,11 @@ func (s *State) NextDeadline() (time.Time, bool) {
 	return deadline, ok
 }
 
-// Allocator returns the allocator, for reading only: a change that is not in the
-// log would set this node apart from the others.
+// Allocator returns the allocator, for reading only: a change that does not go
+// through a [Call] would not be stored.
 func (s *State) Allocator() *allocator.Allocator { return s.alloc }
 
-// dispatch carries out the allocator's events. The other kinds come from hooks,
-// reclaim, taints, maintenance and lost agents, none of which this master has.
+// dispatch carries out the allocator's events.
 func (s *State) dispatch() {
 	for event := range s.alloc.Events() {
 		f, ok := s.frameworks[event.Recipient()]
@@ -86,7 +85,7 @@ func (s *State) dispatch() {
 		case *allocator.Rescind:
 			s.send(f, Rescinded{e.Offer})
 		case *allocator.Launch:
-			s.start(f, f.Tasks[localID(e.Task)])
+			s.start(s.find(e.Task))
 		}
 	}
 }

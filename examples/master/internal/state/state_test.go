@@ -26,7 +26,7 @@ func TestTaskEndsAtItsDeadline(t *testing.T) {
 
 	assert.Empty(t, only[Status](d.wait(time.Second)["s"]), "the first status is not acknowledged")
 	assert.Zero(t, d.alloc.Stats().Tasks, "but the resources are free")
-	assert.Equal(t, Running, d.Reconcile("f", nil)[0].State)
+	assert.Equal(t, Running, only[Status](d.must(Reconcile{Framework: "f"})["s"])[0].State)
 
 	finished := only[Status](d.must(acknowledgement("f", running[0]))["s"])
 	require.Len(t, finished, 1)
@@ -34,7 +34,7 @@ func TestTaskEndsAtItsDeadline(t *testing.T) {
 	d.must(acknowledgement("f", running[0]))
 	assert.Equal(t, finished, d.Unacknowledged("f"), "a repeat acknowledges nothing more")
 	d.must(acknowledgement("f", finished[0]))
-	assert.Empty(t, d.Reconcile("f", nil))
+	assert.Empty(t, d.must(Reconcile{Framework: "f"}))
 }
 
 func TestRefusedAccepts(t *testing.T) {
@@ -57,22 +57,22 @@ func TestRefusedAccepts(t *testing.T) {
 			other := d.offers("f")[1]
 			d.must(launch(d.offers("f")[0], "ended", 0))
 			d.wait(time.Second)
-			var entry Entry
+			var call Accept
 			for _, offer := range d.offers("f") {
 				if offer.Agent != other.Agent {
-					entry = launch(offer, "t", time.Hour)
+					call = launch(offer, "t", time.Hour)
 				}
 			}
-			tt.spoil(entry.Accept, other.ID)
+			tt.spoil(&call, other.ID)
 
-			outbox, err := d.try(entry)
+			outbox, err := d.try(call)
 			require.ErrorIs(t, err, ErrRefused)
 			statuses := only[Status](outbox["s"])
-			require.Len(t, statuses, len(entry.Accept.Launches))
+			require.Len(t, statuses, len(call.Launches))
 			assert.Equal(t, tt.state, statuses[0].State)
 			assert.Zero(t, d.alloc.Stats().Tasks)
 			for _, offer := range d.offers("f") {
-				assert.NotContains(t, entry.Accept.Offers, offer.ID, "it is spent")
+				assert.NotContains(t, call.Offers, offer.ID, "it is spent")
 			}
 		})
 	}
@@ -83,9 +83,9 @@ func TestAnotherFrameworksOfferStands(t *testing.T) {
 	d.must(subscription("f", "s", 0))
 	d.must(subscription("g", "z", 0))
 	offers := d.offers("f")
-	entry := launch(offers[0], "t", time.Hour)
-	entry.Accept.Framework = "g"
-	_, err := d.try(entry)
+	call := launch(offers[0], "t", time.Hour)
+	call.Framework = "g"
+	_, err := d.try(call)
 	require.ErrorIs(t, err, ErrRefused)
 	assert.Equal(t, offers, d.offers("f"))
 }
@@ -95,10 +95,10 @@ func TestFailoverTimeout(t *testing.T) {
 	d.must(subscription("f", "old", time.Minute))
 	d.must(launch(d.offers("f")[0], "t", time.Hour))
 	d.must(subscription("f", "new", time.Minute))
-	d.must(Entry{Disconnect: &Disconnect{"f", "old"}})
+	d.must(Disconnect{"f", "old"})
 	assert.NotEmpty(t, d.offers("f"), "the end of the old stream means nothing")
 
-	d.must(Entry{Disconnect: &Disconnect{"f", "new"}})
+	d.must(Disconnect{"f", "new"})
 	assert.Empty(t, d.offers("f"))
 	d.wait(time.Minute - 1)
 	assert.Equal(t, 1, d.alloc.Stats().Tasks)
@@ -115,7 +115,7 @@ func TestNewLeader(t *testing.T) {
 	before := d.alloc.Stats()
 
 	d.clock = d.clock.Add(-time.Minute) // Its clock is behind.
-	assert.Equal(t, Outbox{"s": {Closed{}}}, d.must(Entry{Lead: &Lead{Agents: 1}}))
+	assert.Equal(t, Outbox{"s": {Closed{}}}, d.must(Lead{Agents: 1}))
 	after := d.alloc.Stats()
 	assert.Greater(t, after.Epoch, before.Epoch)
 	assert.Zero(t, after.Offers)
@@ -129,10 +129,8 @@ func TestRestartWithoutStateRepeatsNoOfferID(t *testing.T) {
 	first := newDriver(t, 1)
 	first.must(subscription("f", "s", 0))
 
-	fresh, err := New()
-	require.NoError(t, err)
-	second := &driver{State: fresh, t: t, clock: first.clock.Add(time.Millisecond)}
-	second.must(Entry{Lead: &Lead{Agents: 1, Resources: first.offers("f")[0].Resources}})
+	second := &driver{t: t, clock: first.clock.Add(time.Millisecond), replica: new(Replica)}
+	second.elect(Lead{Agents: 1, Resources: first.offers("f")[0].Resources})
 	second.must(subscription("f", "s", 0))
 	assert.NotEqual(t, first.offers("f")[0].ID, second.offers("f")[0].ID)
 }
@@ -141,6 +139,6 @@ func TestDeclineSkipsStaleAndRepeatedOffers(t *testing.T) {
 	d := newDriver(t, 1)
 	d.must(subscription("f", "s", 0))
 	id := d.offers("f")[0].ID
-	d.must(Entry{Decline: &allocator.Decline{Framework: "f", Offers: []allocator.OfferID{{}, id, id}}})
+	d.must(Decline{Framework: "f", Offers: []allocator.OfferID{{}, id, id}})
 	assert.Empty(t, d.offers("f"))
 }

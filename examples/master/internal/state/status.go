@@ -51,13 +51,14 @@ func (s *State) report(f *framework, t *task, state TaskState) {
 	status := Status{Task: t.ID, Agent: t.Agent, State: state, Time: s.now}
 	status.UUID = uuidOf(fmt.Sprint(globalID(f.ID, t.ID), state, s.now.UnixNano()))
 	t.Pending = append(t.Pending, status)
+	s.touch(f, t)
 	if len(t.Pending) == 1 {
 		s.send(f, status)
 	}
 }
 
-// uuidOf returns a UUID of the random form, drawn from the seed so that every
-// node draws the same.
+// uuidOf returns a UUID of the random form, drawn from the seed so that a
+// replay draws the same.
 func uuidOf(seed string) []byte {
 	sum := sha256.Sum256([]byte(seed))
 	sum[6] = sum[6]&0x0f | 0x40 // the version
@@ -65,7 +66,7 @@ func uuidOf(seed string) []byte {
 	return sum[:16]
 }
 
-func (s *State) acknowledge(call Acknowledge) error {
+func (call Acknowledge) apply(s *State) error {
 	f, err := s.framework(call.Framework)
 	if err != nil {
 		return err
@@ -75,6 +76,7 @@ func (s *State) acknowledge(call Acknowledge) error {
 		return nil // A status that was sent twice is acknowledged twice.
 	}
 	t.Pending = t.Pending[1:]
+	s.touch(f, t)
 	if len(t.Pending) > 0 {
 		s.send(f, t.Pending[0])
 	} else if !t.running() {
@@ -98,21 +100,40 @@ func (s *State) Unacknowledged(id allocator.FrameworkID) []Status {
 	return waiting
 }
 
-// Reconcile returns a status for each of the tasks or, given none, for each task
+// Resend sends again the statuses from before a time that are not acknowledged.
+type Resend struct {
+	Framework allocator.FrameworkID
+	Before    time.Time
+}
+
+func (call Resend) apply(s *State) error {
+	for _, status := range s.Unacknowledged(call.Framework) {
+		if !status.Time.After(call.Before) {
+			s.send(s.frameworks[call.Framework], status)
+		}
+	}
+	return nil
+}
+
+// Reconcile sends a status for each of the tasks or, given none, for each task
 // of the framework.
-func (s *State) Reconcile(id allocator.FrameworkID, tasks []TaskID) []Status {
-	f, ok := s.frameworks[id]
-	if !ok {
-		return nil
+type Reconcile struct {
+	Framework allocator.FrameworkID
+	Tasks     []TaskID
+}
+
+func (call Reconcile) apply(s *State) error {
+	f, err := s.framework(call.Framework)
+	if err != nil {
+		return err
 	}
-	if len(tasks) == 0 {
-		tasks = slices.Sorted(maps.Keys(f.Tasks))
+	if len(call.Tasks) == 0 {
+		call.Tasks = slices.Sorted(maps.Keys(f.Tasks))
 	}
-	statuses := make([]Status, len(tasks))
-	for i, taskID := range tasks {
-		statuses[i] = s.reconciled(f, taskID)
+	for _, id := range call.Tasks {
+		s.send(f, s.reconciled(f, id))
 	}
-	return statuses
+	return nil
 }
 
 // reconciled never runs ahead of the statuses that have been sent, so that a

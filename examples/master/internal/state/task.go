@@ -17,9 +17,14 @@ func globalID(f allocator.FrameworkID, t TaskID) allocator.TaskID {
 	return allocator.TaskID(string(f) + "/" + string(t))
 }
 
-func localID(id allocator.TaskID) TaskID {
-	_, local, _ := strings.Cut(string(id), "/")
-	return TaskID(local)
+// find returns nil if there is no such task.
+func (s *State) find(id allocator.TaskID) (*framework, *task) {
+	owner, local, _ := strings.Cut(string(id), "/")
+	f, ok := s.frameworks[allocator.FrameworkID(owner)]
+	if !ok {
+		return nil, nil
+	}
+	return f, f.Tasks[TaskID(local)]
 }
 
 // A task is kept until its last status is acknowledged. It holds resources only
@@ -40,7 +45,7 @@ type Kill struct {
 	Task      TaskID                `json:"task"`
 }
 
-func (s *State) kill(call Kill) error {
+func (call Kill) apply(s *State) error {
 	f, err := s.framework(call.Framework)
 	if err != nil {
 		return err

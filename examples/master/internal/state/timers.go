@@ -16,7 +16,7 @@ type timer struct {
 	task      TaskID
 }
 
-// timers are in a total order, so that every node fires them alike.
+// timers are in a total order, so that a replay fires them alike.
 type timers = *btree.BTreeG[timer]
 
 func newTimers() timers {
@@ -34,7 +34,7 @@ func (s *State) fireTimers() {
 	for due, ok := s.timers.Min(); ok && !due.at.After(s.now); due, ok = s.timers.Min() {
 		f := s.frameworks[due.framework]
 		if due.task == "" {
-			must(s.teardown(f.ID))
+			must(Teardown{f.ID}.apply(s))
 		} else {
 			s.stop(f, f.Tasks[due.task], Finished)
 		}
