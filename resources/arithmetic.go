@@ -18,15 +18,17 @@ func seek(items []Item, target Item) (rest []Item, found bool) {
 	return nil, false
 }
 
-// Equal reports whether r and o hold the same items. It does not allocate.
+// Equal reports whether r and o hold the same items, and mount their volumes
+// alike. It does not allocate.
 func (r Resources) Equal(o Resources) bool {
 	return r.same(o) || slices.EqualFunc(r.items, o.items, func(a, b Item) bool {
-		return a.size == b.size && compare(a, b) == 0 && a.contains(b)
+		return a.size == b.size && compare(a, b) == 0 && a.contains(b) && mountedAlike(a, b)
 	})
 }
 
 // Contains reports whether r holds all of o. A volume or mount disk is held
-// only at its exact size. Contains does not allocate.
+// only at its exact size, and a volume whatever its mode or container path.
+// Contains does not allocate.
 func (r Resources) Contains(o Resources) bool {
 	if r.same(o) {
 		return true
@@ -43,8 +45,8 @@ func (r Resources) Contains(o Resources) bool {
 }
 
 // Add returns r and o together. Ranges and sets unite, and a shared volume that
-// is in both counts once. Add fails if a name's total overflows, if a name has
-// two kinds, or if any other volume or a mount disk is in both.
+// is in both counts once, mounted as in r. Add fails if a name's total overflows,
+// if a name has two kinds, or if any other volume or a mount disk is in both.
 func (r Resources) Add(o Resources) (Resources, error) {
 	switch {
 	case r.IsEmpty():
@@ -106,7 +108,8 @@ func (r Resources) Without(o Resources) Resources {
 	return bundle(out)
 }
 
-// Intersect returns the largest bundle that both r and o contain.
+// Intersect returns the largest bundle that both r and o contain. Its volumes
+// are mounted as in r.
 func (r Resources) Intersect(o Resources) Resources {
 	if r.same(o) {
 		return r

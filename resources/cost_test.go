@@ -25,6 +25,7 @@ var (
 func operations() []operation {
 	const text = "cpus:8;cpus(eng):4;disk:4096;mem:16384;ports:[80-80,31000-32000]"
 	agent, twin, task := parse(text), parse(text), parse("cpus:1;mem:512")
+	port, otherPort := parse("ports:[31500-31500]"), parse("ports:[443-443]")
 	minimum := quantities("cpus:0.01;ports:2")
 	return []operation{
 		{"Add/empty", 0, func() { bundleSink, _ = agent.Add(resources.Resources{}) }},
@@ -46,6 +47,9 @@ func operations() []operation {
 		{"Sub", 1, func() { bundleSink, _ = agent.Sub(task) }},
 		{"Filter/some", 1, func() { bundleSink = agent.Filter(resources.Item.Plain) }},
 		{"Take", 2, func() { bundleSink, _, _ = agent.Take(task) }},
+		{"Add/port", 2, func() { bundleSink, _ = agent.Add(otherPort) }},
+		{"Sub/port", 2, func() { bundleSink, _ = agent.Sub(port) }},
+		{"TakePorts", 4, func() { bundleSink, _, _ = agent.TakePorts(2) }},
 	}
 }
 

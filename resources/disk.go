@@ -18,7 +18,8 @@ type Source struct {
 	Mount bool `json:"mount,omitempty"`
 }
 
-// Volume is disk space whose data outlives the tasks that use it.
+// Volume is disk space whose data outlives the tasks that use it. ContainerPath
+// and ReadOnly say how a task mounts it, and not which volume it is.
 type Volume struct {
 	_ [0]func()
 
@@ -102,6 +103,9 @@ func (r Resources) WithoutVolumes() (Resources, error) {
 		return it.edit(func(t *traits) { t.volume, t.shared = nil, false }), nil
 	})
 }
+
+// mountedAlike tells apart items that compare equal.
+func mountedAlike(a, b Item) bool { return a.traits().text == b.traits().text }
 
 // duplicate is the error for meeting an indivisible item a second time.
 func (it Item) duplicate() error {

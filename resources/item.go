@@ -67,7 +67,7 @@ func Ranges(name string, ranges ...Range) Item {
 		it.size = uncountable
 		return it
 	}
-	return it.withSpans(newSpans(slices.Clone(ranges)))
+	return it.withSpans(newSpans(append(make(spans, 0, fewRanges), ranges...)))
 }
 
 func (r Range) reversed() bool { return r.Begin > r.End }
@@ -119,11 +119,6 @@ func (it Item) details() *detail {
 
 func (it Item) traits() *traits { return it.details().traits }
 
-func (it Item) withSpans(s spans) Item {
-	it.size, it.detail = s.size(), &detail{kind: KindRanges, traits: it.traits(), spans: s}
-	return it
-}
-
 func (it Item) withMembers(m members) Item {
 	it.size, it.detail = Amount(len(m))*Unit, &detail{kind: KindSet, traits: it.traits(), members: m}
 	return it
@@ -162,8 +157,8 @@ func (it Item) validateValue() error {
 	return nil
 }
 
-// compare gives the canonical order. It ignores values, so items that compare
-// equal are portions of the same thing.
+// compare gives the canonical order. It ignores values, and how a volume is
+// mounted, so items that compare equal are portions of the same thing.
 func compare(a, b Item) int {
 	if a.name != b.name {
 		return strings.Compare(a.name, b.name)
@@ -171,7 +166,11 @@ func compare(a, b Item) int {
 	if a.detail == b.detail {
 		return 0
 	}
-	return cmp.Or(cmp.Compare(a.Kind(), b.Kind()), a.traits().compare(b.traits()))
+	x, y := a.details(), b.details()
+	if x.kind != y.kind {
+		return cmp.Compare(x.kind, y.kind)
+	}
+	return x.traits.compare(y.traits)
 }
 
 // The methods below take two items of one name and kind, and keep the traits of
@@ -195,7 +194,7 @@ func (it Item) plus(o Item) (Item, error) {
 	case !it.Divisible():
 		return Item{}, it.duplicate()
 	case it.Kind() == KindRanges:
-		it = it.withSpans(it.detail.spans.union(o.detail.spans))
+		it = it.plusSpans(o.detail.spans)
 	case it.Kind() == KindSet:
 		it = it.withMembers(it.detail.members.union(o.detail.members))
 	default:
@@ -216,7 +215,7 @@ func (it Item) without(o Item) Item {
 	case !it.Divisible():
 		return it
 	case it.Kind() == KindRanges:
-		return it.withSpans(it.detail.spans.without(o.detail.spans))
+		return it.withoutSpans(o.detail.spans)
 	case it.Kind() == KindSet:
 		return it.withMembers(it.detail.members.without(o.detail.members))
 	}
@@ -225,14 +224,15 @@ func (it Item) without(o Item) Item {
 
 func (it Item) intersect(o Item) Item {
 	switch {
-	case !it.Divisible() && it.size != o.size:
+	case o.size == 0, !it.Divisible() && it.size != o.size:
 		return Item{}
 	case it.Kind() == KindScalar:
 		return it.WithAmount(min(it.size, o.size))
 	case o.contains(it):
 		return it
 	case it.Kind() == KindRanges:
-		return it.withSpans(it.detail.spans.intersect(o.detail.spans))
+		_, near, _ := it.detail.spans.around(o.detail.spans)
+		return it.withSpans(appendIntersection(make(spans, 0, fewRanges), near, o.detail.spans))
 	}
 	return it.withMembers(it.detail.members.intersect(o.detail.members))
 }

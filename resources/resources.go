@@ -11,7 +11,8 @@ import (
 //
 // Items are sorted by name and then by role, unreserved first. None is empty,
 // and those that differ only in value are merged. Items that differ in anything
-// else, such as a reservation, never stand in for each other.
+// else, such as a reservation, never stand in for each other. Only a volume's
+// mode and container path are no part of which item it is.
 type Resources struct {
 	items []Item // nil if empty
 }
@@ -89,6 +90,9 @@ func sum(items []Item) (Item, error) {
 	right, err := sum(items[len(items)/2:])
 	if err != nil {
 		return Item{}, err
+	}
+	if !mountedAlike(left, right) {
+		return Item{}, left.duplicate() // merging them would drop one mount in silence
 	}
 	return left.plus(right)
 }

@@ -14,8 +14,8 @@ const portsName = "ports"
 // revocable, matches only exactly that. Any other matches its name under any
 // reservation, the most refined first and unreserved last, but never a volume
 // or a revocable item. It draws on mount disks only if nothing else will do,
-// and takes them whole, so taken can exceed the shape. A shared volume that is
-// taken also stays in rest.
+// and takes them whole, so taken can exceed the shape. A volume is taken with
+// the shape's mode and container path. A shared one also stays in rest.
 //
 // If r is too small, nothing is taken, rest is r, and err is a [*Shortfall].
 func (r Resources) Take(shape Resources) (taken, rest Resources, err error) {
@@ -45,14 +45,17 @@ func (r Resources) TakePorts(n int, named ...uint64) (taken, rest Resources, err
 	case Amount(n) > maxAmount/Unit-Amount(len(named)):
 		return Resources{}, r, fmt.Errorf("%d ports: %w", n, errOverflow)
 	}
-	ranges := make([]Range, len(named))
-	for i, port := range named {
-		ranges[i] = Range{port, port}
+	want := Item{name: portsName}
+	if len(named) > 0 {
+		ranges := make([]Range, len(named))
+		for i, port := range named {
+			ranges[i] = Range{port, port}
+		}
+		want = Ranges(portsName, ranges...)
 	}
-	want := Ranges(portsName, ranges...)
 	stock := r.lots(make([]lot, 0, smallBundle))
 	ports, _ := cutLots(stock, portsName, KindRanges)
-	short := takeDivisible(ports, want) + takeAnyPorts(ports, Amount(n)*Unit, want.detail.spans)
+	short := takeDivisible(ports, want) + takeAnyPorts(ports, Amount(n)*Unit, want.details().spans)
 	var missing amounts
 	if short > 0 {
 		missing = amounts{{portsName, short}}
@@ -93,6 +96,15 @@ func (l *lot) take(want Item) Item {
 	if part.size == 0 {
 		return Item{}
 	}
+	if part.traits().volume != nil {
+		part = want // mounted as the taker asks
+	}
+	l.move(part)
+	return part
+}
+
+// move moves a part that is left.
+func (l *lot) move(part Item) {
 	if !part.Shared() {
 		l.left = l.left.without(part)
 	}
@@ -101,7 +113,6 @@ func (l *lot) take(want Item) Item {
 	} else {
 		l.taken = l.whole.without(l.left)
 	}
-	return part
 }
 
 func (r Resources) settle(stock []lot, missing amounts) (taken, rest Resources, err error) {
@@ -227,9 +238,19 @@ func takeAnyPorts(lots []lot, need Amount, chosen spans) (short Amount) {
 			break
 		}
 		l := &lots[i]
-		free := l.left.detail.spans.without(chosen).lowest(uint64(need / Unit))
-		need -= l.take(l.left.withSpans(free)).size
-		chosen = chosen.union(free)
+		free := l.left.detail.spans
+		if len(chosen) > 0 {
+			free = appendDifference(nil, free, chosen)
+		}
+		lowest := appendLowest(make(spans, 0, fewRanges), free, uint64(need/Unit))
+		if len(lowest) == 0 {
+			continue
+		}
+		part := l.left.withSpans(lowest)
+		l.move(part)
+		if need -= part.size; need > 0 {
+			chosen = appendUnion(nil, chosen, lowest)
+		}
 	}
 	return need
 }

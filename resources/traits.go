@@ -18,6 +18,7 @@ type traits struct {
 	role     Role
 	volumeID string
 	text     string // canonical, and so equal only for equal traits
+	identity string // the text without a volume's mode and container path
 	err      error  // what New will say against them
 }
 
@@ -48,6 +49,12 @@ func (t *traits) derive() {
 		t.volumeID = t.volume.ID
 	}
 	t.text, t.err = string(t.appendText(nil)), t.validate()
+	t.identity = t.text
+	if t.volume != nil {
+		unmounted := *t
+		unmounted.volume = &Volume{ID: t.volume.ID, Principal: t.volume.Principal}
+		t.identity = string(unmounted.appendText(nil))
+	}
 }
 
 func (t *traits) validate() error {
@@ -68,13 +75,13 @@ func (t *traits) validate() error {
 // compare puts the volumes of one role and ID side by side, where a repeat is
 // easy to find.
 func (t *traits) compare(o *traits) int {
-	if t.text == o.text {
+	if t == o || t.identity == o.identity {
 		return 0
 	}
 	return cmp.Or(
 		cmp.Compare(t.role, o.role),
 		strings.Compare(t.volumeID, o.volumeID),
-		strings.Compare(t.text, o.text),
+		strings.Compare(t.identity, o.identity),
 	)
 }
 
