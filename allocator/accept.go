@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tender/tender/resources"
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/timers"
 )
 
 // Accept uses up offers: it applies the operations, charges the tasks, and frees
@@ -18,7 +19,7 @@ func (a *Allocator) Accept(call Accept) error {
 	if err != nil {
 		return err
 	}
-	d := &a.scratch.deal
+	d := &a.answer
 	defer d.reset()
 	if err := d.gather(a, f, call.Offers); err != nil {
 		return err
@@ -27,7 +28,7 @@ func (a *Allocator) Accept(call Accept) error {
 		return err
 	}
 	a.counters.OffersAccepted += uint64(len(d.offers))
-	tasks := a.strike(d, &call)
+	tasks := a.applyAnswer(d, &call)
 	a.bind(f, tasks, d.conversions)
 	a.settle()
 	return nil
@@ -40,7 +41,7 @@ func (a *Allocator) Decline(call Decline) error {
 	if err != nil {
 		return err
 	}
-	d := &a.scratch.deal
+	d := &a.answer
 	defer d.reset()
 	if err := d.gather(a, f, call.Offers); err != nil {
 		return err
@@ -52,10 +53,10 @@ func (a *Allocator) Decline(call Decline) error {
 	}
 	a.refuse(d, call.Refuse)
 	for _, o := range d.offers {
-		ag := o.agent
+		ag := o.Agent
 		a.unused(o)
-		a.discharge(o)
-		a.freed(ag)
+		a.state.DischargeOffer(o)
+		a.state.Freed(ag)
 	}
 	for _, j := range d.gangs {
 		a.rescindGang(j, CauseGangBroken)
@@ -65,41 +66,39 @@ func (a *Allocator) Decline(call Decline) error {
 }
 
 // answered forgives a framework its expired leases and rejected accepts.
-func (a *Allocator) answered(f *framework) { f.backoff.failures = 0 }
+func (a *Allocator) answered(f *cluster.Framework) { f.Backoff.Failures = 0 }
 
 // refuse makes filters of what is left in the deal's pools.
-func (a *Allocator) refuse(d *deal, period Period) {
-	length := period.Or(defaultRefusal)
+func (a *Allocator) refuse(d *answer, period Period) {
+	length := period.Or(cluster.DefaultRefusal)
 	if length == 0 {
 		return
 	}
-	until := a.now.Add(max(length, time.Second))
+	until := a.state.Now.Add(max(length, time.Second))
 	for _, p := range d.pools {
-		if left := p.left.Filter(unshared); !left.IsEmpty() {
-			a.refusals.Add(p.agent, &p.agent.filters, &p.client.filters, left, until)
-			a.news.rejudge = a.news.rejudge || p.agent.outlook != nil // a berth there may be refused too
+		if left := p.left.Filter(cluster.Unshared); !left.IsEmpty() {
+			a.state.Refusals.Add(p.agent, &p.agent.Filters, &p.client.Filters, left, until)
+			a.state.News.Rejudge = a.state.News.Rejudge || p.agent.Claims != nil // a berth there may be refused too
 		}
 	}
 }
 
-func unshared(item resources.Item) bool { return !item.Shared() }
-
-// strike carries out a deal that has been checked, and returns its tasks.
-func (a *Allocator) strike(d *deal, call *Accept) []*task {
-	a.expectTasks(a.offers.live)
+// applyAnswer carries out a deal that has been checked, and returns its tasks.
+func (a *Allocator) applyAnswer(d *answer, call *Accept) []*cluster.Task {
+	a.state.ExpectTasks(a.state.Offers.Live)
 	a.refuse(d, call.Refuse)
-	a.news.changed = true // reclaim no longer has these offers to count on
+	a.state.News.Changed = true // reclaim no longer has these offers to count on
 	for i := range d.parts {
 		p := &d.parts[i]
 		p.task = a.newTask(&call.Tasks[i])
 		o := p.offer
-		p.task.holding = holding{agent: o.agent, client: o.client, bundle: p.bundle, request: p.request, won: o.won, due: never}
-		p.task.inherit()
+		p.task.Holding = cluster.Holding{Agent: o.Agent, Client: o.Client, Bundle: p.bundle, Request: p.request, Won: o.Won, Due: timers.Never}
+		p.task.Inherit()
 		d.tasks = append(d.tasks, p.task)
 		// The task is listed before its offer goes, so that its neighbours never seem to leave.
-		a.enlist(p.task)
+		a.state.FileTask(p.task)
 		a.joinGroupOf(d, p, call.Group)
-		o.agent.spurned, o.used = 0, true
+		o.Agent.Declines, o.Used = 0, true
 	}
 	for _, o := range d.offers {
 		a.consume(o, d.exact)
@@ -116,27 +115,27 @@ func (a *Allocator) strike(d *deal, call *Accept) []*task {
 }
 
 // consume ends an accepted offer. If exact, a task takes over its charge.
-func (a *Allocator) consume(o *offer, exact bool) {
-	if !o.used {
+func (a *Allocator) consume(o *cluster.Offer, exact bool) {
+	if !o.Used {
 		a.unused(o)
 	}
 	if !exact {
-		a.discharge(o)
+		a.state.DischargeOffer(o)
 		return
 	}
-	if r := o.request; r != nil {
-		a.inhabit(o.agent, r, r.spec.Labels, -1)
+	if r := o.Request; r != nil {
+		a.state.AddNeighbor(o.Agent, r, r.Spec.Labels, -1)
 	}
-	a.unlink(o)
+	a.state.UnlinkOffer(o)
 }
 
 // recharge converts the resources of discharged offers, and charges the tasks.
-func (a *Allocator) recharge(d *deal) {
+func (a *Allocator) recharge(d *answer) {
 	for i := range d.conversions {
 		a.convert(&d.conversions[i])
 	}
 	for _, t := range d.tasks {
-		a.ledger.Charge(&t.agent.Agent, &t.client.Account, t.bundle)
+		a.state.Ledger.Charge(&t.Agent.Agent, &t.Client.Account, t.Bundle)
 	}
 	if a.hooks.binding() && len(d.tasks) > 0 {
 		for i := range d.conversions {
@@ -144,27 +143,27 @@ func (a *Allocator) recharge(d *deal) {
 		}
 	}
 	for _, p := range d.pools {
-		a.freed(p.agent)
+		a.state.Freed(p.agent)
 	}
 	for _, c := range d.conversions {
 		a.rescindDestroyed(c)
 	}
 }
 
-func (a *Allocator) joinGroupOf(d *deal, p *part, all bool) {
-	key := p.offer.gang()
+func (a *Allocator) joinGroupOf(d *answer, p *part, all bool) {
+	key := p.offer.Gang()
 	if all {
 		key = nil
 	} else if key == nil {
 		return
 	}
 	if d.groups == nil {
-		d.groups = map[*job]*group{}
+		d.groups = map[*cluster.Job]*cluster.Group{}
 	}
 	if d.groups[key] == nil {
-		d.groups[key] = a.newGroup(p.offer.client)
+		d.groups[key] = a.state.NewGroup(p.offer.Client)
 	}
-	a.joinGroup(p.task, d.groups[key])
+	a.state.JoinGroup(p.task, d.groups[key])
 }
 
 func staleOffer(id OfferID) error {

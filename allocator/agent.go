@@ -3,43 +3,18 @@ package allocator
 import (
 	"fmt"
 
-	"github.com/tender/tender/allocator/internal/capacity"
 	"github.com/tender/tender/allocator/internal/census"
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/ledger"
-	"github.com/tender/tender/allocator/internal/list"
-	"github.com/tender/tender/allocator/internal/refusals"
-	"github.com/tender/tender/allocator/internal/throttle"
 	"github.com/tender/tender/resources"
 )
-
-// An agent's fields are in the order that keeps those of a whole offer together in memory.
-type agent struct {
-	census.Host
-	active, hasGPUs, removed bool
-	rest                     rest
-	// spurned counts the whole offers of it turned down since one was last used.
-	spurned int
-	upkeep  *upkeep // nil if it was never tainted, drained or given a window
-	filters refusals.Agent[agent]
-	held    []*heldSpace
-	offers  list.List[offer]
-	ledger.Agent
-
-	seq            uint64
-	tasks          list.List[task]
-	dated          int // tasks that are due at some time
-	outlook        *outlook
-	zone           *throttle.Zone[agent]
-	entry          capacity.Entry[agent]
-	link, restLink list.Link[agent]
-}
 
 // AddAgent adds an active agent. The ID of a removed agent may come back, as a new one.
 func (a *Allocator) AddAgent(spec Agent) error {
 	if a.inHook {
 		return ErrInHook
 	}
-	if a.agents[spec.ID] != nil {
+	if a.state.Agents[spec.ID] != nil {
 		return fmt.Errorf("agent %q: %w", spec.ID, ErrExists)
 	}
 	total, err := a.checkAgent(spec, nil)
@@ -51,7 +26,7 @@ func (a *Allocator) AddAgent(spec Agent) error {
 }
 
 // checkAgent returns the total of an agent that is to be added, or to replace old.
-func (a *Allocator) checkAgent(spec Agent, old *agent) (*bundle, error) {
+func (a *Allocator) checkAgent(spec Agent, old *cluster.Agent) (*ledger.Bundle, error) {
 	if err := checkID("agent", spec.ID); err != nil {
 		return nil, err
 	}
@@ -59,79 +34,34 @@ func (a *Allocator) checkAgent(spec Agent, old *agent) (*bundle, error) {
 	if err != nil {
 		return nil, fmt.Errorf("agent %q: %w", spec.ID, err)
 	}
-	var replaced *bundle
+	var replaced *ledger.Bundle
 	if old != nil {
 		replaced = old.Total
 	}
-	if name, overflows := a.ledger.Overflows(total, replaced); overflows {
+	if name, overflows := a.state.Ledger.Overflows(total, replaced); overflows {
 		return nil, fmt.Errorf("agent %q: %w: the cluster's total of %s would overflow", spec.ID, ErrLimit, name)
 	}
 	return total, nil
 }
 
 // totalOf lets agents of one model, which tend to arrive together, share a bundle.
-func (a *Allocator) totalOf(r resources.Resources) (*bundle, error) {
-	if last := a.fleet.Last(); last != nil && last.Total.Resources.Equal(r) {
+func (a *Allocator) totalOf(r resources.Resources) (*ledger.Bundle, error) {
+	if last := a.state.AgentList.Last(); last != nil && last.Total.Resources.Equal(r) {
 		return last.Total, nil
 	}
-	if err := a.admit(r); err != nil {
+	if err := a.state.AdmitResources(r); err != nil {
 		return nil, err
 	}
-	return a.ledger.Bundle(r), nil
+	return a.state.Ledger.Bundle(r), nil
 }
 
-func (a *Allocator) addAgent(spec Agent, total *bundle) *agent {
-	ag := &agent{Host: census.Host{ID: spec.ID, Attributes: spec.Attributes}, seq: a.nextSeq(), active: true}
-	a.fileAgent(ag, total)
-	if a.recovering && len(a.agents) >= a.settings.quorum {
+func (a *Allocator) addAgent(spec Agent, total *ledger.Bundle) *cluster.Agent {
+	ag := &cluster.Agent{Host: census.Host{ID: spec.ID, Attributes: spec.Attributes}, Seq: a.state.NextSeq(), Active: true}
+	a.state.FileAgent(ag, total)
+	if a.recovering && len(a.state.Agents) >= a.state.Settings.Quorum {
 		a.endRecovery()
 	}
 	return ag
-}
-
-func (a *Allocator) fileAgent(ag *agent, total *bundle) {
-	a.agents[ag.ID] = ag
-	a.fleet.Push(&ag.link, ag)
-	a.directory.add(ag)
-	a.index.Add(&ag.entry, ag, &ag.FreeScalars, ag.seq)
-	a.joinZone(ag)
-	a.setTotal(ag, total)
-}
-
-func (a *Allocator) setTotal(ag *agent, total *bundle) {
-	// The new total is counted first, so that the index's scale does not dip.
-	a.index.Count(total.Scalars, 1)
-	if ag.Total != nil {
-		a.index.Count(ag.Total.Scalars, -1)
-	}
-	a.ledger.SetTotal(&ag.Agent, total)
-	gpus, known := a.ledger.Names.Index("gpus")
-	ag.hasGPUs = known && total.Scalars.At(gpus) > 0
-	a.reshaped(ag)
-}
-
-// reshaped follows any change in which tasks an agent could take when empty.
-func (a *Allocator) reshaped(ag *agent) {
-	a.demand.clusterChanged = true
-	a.news.rejudge = a.news.rejudge || ag.outlook != nil
-	a.reopen(ag)
-}
-
-// reopen has the next round look at an agent again.
-func (a *Allocator) reopen(ag *agent) {
-	a.index.Grow(&ag.entry)
-	ag.recountHeld()
-	a.whole.wake(ag)
-	a.news.replan = true
-	a.ease()
-}
-
-// freed follows the return of resources to an agent. Claims get them first.
-func (a *Allocator) freed(ag *agent) {
-	if ag.outlook != nil {
-		a.credit(ag, a.claims.favored)
-	}
-	a.reopen(ag)
 }
 
 // UpdateAgent replaces an agent's resources and attributes, and rescinds its
@@ -150,41 +80,24 @@ func (a *Allocator) UpdateAgent(spec Agent) error {
 	if err != nil {
 		return err
 	}
-	a.rescindAll(&ag.offers, CauseAgentChanged)
-	if !ag.onlyGrows(spec) {
+	a.rescindAll(&ag.Offers, CauseAgentChanged)
+	if !onlyGrows(ag, spec) {
 		a.clearAgent(ag, CauseAgentChanged)
 	}
-	a.updateAgent(ag, spec, total)
-	a.freed(ag)
+	a.state.UpdateAgent(ag, spec.Attributes, total)
+	a.state.Freed(ag)
 	a.settle()
 	return nil
 }
 
-func (a *Allocator) updateAgent(ag *agent, spec Agent, total *bundle) {
-	if !ag.Attributes.Equal(spec.Attributes) {
-		for t := range ag.tasks.All() {
-			a.inhabit(ag, t.request, t.labels, -1)
-		}
-		a.directory.remove(ag)
-		ag.Attributes = spec.Attributes
-		a.directory.add(ag)
-		a.refusals.ClearAgent(&ag.filters) // a framework may have refused it for its attributes
-		a.joinZone(ag)
-		for t := range ag.tasks.All() {
-			a.inhabit(ag, t.request, t.labels, 1)
-		}
-	}
-	a.setTotal(ag, total)
-}
-
-func (ag *agent) onlyGrows(next Agent) bool {
+func onlyGrows(ag *cluster.Agent, next Agent) bool {
 	return ag.Attributes.Equal(next.Attributes) && next.Resources.Contains(ag.Total.Resources)
 }
 
 // clearAgent ends all that depends on an agent's total, but for running tasks.
-func (a *Allocator) clearAgent(ag *agent, cause Cause) {
-	a.endClaimsOn(ag)
-	a.rescindAll(&ag.offers, cause)
+func (a *Allocator) clearAgent(ag *cluster.Agent, cause Cause) {
+	a.state.EndClaimsOn(ag)
+	a.rescindAll(&ag.Offers, cause)
 	a.rejectOn(ag, cause)
 }
 
@@ -196,21 +109,21 @@ func (a *Allocator) RemoveAgent(id resources.AgentID) error {
 		return err
 	}
 	a.clearAgent(ag, CauseAgentRemoved)
-	a.lose(collect(&ag.tasks), CauseAgentRemoved)
-	a.dropUpkeep(ag)
-	a.leaveZone(ag)
-	a.refusals.ClearAgent(&ag.filters)
-	a.index.Count(ag.Total.Scalars, -1)
-	a.index.Remove(&ag.entry)
-	a.ledger.SetTotal(&ag.Agent, nil)
-	a.whole.forget(ag)
-	a.unhold(ag)
-	a.fleet.Remove(&ag.link)
-	a.directory.remove(ag)
-	delete(a.agents, id)
-	a.demand.clusterChanged, a.news.rejudge = true, true
-	a.ease()
-	a.news.replan = true
+	a.lose(cluster.Collect(&ag.Tasks), CauseAgentRemoved)
+	a.dropRestrictions(ag)
+	a.state.LeaveZone(ag)
+	a.state.Refusals.ClearAgent(&ag.Filters)
+	a.state.Index.Count(ag.Total.Scalars, -1)
+	a.state.Index.Remove(&ag.Entry)
+	a.state.Ledger.SetTotal(&ag.Agent, nil)
+	a.state.Resting.Forget(ag)
+	a.state.Unhold(ag)
+	a.state.AgentList.Remove(&ag.Link)
+	a.state.Directory.Remove(ag)
+	delete(a.state.Agents, id)
+	a.state.Demand.ClusterChanged, a.state.News.Rejudge = true, true
+	a.state.Ease()
+	a.state.News.Replan = true
 	a.settle()
 	return nil
 }
@@ -222,9 +135,9 @@ func (a *Allocator) DeactivateAgent(id resources.AgentID) error {
 	if err != nil {
 		return err
 	}
-	ag.active = false
-	a.rescindAll(&ag.offers, CauseAgentChanged)
-	a.reshaped(ag)
+	ag.Active = false
+	a.rescindAll(&ag.Offers, CauseAgentChanged)
+	a.state.Reshaped(ag)
 	a.settle()
 	return nil
 }
@@ -235,17 +148,17 @@ func (a *Allocator) ActivateAgent(id resources.AgentID) error {
 	if err != nil {
 		return err
 	}
-	ag.active = true
-	a.reshaped(ag)
+	ag.Active = true
+	a.state.Reshaped(ag)
 	return nil
 }
 
 // agent is the first step of every call about an agent.
-func (a *Allocator) agent(id resources.AgentID) (*agent, error) {
+func (a *Allocator) agent(id resources.AgentID) (*cluster.Agent, error) {
 	if a.inHook {
 		return nil, ErrInHook
 	}
-	if ag := a.agents[id]; ag != nil {
+	if ag := a.state.Agents[id]; ag != nil {
 		return ag, nil
 	}
 	return nil, notFound("agent", id)

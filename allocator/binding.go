@@ -4,28 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tender/tender/allocator/internal/list"
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/timers"
 )
-
-// A binding is an accept whose tasks are charged, but which hooks have yet to approve.
-type binding struct {
-	framework   *framework
-	tasks       []*task
-	conversions []conversion
-	// permitted says that the PreBind hooks have been asked.
-	permitted bool
-	waits     []*wait
-	link      list.Link[binding]
-}
-
-// A wait is a verdict that a hook has put off.
-type wait struct {
-	id      serial
-	binding *binding
-	hook    string
-	timer   timers.Timer[wait]
-}
 
 // A refusal is why an accept is rejected. The zero value is none.
 type refusal struct {
@@ -34,7 +15,7 @@ type refusal struct {
 }
 
 // bind takes the tasks of an accept through the hooks.
-func (a *Allocator) bind(f *framework, tasks []*task, conversions []conversion) {
+func (a *Allocator) bind(f *cluster.Framework, tasks []*cluster.Task, conversions []cluster.Conversion) {
 	if !a.hooks.binding() || len(tasks) == 0 {
 		a.launch(f, tasks)
 		return
@@ -55,32 +36,32 @@ func (a *Allocator) bind(f *framework, tasks []*task, conversions []conversion) 
 	}
 }
 
-func (a *Allocator) newBinding(f *framework, tasks []*task, conversions []conversion) *binding {
-	b := &binding{framework: f, tasks: tasks, conversions: conversions}
-	a.bindings.Push(&b.link, b)
+func (a *Allocator) newBinding(f *cluster.Framework, tasks []*cluster.Task, conversions []cluster.Conversion) *cluster.Binding {
+	b := &cluster.Binding{Framework: f, Tasks: tasks, Conversions: conversions}
+	a.state.Bindings.Push(&b.Link, b)
 	for _, t := range tasks {
-		t.binding = b
+		t.Binding = b
 	}
 	return b
 }
 
 // proceed goes on with a binding that waits for nothing.
-func (a *Allocator) proceed(b *binding) {
-	if !b.permitted {
-		b.permitted = true
+func (a *Allocator) proceed(b *cluster.Binding) {
+	if !b.Permitted {
+		b.Permitted = true
 		if !a.poll(b, a.hooks.preBind, func(h *Hook, view Binding) Verdict { return h.PreBind.PreBind(view) }) {
 			return
 		}
 	}
 	a.dissolve(b)
-	for _, c := range b.conversions {
-		a.freed(c.agent)
+	for _, c := range b.Conversions {
+		a.state.Freed(c.Agent)
 	}
-	a.launch(b.framework, b.tasks)
+	a.launch(b.Framework, b.Tasks)
 }
 
 // poll asks some hooks for their verdicts, and reports whether all allow at once.
-func (a *Allocator) poll(b *binding, hooks []*Hook, ask func(*Hook, Binding) Verdict) bool {
+func (a *Allocator) poll(b *cluster.Binding, hooks []*Hook, ask func(*Hook, Binding) Verdict) bool {
 	verdicts := make([]Verdict, len(hooks))
 	for i, h := range hooks {
 		if err := a.callOnce(h, b, func(view Binding) { verdicts[i] = ask(h, view) }); err != nil {
@@ -93,36 +74,36 @@ func (a *Allocator) poll(b *binding, hooks []*Hook, ask func(*Hook, Binding) Ver
 	}
 	for i, v := range verdicts {
 		if v.timeout != 0 {
-			w := &wait{id: serial{a.epoch, a.nextSeq()}, binding: b, hook: hooks[i].Name}
-			a.await(w, a.now.Add(v.timeout.Or(0)))
+			w := &cluster.Wait{ID: cluster.Serial{Epoch: a.state.Epoch, Seq: a.state.NextSeq()}, Binding: b, Hook: hooks[i].Name}
+			a.await(w, a.state.Now.Add(v.timeout.Or(0)))
 			a.emit(a.describeWait(w))
 		}
 	}
-	return len(b.waits) == 0
+	return len(b.Waits) == 0
 }
 
-func (a *Allocator) await(w *wait, deadline tick) {
-	a.waits[w.id.seq], w.binding.waits = w, append(w.binding.waits, w)
-	a.timers.waits.Set(&w.timer, w, deadline, w.id.seq)
+func (a *Allocator) await(w *cluster.Wait, deadline timers.Time) {
+	a.state.Waits[w.ID.Seq], w.Binding.Waits = w, append(w.Binding.Waits, w)
+	a.state.Timers.Waits.Set(&w.Timer, w, deadline, w.ID.Seq)
 }
 
-func (a *Allocator) describeWait(w *wait) *Wait {
-	e := &Wait{ID: WaitID{w.id}, Framework: w.binding.framework.spec.ID, Hook: w.hook, Deadline: a.timeOf(w.timer.At())}
-	for _, t := range w.binding.tasks {
-		e.Tasks = append(e.Tasks, t.id)
+func (a *Allocator) describeWait(w *cluster.Wait) *Wait {
+	e := &Wait{ID: WaitID{w.ID}, Framework: FrameworkID(w.Binding.Framework.Spec.ID), Hook: w.Hook, Deadline: a.state.TimeOf(w.Timer.At())}
+	for _, t := range w.Binding.Tasks {
+		e.Tasks = append(e.Tasks, TaskID(t.ID))
 	}
 	return e
 }
 
 // callOnce runs a hook on its own copy of a binding, and returns its panic.
-func (a *Allocator) callOnce(h *Hook, b *binding, run func(Binding)) error {
-	view := Binding{Framework: b.framework.spec.ID, Tasks: make([]TaskInfo, len(b.tasks))}
-	for i, t := range b.tasks {
+func (a *Allocator) callOnce(h *Hook, b *cluster.Binding, run func(Binding)) error {
+	view := Binding{Framework: FrameworkID(b.Framework.Spec.ID), Tasks: make([]TaskInfo, len(b.Tasks))}
+	for i, t := range b.Tasks {
 		view.Tasks[i] = a.describeTask(t)
 	}
 	err := a.call(func() { run(view) })
 	if err != nil {
-		a.reportPanic(h, b.framework, err)
+		a.reportPanic(h, b.Framework, err)
 	}
 	return err
 }
@@ -132,116 +113,116 @@ func (a *Allocator) Resolve(answer Resolution) error {
 	if a.inHook {
 		return ErrInHook
 	}
-	w := a.waits[answer.Wait.id.seq]
-	if w == nil || w.id != answer.Wait.id {
+	w := a.state.Waits[answer.Wait.id.Seq]
+	if w == nil || w.ID != answer.Wait.id {
 		return fmt.Errorf("wait %v: %w: it has been answered, or its accept was rejected", answer.Wait, ErrStale)
 	}
-	b := w.binding
+	b := w.Binding
 	a.endWait(w)
-	b.waits = slices.DeleteFunc(b.waits, func(other *wait) bool { return other == w })
+	b.Waits = slices.DeleteFunc(b.Waits, func(other *cluster.Wait) bool { return other == w })
 	if !answer.Allow {
-		a.reject(b, refusal{CauseHookRefused, w.hook, answer.Message})
-	} else if len(b.waits) == 0 {
+		a.reject(b, refusal{CauseHookRefused, w.Hook, answer.Message})
+	} else if len(b.Waits) == 0 {
 		a.proceed(b)
 	}
 	a.settle()
 	return nil
 }
 
-func (a *Allocator) endWait(w *wait) {
-	a.timers.waits.Stop(&w.timer)
-	delete(a.waits, w.id.seq)
+func (a *Allocator) endWait(w *cluster.Wait) {
+	a.state.Timers.Waits.Stop(&w.Timer)
+	delete(a.state.Waits, w.ID.Seq)
 }
 
-func (a *Allocator) dissolve(b *binding) {
-	a.bindings.Remove(&b.link)
-	for _, w := range b.waits {
+func (a *Allocator) dissolve(b *cluster.Binding) {
+	a.state.Bindings.Remove(&b.Link)
+	for _, w := range b.Waits {
 		a.endWait(w)
 	}
-	for _, t := range b.tasks {
-		t.binding = nil
+	for _, t := range b.Tasks {
+		t.Binding = nil
 	}
-	for _, c := range b.conversions {
-		c.agent.PutBack(c.kept)
-		a.reopen(c.agent)
+	for _, c := range b.Conversions {
+		c.Agent.PutBack(c.Kept)
+		a.state.Reopen(c.Agent)
 	}
 }
 
-func (a *Allocator) launch(f *framework, tasks []*task) {
+func (a *Allocator) launch(f *cluster.Framework, tasks []*cluster.Task) {
 	a.answered(f)
 	for _, t := range tasks {
-		t.started, t.checkpoint = a.now, a.now
-		a.run(t)
-		if r := t.request; r != nil && r.job != nil {
-			r.job.backoff.failures = 0
-			if t.won.claim != 0 {
-				r.job.claimBackoff.failures = 0
+		t.Started, t.Checkpoint = a.state.Now, a.state.Now
+		a.state.StartClocks(t)
+		if r := t.Request; r != nil && r.Job != nil {
+			r.Job.Backoff.Failures = 0
+			if t.Won.Claim != 0 {
+				r.Job.ClaimBackoff.Failures = 0
 			}
 		}
 		a.counters.TasksLaunched++
-		e := a.launchEvents.next()
-		e.Task, e.Framework, e.Role, e.Request = t.id, f.spec.ID, t.client.role, t.request.id()
-		e.Agent, e.Resources = t.agent.ID, t.bundle.Resources
+		e := a.launchEvents.Next()
+		e.Task, e.Framework, e.Role, e.Request = TaskID(t.ID), FrameworkID(f.Spec.ID), t.Client.Role, RequestID(t.Request.ID())
+		e.Agent, e.Resources = t.Agent.ID, t.Bundle.Resources
 		a.emit(e)
 	}
 }
 
 // reject undoes an accept, and has its requests pause before they are offered
 // again. If a hook refused, so does a framework that gets whole offers.
-func (a *Allocator) reject(b *binding, why refusal) {
+func (a *Allocator) reject(b *cluster.Binding, why refusal) {
 	for _, h := range slices.Backward(a.hooks.reserve) {
 		_ = a.callOnce(h, b, h.Reserve.Unreserve) // a panic has been reported, and the rest must still run
 	}
 	a.dissolve(b)
-	if f := b.framework; why.hook != "" && !f.spec.Sized {
+	if f := b.Framework; why.hook != "" && !f.Spec.Sized {
 		a.pause(f)
 	}
-	for _, t := range b.tasks {
+	for _, t := range b.Tasks {
 		a.counters.TasksRejected++
-		a.emit(&Rejected{Task: t.id, Framework: t.frameworkID(), Request: t.request.id(), Cause: why.cause, Hook: why.hook, Message: why.message})
-		if r := t.request; r != nil && r.job != nil && r.job.backoff.until <= a.now {
-			a.backOff(&r.job.backoff)
-			a.touchJob(r.job)
+		a.emit(&Rejected{Task: TaskID(t.ID), Framework: FrameworkID(t.FrameworkID()), Request: RequestID(t.Request.ID()), Cause: why.cause, Hook: why.hook, Message: why.message})
+		if r := t.Request; r != nil && r.Job != nil && r.Job.Backoff.Until <= a.state.Now {
+			a.state.BackOff(&r.Job.Backoff)
+			a.state.TouchJob(r.Job)
 		}
-		a.release(t, rejected)
+		a.release(t, Outcome(cluster.Rejected))
 	}
-	for _, c := range slices.Backward(b.conversions) {
+	for _, c := range slices.Backward(b.Conversions) {
 		a.revert(c)
-		a.freed(c.agent)
+		a.state.Freed(c.Agent)
 	}
 }
 
 // rejectOn rejects the accepts that involve an agent.
-func (a *Allocator) rejectOn(ag *agent, cause Cause) {
-	if a.bindings.Len() == 0 {
+func (a *Allocator) rejectOn(ag *cluster.Agent, cause Cause) {
+	if a.state.Bindings.Len() == 0 {
 		return
 	}
-	involved := map[*binding]bool{}
-	for t := range ag.tasks.All() {
-		involved[t.binding] = true
+	involved := map[*cluster.Binding]bool{}
+	for t := range ag.Tasks.All() {
+		involved[t.Binding] = true
 	}
-	for b := range a.bindings.All() {
-		if involved[b] || slices.ContainsFunc(b.conversions, func(c conversion) bool { return c.agent == ag }) {
+	for b := range a.state.Bindings.All() {
+		if involved[b] || slices.ContainsFunc(b.Conversions, func(c cluster.Conversion) bool { return c.Agent == ag }) {
 			a.reject(b, refusal{cause: cause})
 		}
 	}
 }
 
 // rejectIf rejects the accepts that have a task on an agent that it can no longer take.
-func (a *Allocator) rejectIf(ag *agent, cause Cause, unfit func(*task) bool) {
-	if a.bindings.Len() == 0 {
+func (a *Allocator) rejectIf(ag *cluster.Agent, cause Cause, unfit func(*cluster.Task) bool) {
+	if a.state.Bindings.Len() == 0 {
 		return
 	}
-	for _, t := range collect(&ag.tasks) {
-		if t.binding != nil && unfit(t) {
-			a.reject(t.binding, refusal{cause: cause})
+	for _, t := range cluster.Collect(&ag.Tasks) {
+		if t.Binding != nil && unfit(t) {
+			a.reject(t.Binding, refusal{cause: cause})
 		}
 	}
 }
 
-func (a *Allocator) rejectOf(f *framework, cause Cause) {
-	for b := range a.bindings.All() {
-		if b.framework == f {
+func (a *Allocator) rejectOf(f *cluster.Framework, cause Cause) {
+	for b := range a.state.Bindings.All() {
+		if b.Framework == f {
 			a.reject(b, refusal{cause: cause})
 		}
 	}

@@ -2,67 +2,52 @@ package allocator
 
 import (
 	"slices"
+
+	"github.com/tender/tender/allocator/internal/cluster"
 )
 
 // serveClaims makes the offers that claims are ready for, or have no need to wait for.
 func (a *Allocator) serveClaims() {
-	if a.claims.all.Len() == 0 {
+	if a.state.Claims.All.Len() == 0 {
 		return
 	}
-	stuck := map[*job]bool{}
-	for _, c := range collect(&a.claims.all) {
-		j := c.job
-		if !c.link.Linked() || !j.client.eligible || j.backoff.until > a.now || j.client.framework.atCap(j.size) {
+	stuck := map[*cluster.Job]bool{}
+	for _, c := range cluster.Collect(&a.state.Claims.All) {
+		j := c.Job
+		if !c.Link.Linked() || !j.Client.Eligible || j.Backoff.Until > a.state.Now || j.Client.Framework.AtCap(j.Size) {
 			continue
 		}
-		ready := !slices.ContainsFunc(c.berths, func(b *berth) bool { return !b.complete() })
-		if ready || !stuck[j] && a.firstFor(j.wanted[0].shape) != nil {
+		ready := !slices.ContainsFunc(c.Spots, func(b *cluster.ClaimedSpot) bool { return !b.Complete() })
+		if ready || !stuck[j] && a.fit.FirstFor(j.Wanted[0].Shape) != nil {
 			if served := a.serveClaim(c, ready); !ready && !served {
 				stuck[j] = true
 			}
-			a.refileJobs()
+			a.queue.RefileJobs()
 		}
 	}
 }
 
-func (a *Allocator) serveClaim(c *claim, ready bool) bool {
-	a.lift(c)
-	a.lineup.count++ // lifting it has made room under quota
-	var spots []spot
+func (a *Allocator) serveClaim(c *cluster.Claim, ready bool) bool {
+	a.state.SuspendClaim(c)
+	a.state.Pass++ // lifting it has made room under quota
+	var spots []cluster.Spot
 	var spoiled bool
-	if who := a.seeker(c.job); ready {
-		spots, spoiled = a.placeInBerths(who, c.berths)
+	if who := a.fit.Applicant(c.Job); ready {
+		spots, spoiled = a.fit.PlaceInBerths(who, c.Spots)
 	} else {
-		spots = a.place(who)
+		spots = a.fit.Place(who)
 	}
 	if len(spots) == 0 {
-		if a.restore(c); spoiled {
-			a.fail(c)
+		if a.state.ResumeClaim(c); spoiled {
+			a.state.FailClaim(c)
 		}
 		return false
 	}
-	var won winnings
-	if c.cause != "" {
-		won = winnings{c.seq, c.coverage}
+	var won cluster.Win
+	if c.Cause != "" {
+		won = cluster.Win{Claim: c.Seq, Coverage: c.Coverage}
 	}
-	a.discard(c)
-	a.offerSpots(c.job, spots, won)
+	a.state.DropClaim(c)
+	a.offerSpots(c.Job, spots, won)
 	return true
-}
-
-// placeInBerths is place for spots that are known to be free. They are spoiled if
-// something is in the way that waiting for victims will not remove.
-func (a *Allocator) placeInBerths(who seeker, berths []*berth) (spots []spot, spoiled bool) {
-	p := placer{a, who, a.scratch.spots[:0]}
-	for _, b := range berths {
-		p.who.request = b.request
-		spoiled = a.excludes(b.agent, &p.who).stands()
-		if _, over := a.exceeds(who.client, b.need.Unreserved, nil); over || spoiled {
-			p.backTo(0)
-			break
-		}
-		p.put(b.agent, b.need)
-	}
-	a.scratch.spots = p.spots
-	return p.spots, spoiled
 }

@@ -7,23 +7,6 @@ import (
 	"github.com/tender/tender/allocator/internal/timers"
 )
 
-// deadlines holds the timers, but for those of leases, filters, holds and the
-// throttle, whose owners keep them.
-type deadlines struct {
-	// Advance runs these.
-	frameworks timers.Queue[framework] // backoff ends
-	jobs       timers.Queue[job]       // backoff ends, or it has waited long enough
-	aging      timers.Queue[task]      // it reaches the minimum run time, or is nearly done
-	waits      timers.Queue[wait]
-
-	// A round runs these, since it may find that they are no longer needed.
-	dated     timers.Queue[task] // it outlives its duration hint
-	notices   timers.Queue[notice]
-	evictions timers.Queue[agent]
-	claims    timers.Queue[claim]
-	inquiries timers.Queue[agent]
-}
-
 // Advance moves the clock, which ends the leases, filters and waits that are
 // due. It decides nothing. A time earlier than the clock's is ignored, and
 // calls made before the first time is given count as made at that time.
@@ -34,47 +17,47 @@ func (a *Allocator) Advance(now time.Time) error {
 	if now.IsZero() {
 		return fmt.Errorf("%w: the time is not set", ErrInvalid)
 	}
-	if !a.started {
-		a.origin, a.started = now.Round(0).UTC(), true
+	if !a.state.Started {
+		a.state.Origin, a.state.Started = now.Round(0).UTC(), true
 	}
-	at := a.tickOf(now)
-	if at == never {
-		return fmt.Errorf("%w: %v is more than 292 years after the first time given, %v", ErrLimit, now, a.origin)
+	at := a.state.TickOf(now)
+	if at == timers.Never {
+		return fmt.Errorf("%w: %v is more than 292 years after the first time given, %v", ErrLimit, now, a.state.Origin)
 	}
-	a.now = max(a.now, at)
-	if min(a.nextTimer(), a.recoveryEnd()) <= a.now {
+	a.state.Now = max(a.state.Now, at)
+	if min(a.nextTimer(), a.recoveryEnd()) <= a.state.Now {
 		a.runTimers()
-		a.news.again = true
+		a.state.News.Again = true
 	}
 	a.settle()
 	return nil
 }
 
 func (a *Allocator) runTimers() {
-	if a.recoveryEnd() <= a.now {
+	if a.recoveryEnd() <= a.state.Now {
 		a.endRecovery()
 	}
 	a.expireLeases()
-	a.refusals.Expire(a.now, a.reopen)
-	for w := range a.timers.waits.Due(a.now) {
-		a.reject(w.binding, refusal{CauseHookTimedOut, w.hook, "no answer in time"})
+	a.state.Refusals.Expire(a.state.Now, a.state.Reopen)
+	for w := range a.state.Timers.Waits.Due(a.state.Now) {
+		a.reject(w.Binding, refusal{CauseHookTimedOut, w.Hook, "no answer in time"})
 	}
-	for f := range a.timers.frameworks.Due(a.now) {
+	for f := range a.state.Timers.Frameworks.Due(a.state.Now) {
 		a.refreshFramework(f)
 	}
-	for j := range a.timers.jobs.Due(a.now) {
-		a.touchJob(j)
+	for j := range a.state.Timers.Jobs.Due(a.state.Now) {
+		a.state.TouchJob(j)
 	}
-	for t := range a.timers.aging.Due(a.now) {
-		a.watchAge(t)
-		a.news.changed = true
+	for t := range a.state.Timers.Aging.Due(a.state.Now) {
+		a.state.WatchAge(t)
+		a.state.News.Changed = true
 	}
 }
 
-func (a *Allocator) nextTimer() tick {
-	t := &a.timers
-	return min(a.offers.nextExpiry(), a.refusals.Next(),
-		t.frameworks.Next(), t.jobs.Next(), t.aging.Next(), t.waits.Next())
+func (a *Allocator) nextTimer() timers.Time {
+	t := &a.state.Timers
+	return min(a.state.Offers.NextExpiry(), a.state.Refusals.Next(),
+		t.Frameworks.Next(), t.Jobs.Next(), t.Aging.Next(), t.Waits.Next())
 }
 
 // NextDeadline returns when to call [Allocator.Allocate] again if no other call
@@ -83,37 +66,15 @@ func (a *Allocator) nextTimer() tick {
 func (a *Allocator) NextDeadline() (time.Time, bool) {
 	next := min(a.nextTimer(), a.recoveryEnd())
 	if !a.recovering {
-		t := &a.timers
-		next = min(next, a.nextHoldExpiry(), a.throttle.Next(),
-			t.dated.Next(), t.notices.Next(), t.evictions.Next(), t.claims.Next(), t.inquiries.Next())
-		if a.news.again {
-			next = a.now
+		t := &a.state.Timers
+		next = min(next, a.holds.NextHoldExpiry(), a.state.Throttle.Next(),
+			t.Dated.Next(), t.Notices.Next(), t.Evictions.Next(), t.Claims.Next(), t.InverseOffers.Next())
+		if a.state.News.Again {
+			next = a.state.Now
 		}
 	}
-	if next == never || !a.started {
+	if next == timers.Never || !a.state.Started {
 		return time.Time{}, false
 	}
-	return a.timeOf(max(next, a.now)), true
-}
-
-// tickOf saturates, some 292 years either side of the origin.
-func (a *Allocator) tickOf(t time.Time) tick { return tick(t.Round(0).Sub(a.origin)) }
-
-// timeOf returns the zero time for never, and before the clock is first set.
-func (a *Allocator) timeOf(t tick) time.Time {
-	if t == never || !a.started {
-		return time.Time{}
-	}
-	return a.origin.Add(time.Duration(t))
-}
-
-// backoff is a pause that doubles with each failure in a row.
-type backoff struct {
-	until    tick
-	failures int
-}
-
-func (a *Allocator) backOff(b *backoff) {
-	b.until = a.now.Add(doubled(a.settings.backoff, b.failures))
-	b.failures = min(b.failures+1, maxDoublings)
+	return a.state.TimeOf(max(next, a.state.Now)), true
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/resources"
 )
 
@@ -21,20 +23,20 @@ func (a *Allocator) Drain(ids []resources.AgentID, by time.Time) (remaining []Ta
 	if by.IsZero() {
 		return nil, fmt.Errorf("%w: the time of the drain is not set", ErrInvalid)
 	}
-	if !a.started {
+	if !a.state.Started {
 		return nil, fmt.Errorf("%w: a drain needs the time; call Advance first", ErrInvalid)
 	}
-	deadline := min(max(a.tickOf(by), 0), never-1)
+	deadline := min(max(a.state.TickOf(by), 0), timers.Never-1)
 	for _, ag := range agents {
-		if u := ag.maintained(); u.drainBy != deadline {
-			u.drainBy = deadline
-			a.lookAgain(ag)
-			a.reshaped(ag)
-			a.rescindIf(ag, CauseDrain, func(o *offer) bool { return o.due > deadline })
-			a.rejectIf(ag, CauseDrain, func(t *task) bool { return !t.binding.endsBy(t.duration, deadline) })
+		if u := ag.Restrict(); u.DrainBy != deadline {
+			u.DrainBy = deadline
+			a.state.LookAgain(ag)
+			a.state.Reshaped(ag)
+			a.rescindIf(ag, CauseDrain, func(o *cluster.Offer) bool { return o.Due > deadline })
+			a.rejectIf(ag, CauseDrain, func(t *cluster.Task) bool { return !t.Binding.EndsBy(t.Duration, deadline) })
 		}
-		for t := range ag.tasks.All() {
-			remaining = append(remaining, t.id)
+		for t := range ag.Tasks.All() {
+			remaining = append(remaining, TaskID(t.ID))
 		}
 	}
 	a.settle()
@@ -46,20 +48,20 @@ func (a *Allocator) Drain(ids []resources.AgentID, by time.Time) (remaining []Ta
 func (a *Allocator) CancelDrain(ids ...resources.AgentID) error {
 	agents, err := a.agentList(ids)
 	for _, ag := range agents {
-		if ag.upkeep.draining() {
-			ag.upkeep.drainBy = never
-			a.lookAgain(ag)
-			a.reshaped(ag)
+		if ag.Restrictions.Draining() {
+			ag.Restrictions.DrainBy = timers.Never
+			a.state.LookAgain(ag)
+			a.state.Reshaped(ag)
 		}
 	}
 	return err
 }
 
-func (a *Allocator) agentList(ids []resources.AgentID) (agents []*agent, err error) {
+func (a *Allocator) agentList(ids []resources.AgentID) (agents []*cluster.Agent, err error) {
 	if a.inHook {
 		return nil, ErrInHook
 	}
-	agents = make([]*agent, len(ids))
+	agents = make([]*cluster.Agent, len(ids))
 	for i, id := range ids {
 		agents[i], err = a.agent(id)
 		if err != nil {
@@ -68,11 +70,3 @@ func (a *Allocator) agentList(ids []resources.AgentID) (agents []*agent, err err
 	}
 	return agents, nil
 }
-
-// endsBy reports whether a task of a waiting accept is known to end by a time,
-// if the hooks that it now waits for take as long as they may.
-func (b *binding) endsBy(duration time.Duration, t tick) bool {
-	return duration > 0 && !slices.ContainsFunc(b.waits, func(w *wait) bool { return w.timer.At().Add(duration) > t })
-}
-
-func (u *upkeep) draining() bool { return u != nil && u.drainBy != never }

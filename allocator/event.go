@@ -4,6 +4,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/placement"
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
@@ -45,7 +46,7 @@ func (a *Allocator) emit(e Event) {
 		clear(a.events[kept:])
 		a.events, a.delivered = a.events[:kept], 0
 	}
-	a.events = append(roomForOne(a.events), e)
+	a.events = append(cluster.RoomForOne(a.events), e)
 }
 
 // Cause says why an offer, an accept or a task was ended.
@@ -210,44 +211,55 @@ type HookPanic struct {
 
 // Recipient returns the framework.
 func (e *Offer) Recipient() FrameworkID { return e.Framework }
-func (*Offer) event()                   {}
+
+func (*Offer) event() {}
 
 // Recipient returns the framework.
 func (e *Rescind) Recipient() FrameworkID { return e.Framework }
-func (*Rescind) event()                   {}
+
+func (*Rescind) event() {}
 
 // Recipient returns the framework.
 func (e *Launch) Recipient() FrameworkID { return e.Framework }
-func (*Launch) event()                   {}
+
+func (*Launch) event() {}
 
 // Recipient returns the framework.
 func (e *Rejected) Recipient() FrameworkID { return e.Framework }
-func (*Rejected) event()                   {}
+
+func (*Rejected) event() {}
 
 // Recipient returns the framework.
 func (e *Notice) Recipient() FrameworkID { return e.Framework }
-func (*Notice) event()                   {}
+
+func (*Notice) event() {}
 
 // Recipient returns the framework.
 func (e *Withdrawal) Recipient() FrameworkID { return e.Framework }
-func (*Withdrawal) event()                   {}
+
+func (*Withdrawal) event() {}
 
 // Recipient returns the framework.
 func (e *Kill) Recipient() FrameworkID { return e.Framework }
-func (*Kill) event()                   {}
+
+func (*Kill) event() {}
 
 // Recipient returns the framework.
 func (e *Lost) Recipient() FrameworkID { return e.Framework }
-func (*Lost) event()                   {}
+
+func (*Lost) event() {}
 
 // Recipient returns the framework.
 func (e *InverseOffer) Recipient() FrameworkID { return e.Framework }
-func (*InverseOffer) event()                   {}
+
+func (*InverseOffer) event() {}
 
 // Recipient returns the framework.
 func (e *Wait) Recipient() FrameworkID { return e.Framework }
-func (*Wait) event()                   {}
+
+func (*Wait) event() {}
 
 // Recipient returns the framework.
 func (e *HookPanic) Recipient() FrameworkID { return e.Framework }
-func (*HookPanic) event()                   {}
+
+func (*HookPanic) event() {}

@@ -1,95 +1,94 @@
 package allocator
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/timers"
+)
 
 // An order is why a task must leave its agent, and by when.
 type order struct {
-	cause    Cause
-	deadline tick
+	cause    cluster.Cause
+	deadline timers.Time
 }
-
-// lookAgain has the next round work out who must leave an agent.
-func (a *Allocator) lookAgain(ag *agent) {
-	a.timers.evictions.Set(&ag.upkeep.timer, ag, a.now, ag.seq)
-}
-
-// evicting reports whether tasks have been, or are waiting to be, told to leave.
-func (u *upkeep) evicting() bool { return u != nil && (len(u.notices) > 0 || u.ticket.Running()) }
 
 // noticeEvictions sends and withdraws the strict notices of taints and drains.
 func (a *Allocator) noticeEvictions() {
-	for ag := range a.timers.evictions.Due(a.now) {
+	for ag := range a.state.Timers.Evictions.Due(a.state.Now) {
 		a.inspect(ag)
 	}
-	for ag := range a.throttle.Admit(a.now) {
-		ag.upkeep.admitted = true
+	for ag := range a.state.Throttle.Admit(a.state.Now) {
+		ag.Restrictions.Admitted = true
 		a.inspect(ag)
 	}
 }
 
 // inspect brings an agent's strict notices up to date, and sets its timer for
 // when they next change.
-func (a *Allocator) inspect(ag *agent) {
-	u := ag.upkeep
-	next, throttled := never, never
-	if u.draining() && a.drainNoticeAt(u) > a.now {
+func (a *Allocator) inspect(ag *cluster.Agent) {
+	u := ag.Restrictions
+	next, throttled := timers.Never, timers.Never
+	if u.Draining() && a.drainNoticeAt(u) > a.state.Now {
 		next = a.drainNoticeAt(u)
 	}
-	orders, groups := map[*task]order{}, map[*group]order{}
-	var leaving []*task
-	for t := range ag.tasks.All() {
-		if t.binding != nil || t.killed != "" {
+	orders, groups := map[*cluster.Task]order{}, map[*cluster.Group]order{}
+	var leaving []*cluster.Task
+	for t := range ag.Tasks.All() {
+		if t.Binding != nil || t.Killed != "" {
 			continue
 		}
-		until := u.toleratedUntil(t)
-		if until > a.now {
+		until := u.ToleratedUntil(t)
+		if until > a.state.Now {
 			next = min(next, until)
-		} else if !u.admitted && !a.settings.unthrottled {
-			throttled, until = min(throttled, until), never
+		} else if !u.Admitted && !a.state.Settings.Unthrottled {
+			throttled, until = min(throttled, until), timers.Never
 		}
-		if o := a.orderFor(t, until <= a.now); o.deadline != never {
+		if o := a.orderFor(t, until <= a.state.Now); o.deadline != timers.Never {
 			leaving = spread(t, o, orders, groups, leaving)
 		}
 	}
 	a.serveOrders(ag, leaving, orders)
-	a.timers.evictions.Set(&u.timer, ag, next, ag.seq)
-	if throttled == never {
-		a.throttle.Cancel(ag.zone, &u.ticket)
+	a.state.Timers.Evictions.Set(&u.Timer, ag, next, ag.Seq)
+	if throttled == timers.Never {
+		a.state.Throttle.Cancel(ag.Zone, &u.ThrottleTicket)
 	} else {
-		a.throttle.Wait(ag.zone, &u.ticket, ag, throttled, ag.seq)
+		a.state.Throttle.Wait(ag.Zone, &u.ThrottleTicket, ag, throttled, ag.Seq)
 	}
 }
 
-func (a *Allocator) drainNoticeAt(u *upkeep) tick { return u.drainBy - tick(a.settings.grace) }
+func (a *Allocator) drainNoticeAt(u *cluster.Restrictions) timers.Time {
+	return u.DrainBy - timers.Time(a.state.Settings.Grace)
+}
 
 // orderFor returns the earlier of a task's reasons to leave, or a deadline of never.
-func (a *Allocator) orderFor(t *task, tainted bool) order {
-	o := order{deadline: never}
+func (a *Allocator) orderFor(t *cluster.Task, tainted bool) order {
+	o := order{deadline: timers.Never}
 	if tainted {
-		o = order{CauseTaint, a.now.Add(a.settings.grace)}
-		if w := t.ordered; w != nil && w.notice.cause == CauseTaint {
-			o.deadline = w.deadline
+		o = order{cluster.CauseTaint, a.state.Now.Add(a.state.Settings.Grace)}
+		if w := t.Strict; w != nil && w.Notice.Cause == cluster.CauseTaint {
+			o.deadline = w.Deadline
 		}
 	}
-	if u := t.agent.upkeep; u.draining() && a.drainNoticeAt(u) <= a.now && u.drainBy <= o.deadline {
-		o = order{CauseDrain, u.drainBy}
-		if w := t.ordered; u.drainBy < a.now && (w == nil || w.deadline != u.drainBy) {
-			o.deadline = a.now
+	if u := t.Agent.Restrictions; u.Draining() && a.drainNoticeAt(u) <= a.state.Now && u.DrainBy <= o.deadline {
+		o = order{cluster.CauseDrain, u.DrainBy}
+		if w := t.Strict; u.DrainBy < a.state.Now && (w == nil || w.Deadline != u.DrainBy) {
+			o.deadline = a.state.Now
 		}
 	}
 	return o
 }
 
 // spread gives an order to a task and its group, unless they have an earlier one.
-func spread(t *task, o order, orders map[*task]order, groups map[*group]order, leaving []*task) []*task {
-	if g := t.group; g != nil {
+func spread(t *cluster.Task, o order, orders map[*cluster.Task]order, groups map[*cluster.Group]order, leaving []*cluster.Task) []*cluster.Task {
+	if g := t.Group; g != nil {
 		if earlier, ok := groups[g]; ok && earlier.deadline <= o.deadline {
 			return leaving
 		}
 		groups[g] = o
 	}
-	for _, mate := range t.withGroup() {
-		if _, listed := orders[mate]; !listed && mate.killed == "" {
+	for _, mate := range t.WithGroup() {
+		if _, listed := orders[mate]; !listed && mate.Killed == "" {
 			leaving = append(leaving, mate)
 		}
 		orders[mate] = o
@@ -97,42 +96,42 @@ func spread(t *task, o order, orders map[*task]order, groups map[*group]order, l
 	return leaving
 }
 
-func (a *Allocator) serveOrders(ag *agent, leaving []*task, orders map[*task]order) {
-	for _, n := range ag.upkeep.notices {
-		for w := range n.warnings.All() {
-			if _, stands := orders[w.task]; !stands && !w.task.doomed() {
-				a.pardon(w, ag)
+func (a *Allocator) serveOrders(ag *cluster.Agent, leaving []*cluster.Task, orders map[*cluster.Task]order) {
+	for _, n := range ag.Restrictions.Notices {
+		for w := range n.Warnings.All() {
+			if _, stands := orders[w.Task]; !stands && !w.Task.Doomed() {
+				a.liftOrder(w, ag)
 			}
 		}
 	}
 	for _, t := range leaving {
 		o := orders[t]
 		// Another agent of its group may have given it an order already.
-		if w := t.ordered; w == nil || w.notice.agent == ag || o.deadline < w.deadline {
-			a.warn(t, a.strictNotice(ag, t.client.framework, o.cause), o.deadline)
-			a.news.changed = true // a claim may now wait for it
-			a.watchAge(t)
+		if w := t.Strict; w == nil || w.Notice.Agent == ag || o.deadline < w.Deadline {
+			a.state.Warn(t, a.strictNotice(ag, t.Client.Framework, o.cause), o.deadline)
+			a.state.News.Changed = true // a claim may now wait for it
+			a.state.WatchAge(t)
 		}
 	}
 }
 
-// pardon lifts an agent's order to a task, whose own agent may then give one.
-func (a *Allocator) pardon(w *warning, by *agent) {
-	a.unwarn(w, spared)
-	if v := w.task.victim; v != nil && v.awaited && !a.nearlyDone(w.task) {
-		a.endClaim(v.claim)
+// liftOrder lifts an agent's order to a task, whose own agent may then give one.
+func (a *Allocator) liftOrder(w *cluster.Warning, by *cluster.Agent) {
+	a.state.Unwarn(w, cluster.Spared)
+	if v := w.Task.Victim; v != nil && v.Awaited && !a.reclaim.NearlyDone(w.Task) {
+		a.state.EndClaim(v.Claim)
 	}
-	if own := w.task.agent; own != by && own.upkeep != nil {
-		a.lookAgain(own)
+	if own := w.Task.Agent; own != by && own.Restrictions != nil {
+		a.state.LookAgain(own)
 	}
 }
 
-func (a *Allocator) strictNotice(ag *agent, f *framework, cause Cause) *notice {
-	u := ag.upkeep
-	if i := slices.IndexFunc(u.notices, func(n *notice) bool { return n.framework == f && n.cause == cause }); i >= 0 {
-		return u.notices[i]
+func (a *Allocator) strictNotice(ag *cluster.Agent, f *cluster.Framework, cause cluster.Cause) *cluster.Notice {
+	u := ag.Restrictions
+	if i := slices.IndexFunc(u.Notices, func(n *cluster.Notice) bool { return n.Framework == f && n.Cause == cause }); i >= 0 {
+		return u.Notices[i]
 	}
-	n := a.newNotice(f, cause)
-	n.strict, n.agent, u.notices = true, ag, append(u.notices, n)
+	n := a.state.NewNotice(f, cause)
+	n.Strict, n.Agent, u.Notices = true, ag, append(u.Notices, n)
 	return n
 }

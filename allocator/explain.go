@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/tender/tender/allocator/internal/cluster"
 )
 
 // Explain says why a role's subtree, a framework or a request is not being
@@ -19,8 +21,8 @@ func (a *Allocator) Explain(about Subject) (Explanation, error) {
 	defer func() { a.hooks.quiet = false }()
 	x := explainer{Allocator: a, about: about}
 	if a.recovering {
-		x.say(Reason{Kind: ReasonRecovering, Until: a.timeOf(a.recoveryEnd())},
-			"must wait for recovery: %d of the %d agents that it needs are back", len(a.agents), a.settings.quorum)
+		x.say(Reason{Kind: ReasonRecovering, Until: a.state.TimeOf(a.recoveryEnd())},
+			"must wait for recovery: %d of the %d agents that it needs are back", len(a.state.Agents), a.state.Settings.Quorum)
 		return Explanation{Reasons: x.reasons}, nil
 	}
 	for _, c := range clients {
@@ -38,7 +40,7 @@ func (a *Allocator) Explain(about Subject) (Explanation, error) {
 }
 
 // subjects returns the subscribed clients that a subject names, and its request if it has one.
-func (a *Allocator) subjects(about Subject) ([]*client, *request, error) {
+func (a *Allocator) subjects(about Subject) ([]*cluster.Client, *cluster.Request, error) {
 	if a.inHook {
 		return nil, nil, ErrInHook
 	}
@@ -47,8 +49,8 @@ func (a *Allocator) subjects(about Subject) ([]*client, *request, error) {
 			return nil, nil, fmt.Errorf("%w: a subject needs a role or a framework, and a request needs its framework", ErrInvalid)
 		}
 		_, err := a.role(about.Role)
-		clients := slices.DeleteFunc(a.clientsUnder(about.Role), func(c *client) bool { return !c.subscribed })
-		slices.SortFunc(clients, byClientName)
+		clients := slices.DeleteFunc(a.clientsUnder(about.Role), func(c *cluster.Client) bool { return !c.Subscribed })
+		slices.SortFunc(clients, cluster.ByClientName)
 		return clients, nil, err
 	}
 	f, err := a.framework(about.Framework)
@@ -56,17 +58,17 @@ func (a *Allocator) subjects(about Subject) ([]*client, *request, error) {
 		return nil, nil, err
 	}
 	if about.Request != "" {
-		r, err := f.declaredRequest(about.Request)
+		r, err := declaredRequest(f, about.Request)
 		if err != nil {
 			return nil, nil, err
 		}
-		return []*client{r.client}, r, nil
+		return []*cluster.Client{r.Client}, r, nil
 	}
 	if about.Role != "" {
-		c, err := f.subscription(about.Role)
-		return []*client{c}, nil, err
+		c, err := subscription(f, about.Role)
+		return []*cluster.Client{c}, nil, err
 	}
-	return slices.DeleteFunc(f.sortedClients(), func(c *client) bool { return !c.subscribed }), nil, nil
+	return slices.DeleteFunc(f.SortedClients(), func(c *cluster.Client) bool { return !c.Subscribed }), nil, nil
 }
 
 // An explainer collects reasons about one subject after another.
@@ -102,13 +104,13 @@ func until(t time.Time) string {
 	return " until " + t.Format(time.RFC3339)
 }
 
-func (x *explainer) explainClient(c *client, only *request) {
-	f := c.framework
-	x.about = Subject{Role: c.role, Framework: f.spec.ID, Request: only.id()}
+func (x *explainer) explainClient(c *cluster.Client, only *cluster.Request) {
+	f := c.Framework
+	x.about = Subject{Role: c.Role, Framework: FrameworkID(f.Spec.ID), Request: RequestID(only.ID())}
 	if !x.explainEligible(c) {
 		return
 	}
-	if x.fleet.Len() == 0 {
+	if x.state.AgentList.Len() == 0 {
 		x.say(Reason{Kind: ReasonCapacity}, "gets no offers, because there are no agents")
 		return
 	}
@@ -116,27 +118,27 @@ func (x *explainer) explainClient(c *client, only *request) {
 		x.explainRequest(only)
 		return
 	}
-	if !f.spec.Sized {
+	if !f.Spec.Sized {
 		x.explainWhole(c)
 	}
-	explained := map[*job]bool{}
-	for _, r := range f.declared() {
-		if r.client == c && !explained[r.job] {
-			explained[r.job] = r.waiting > 0
-			x.about.Request = r.spec.ID
+	explained := map[*cluster.Job]bool{}
+	for _, r := range f.Declared() {
+		if r.Client == c && !explained[r.Job] {
+			explained[r.Job] = r.Waiting > 0
+			x.about.Request = RequestID(r.Spec.ID)
 			x.explainRequest(r)
 		}
 	}
 }
 
-func (x *explainer) explainEligible(c *client) bool {
-	switch f := c.framework; {
-	case !f.active:
+func (x *explainer) explainEligible(c *cluster.Client) bool {
+	switch f := c.Framework; {
+	case !f.Active:
 		x.say(Reason{Kind: ReasonInactive}, "gets no offers, because the framework is deactivated")
-	case c.suppressed:
+	case c.Suppressed:
 		x.say(Reason{Kind: ReasonSuppressed}, "gets no offers, because the framework has suppressed them")
-	case f.backoff.until > x.now:
-		end := x.timeOf(f.backoff.until)
+	case f.Backoff.Until > x.state.Now:
+		end := x.state.TimeOf(f.Backoff.Until)
 		x.say(Reason{Kind: ReasonBackoff, Until: end}, "gets no offers%s, because the framework let a lease expire or had an accept rejected", until(end))
 	default:
 		return true
@@ -144,25 +146,25 @@ func (x *explainer) explainEligible(c *client) bool {
 	return false
 }
 
-func (x *explainer) explainRequest(r *request) {
+func (x *explainer) explainRequest(r *cluster.Request) {
 	x.explainWaits(r)
-	j := r.job
-	if r.waiting == 0 {
+	j := r.Job
+	if r.Waiting == 0 {
 		return
 	}
-	for c := range j.claims.All() {
-		x.sayPlan(ReasonReclaiming, "has a claim under way", c.cause, c.victims, c.spots())
+	for c := range j.Claims.All() {
+		x.sayPlan(ReasonReclaiming, "has a claim under way", Cause(c.Cause), c.Victims, c.PlannedSpots())
 	}
 	switch {
-	case j.gang != "" && j.doomed > 0:
-		x.say(Reason{Kind: ReasonBackoff}, "waits for %s of its gang to stop", counted(j.doomed, "task"))
-	case !j.unclaimed():
-	case j.backoff.until > x.now:
-		end := x.timeOf(j.backoff.until)
+	case j.Gang != "" && j.Doomed > 0:
+		x.say(Reason{Kind: ReasonBackoff}, "waits for %s of its gang to stop", counted(j.Doomed, "task"))
+	case !j.Unclaimed():
+	case j.Backoff.Until > x.state.Now:
+		end := x.state.TimeOf(j.Backoff.Until)
 		x.say(Reason{Kind: ReasonBackoff, Until: end}, "gets no offers%s, because its last accept was rejected", until(end))
-	case r.framework.atCap(j.size):
-		x.sayCap(r.framework)
-	case x.fitsNow(x.seeker(j)):
+	case r.Framework.AtCap(j.Size):
+		x.sayCap(r.Framework)
+	case x.fit.FitsNow(x.fit.Applicant(j)):
 		x.say(Reason{Kind: ReasonReady}, "fits, and can be offered in the next round")
 	default:
 		x.explainStuck(j)
@@ -170,18 +172,18 @@ func (x *explainer) explainRequest(r *request) {
 	}
 }
 
-func (x *explainer) sayCap(f *framework) {
-	x.say(Reason{Kind: ReasonOfferCap}, "must wait, because the framework holds %s and its cap is %d", counted(f.offers, "offer"), f.spec.MaxOffers)
+func (x *explainer) sayCap(f *cluster.Framework) {
+	x.say(Reason{Kind: ReasonOfferCap}, "must wait, because the framework holds %s and its cap is %d", counted(f.OfferCount, "offer"), f.Spec.MaxOffers)
 }
 
-func (x *explainer) explainWaits(r *request) {
-	if len(x.waits) == 0 {
+func (x *explainer) explainWaits(r *cluster.Request) {
+	if len(x.state.Waits) == 0 {
 		return
 	}
-	for _, w := range sortedValues(x.waits) {
-		if slices.ContainsFunc(w.binding.tasks, func(t *task) bool { return t.request == r }) {
-			end := x.timeOf(w.timer.At())
-			x.say(Reason{Kind: ReasonHook, Name: w.hook, Until: end}, "has accepted tasks that wait for hook %q%s", w.hook, until(end))
+	for _, w := range cluster.SortedValues(x.state.Waits) {
+		if slices.ContainsFunc(w.Binding.Tasks, func(t *cluster.Task) bool { return t.Request == r }) {
+			end := x.state.TimeOf(w.Timer.At())
+			x.say(Reason{Kind: ReasonHook, Name: w.Hook, Until: end}, "has accepted tasks that wait for hook %q%s", w.Hook, until(end))
 		}
 	}
 }

@@ -5,26 +5,31 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/fit"
+	"github.com/tender/tender/allocator/internal/ledger"
+	"github.com/tender/tender/allocator/internal/timers"
+	"github.com/tender/tender/allocator/internal/whole"
 	"github.com/tender/tender/resources"
 )
 
 // A tally counts the agents that each barrier rules out.
-type tally map[barrier]Reason
+type tally map[fit.Obstacle]Reason
 
 // count adds an agent. The first time at which any of them opens is kept.
-func (x *explainer) count(t tally, bar barrier, ag *agent, who *seeker, refused resources.Resources) {
-	r, end := t[bar], never
-	switch bar.kind {
-	case ReasonFiltered:
-		end = ag.filters.Blocks(&who.client.filters, refused).Until()
-	case ReasonHold:
-		held := ag.held[slices.IndexFunc(ag.held, func(s *heldSpace) bool { return x.bars(s.hold, who) })]
-		r.By, end = held.hold.job.subject(), min(held.hold.until, x.expiry(held.hold))
+func (x *explainer) count(t tally, bar fit.Obstacle, ag *cluster.Agent, who *cluster.Applicant, refused resources.Resources) {
+	r, end := t[bar], timers.Never
+	switch bar.Kind {
+	case fit.ByFiltered:
+		end = ag.Filters.Blocks(&who.Client.Filters, refused).Until()
+	case fit.ByHold:
+		held := ag.Held[slices.IndexFunc(ag.Held, func(s *cluster.HeldSpace) bool { return x.state.Bars(s.Hold, who) })]
+		r.By, end = subjectOf(held.Hold.Job), min(held.Hold.Until, x.holds.Expiry(held.Hold))
 	}
-	if at := x.timeOf(end); r.Agents == 0 || compareDeadlines(at, r.Until) < 0 {
+	if at := x.state.TimeOf(end); r.Agents == 0 || cluster.CompareDeadlines(at, r.Until) < 0 {
 		r.Until = at
 	}
-	r.Kind, r.Name, r.Agents = bar.kind, bar.name, r.Agents+1
+	r.Kind, r.Name, r.Agents = ReasonKind(bar.Kind), bar.Name, r.Agents+1
 	t[bar] = r
 }
 
@@ -70,50 +75,50 @@ func (x *explainer) sayAgents(r Reason) {
 	}
 }
 
-func (x *explainer) sayBound(b bound) {
-	name := x.ledger.Names.Name(b.resource)
-	r, left := Reason{Kind: b.kind(), Name: name, By: Subject{Role: b.by.Path}}, resources.Amount(b.room)
+func (x *explainer) sayBound(b cluster.Bound) {
+	name := x.state.Ledger.Names.Name(b.Resource)
+	r, left := Reason{Kind: ReasonKind(fit.KindOf(b)), Name: name, By: Subject{Role: b.By.Path}}, resources.Amount(b.Room)
 	switch r.Kind {
 	case ReasonHook:
-		r.Name = b.hook
-		x.say(r, "may have only %v more %s, because hook %q limits role %q", left, name, b.hook, b.by.Path)
+		r.Name = b.Hook
+		x.say(r, "may have only %v more %s, because hook %q limits role %q", left, name, b.Hook, b.By.Path)
 	case ReasonLimit:
 		var rest string
-		if kept := b.by.Left(b.resource) - b.room; kept > 0 {
+		if kept := b.By.Left(b.Resource) - b.Room; kept > 0 {
 			rest = fmt.Sprintf(", since %v more is held back or claimed for other roles under it", resources.Amount(kept))
 		}
-		x.say(r, "may have only %v more %s under the limit of role %q%s", left, name, b.by.Path, rest)
+		x.say(r, "may have only %v more %s under the limit of role %q%s", left, name, b.By.Path, rest)
 	default:
 		x.say(r, "may have only %v more %s, because the rest is held back for the guarantees of other roles", left, name)
 	}
 }
 
-func (x *explainer) explainWhole(c *client) {
-	if c.framework.atCap(1) {
-		x.sayCap(c.framework)
+func (x *explainer) explainWhole(c *cluster.Client) {
+	if c.Framework.AtCap(1) {
+		x.sayCap(c.Framework)
 		return
 	}
-	t, who := tally{}, &seeker{client: c}
-	var bounds []bound
-	for ag := range x.fleet.All() {
+	t, who := tally{}, &cluster.Applicant{Client: c}
+	var bounds []cluster.Bound
+	for ag := range x.state.AgentList.All() {
 		b, why := x.wholeVerdict(ag, c)
 		if b != nil {
 			x.say(Reason{Kind: ReasonReady}, "can be offered agent %q in the next round, if no other takes it first", ag.ID)
 			return
 		}
-		free, aside := x.wholeFree(ag, c, false)
-		switch limit, over := x.exceeds(c, free.Unreserved, aside); {
-		case why.kind == ReasonMinimum && over && x.meets(free, x.minimums(c)):
+		free, aside := x.whole.WholeFree(ag, c, false)
+		switch limit, over := x.fit.Exceeds(c, free.Unreserved, aside); {
+		case why.Kind == fit.ByMinimum && over && x.whole.Meets(free, x.whole.Minimums(c)):
 			if !slices.Contains(bounds, limit) {
 				bounds = append(bounds, limit)
 			}
 			continue
-		case why.kind == ReasonMinimum && x.usable(ag, who) != &ag.Free:
-			why.kind = ReasonHold
-		case why.kind == ReasonMinimum && free.IsEmpty():
-			why.kind = ReasonCapacity
+		case why.Kind == fit.ByMinimum && x.state.Usable(ag, who) != &ag.Free:
+			why.Kind = fit.ByHold
+		case why.Kind == fit.ByMinimum && free.IsEmpty():
+			why.Kind = fit.ByCapacity
 		}
-		x.count(t, why.barrier, ag, who, x.cut(c, free, aside).Resources)
+		x.count(t, why.Obstacle, ag, who, x.whole.Cut(c, free, aside).Resources)
 	}
 	for _, b := range bounds {
 		x.sayBound(b)
@@ -121,14 +126,14 @@ func (x *explainer) explainWhole(c *client) {
 	x.sayTally(t)
 }
 
-func (x *explainer) wholeVerdict(ag *agent, c *client) (*bundle, verdict) {
+func (x *explainer) wholeVerdict(ag *cluster.Agent, c *cluster.Client) (*ledger.Bundle, whole.Verdict) {
 	switch {
-	case !ag.active:
-		return nil, verdict{barrier: barrier{kind: ReasonInactive}}
+	case !ag.Active:
+		return nil, whole.Verdict{Obstacle: fit.Obstacle{Kind: fit.ByInactive}}
 	case ag.Overcommitted():
-		return nil, verdict{barrier: barrier{kind: ReasonOvercommitted}}
-	case ag.upkeep.draining():
-		return nil, verdict{barrier: barrier{kind: ReasonDrain}}
+		return nil, whole.Verdict{Obstacle: fit.Obstacle{Kind: fit.ByOvercommitted}}
+	case ag.Restrictions.Draining():
+		return nil, whole.Verdict{Obstacle: fit.Obstacle{Kind: fit.ByDrain}}
 	}
-	return x.wholeOffer(ag, c, false)
+	return x.whole.WholeOffer(ag, c, false)
 }

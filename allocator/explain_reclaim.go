@@ -3,55 +3,58 @@ package allocator
 import (
 	"slices"
 	"strings"
+
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/reclaim"
 )
 
-func (x *explainer) explainReclaim(j *job) {
-	if !x.settings.reclaim.Enabled {
+func (x *explainer) explainReclaim(j *cluster.Job) {
+	if !x.state.Settings.Reclaim.Enabled {
 		x.say(Reason{Kind: ReasonReclaimOff}, "takes nothing from others, because reclaim is off")
 		return
 	}
-	if ripe := x.ripeAt(j); ripe > x.now {
+	if ripe := x.queue.ClaimsFrom(j); ripe > x.state.Now {
 		why := "it has not waited long enough"
-		if ripe == j.claimBackoff.until {
+		if ripe == j.ClaimBackoff.Until {
 			why = "its last claim failed"
 		}
-		x.say(Reason{Kind: ReasonReclaimDelayed, Until: x.timeOf(ripe)}, "makes no claim%s, because %s", until(x.timeOf(ripe)), why)
+		x.say(Reason{Kind: ReasonReclaimDelayed, Until: x.state.TimeOf(ripe)}, "makes no claim%s, because %s", until(x.state.TimeOf(ripe)), why)
 		return
 	}
-	x.beginPlanning()
-	p := x.bestPlan(j, nil)
-	if len(x.planning.unexposed) > 0 {
-		p.objections |= objectCovered
+	x.reclaim.BeginPlanning()
+	p := x.reclaim.BestPlan(j, nil)
+	if len(x.reclaim.Planning.Unexposed) > 0 {
+		p.Objections |= reclaim.ObjectCovered
 	}
-	x.endPlanning()
+	x.reclaim.EndPlanning()
 	switch {
-	case len(p.spots) == 0:
-		x.say(Reason{Kind: ReasonNoVictims}, "makes no claim, because no lawful eviction would make it fit%s", p.objections)
-	case x.settings.reclaim.ObserveOnly:
-		x.sayPlan(ReasonReclaimPlanned, "would make a claim, if reclaim were not only observing", "", p.victims, p.spots)
+	case len(p.Spots) == 0:
+		x.say(Reason{Kind: ReasonNoVictims}, "makes no claim, because no lawful eviction would make it fit%s", describeObjections(p.Objections))
+	case x.state.Settings.Reclaim.ObserveOnly:
+		x.sayPlan(ReasonReclaimPlanned, "would make a claim, if reclaim were not only observing", "", p.Victims, p.Spots)
 	default:
-		x.sayPlan(ReasonReclaimPlanned, "can make a claim in the next round", "", p.victims, p.spots)
+		x.sayPlan(ReasonReclaimPlanned, "can make a claim in the next round", "", p.Victims, p.Spots)
 	}
 }
 
-func (x *explainer) sayPlan(kind ReasonKind, lead string, cause Cause, victims []*victim, spots []*spot) {
+func (x *explainer) sayPlan(kind ReasonKind, lead string, cause Cause, victims []*cluster.Victim, spots []*cluster.Spot) {
 	r := Reason{Kind: kind, Cause: cause}
 	var awaited, offers int
 	for _, v := range victims {
-		offers += len(v.offers)
+		offers += len(v.Offers)
 		if r.Cause == "" {
-			r.Cause = v.cause
+			r.Cause = Cause(v.Cause)
 		}
-		for t := range v.live() {
-			if v.awaited {
+		for t := range v.Live() {
+			if v.Awaited {
 				awaited++
-			} else if r.Victims = append(r.Victims, t.id); t.claimed != nil {
-				r.Until = x.timeOf(t.claimed.deadline)
+			} else if r.Victims = append(r.Victims, TaskID(t.ID)); t.Negotiable != nil {
+				r.Until = x.state.TimeOf(t.Negotiable.Deadline)
 			}
 		}
 	}
 	for _, s := range spots {
-		r.Targets = append(r.Targets, s.agent.ID)
+		r.Targets = append(r.Targets, s.Agent.ID)
 	}
 	slices.Sort(r.Victims)
 	slices.Sort(r.Targets)
@@ -69,30 +72,22 @@ func (x *explainer) sayPlan(kind ReasonKind, lead string, cause Cause, victims [
 	x.say(r, "%s: %s, and run on %s", lead, strings.Join(steps, ", "), counted(len(r.Targets), "agent"))
 }
 
-func (c *claim) spots() []*spot {
-	spots := make([]*spot, len(c.berths))
-	for i, b := range c.berths {
-		spots[i] = &b.spot
-	}
-	return spots
+var grounds = map[cluster.Objection]string{
+	reclaim.ObjectNoReason:  "it has no right by guarantee, share or priority over some tasks",
+	reclaim.ObjectCovered:   "some are covered by their guarantees",
+	reclaim.ObjectProtected: "some are protected",
+	reclaim.ObjectWon:       "some won their places after it was declared",
+	reclaim.ObjectYoung:     "some have not run for the minimum time",
+	reclaim.ObjectVeto:      "a hook vetoes some",
+	reclaim.ObjectCap:       "the cap on what is under notice is reached",
+	reclaim.ObjectAnchor:    "it asks to be with some",
+	reclaim.ObjectBusy:      "some are starting, or were killed and have not exited",
 }
 
-var grounds = map[objection]string{
-	objectNoReason:  "it has no right by guarantee, share or priority over some tasks",
-	objectCovered:   "some are covered by their guarantees",
-	objectProtected: "some are protected",
-	objectWon:       "some won their places after it was declared",
-	objectYoung:     "some have not run for the minimum time",
-	objectVeto:      "a hook vetoes some",
-	objectCap:       "the cap on what is under notice is reached",
-	objectAnchor:    "it asks to be with some",
-	objectBusy:      "some are starting, or were killed and have not exited",
-}
-
-// String returns the grounds as the end of a sentence.
-func (o objection) String() string {
+// describeObjections returns the grounds as the end of a sentence.
+func describeObjections(o cluster.Objection) string {
 	var texts []string
-	for _, ground := range sortedKeys(grounds) {
+	for _, ground := range cluster.SortedKeys(grounds) {
 		if o&ground != 0 {
 			texts = append(texts, grounds[ground])
 		}

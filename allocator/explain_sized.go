@@ -4,63 +4,65 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/fit"
 	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/internal/vec"
 	"github.com/tender/tender/resources"
 )
 
 // explainStuck says why a job that is free to be placed does not fit.
-func (x *explainer) explainStuck(j *job) {
-	who, before := x.seeker(j), len(x.reasons)
+func (x *explainer) explainStuck(j *cluster.Job) {
+	who, before := x.fit.Applicant(j), len(x.reasons)
 	x.explainQuota(&who)
-	for _, r := range x.hardestFirst(j) {
-		who.request = r
-		x.explainMember(&who, j.count(r))
+	for _, r := range x.fit.HardestFirst(j) {
+		who.Request = r
+		x.explainMember(&who, j.Count(r))
 	}
 	if len(x.reasons) == before {
-		x.say(Reason{Kind: ReasonFragmentation}, "is in a gang of %s that do not all fit at once", counted(j.size, "task"))
+		x.say(Reason{Kind: ReasonFragmentation}, "is in a gang of %s that do not all fit at once", counted(j.Size, "task"))
 	}
 }
 
-func (x *explainer) explainQuota(who *seeker) {
-	j := who.job
-	if j.client.hasReservations() {
+func (x *explainer) explainQuota(who *cluster.Applicant) {
+	j := who.Job
+	if j.Client.HasReservations() {
 		x.explainRation(who)
-	} else if limit, over := x.exceeds(j.client, j.extra, nil); over {
+	} else if limit, over := x.fit.Exceeds(j.Client, j.Extra, nil); over {
 		if x.binds(limit, j) {
 			x.sayBound(limit)
 		}
-	} else if limit, over := x.exceeds(j.client, j.extra, x.heldAgainst(who)); over {
+	} else if limit, over := x.fit.Exceeds(j.Client, j.Extra, x.state.HeldAgainst(who)); over {
 		x.sayHeld(limit, who)
 	}
 }
 
 // explainRation is for a job that may use reservations, which cost no quota: only
 // placing it shows whether quota is in its way.
-func (x *explainer) explainRation(who *seeker) {
-	p := placer{Allocator: x.Allocator, who: *who}
-	p.placeJob()
-	if p.backTo(0); p.who.ration == nil {
+func (x *explainer) explainRation(who *cluster.Applicant) {
+	p := fit.Placer{Finder: x.fit, Who: *who}
+	p.PlaceJob()
+	if p.BackTo(0); p.Who.QuotaBound == nil {
 		return
 	}
-	i := p.who.ration.resource
-	if limit := x.room(who.client, i, nil); x.room(who.client, i, x.heldAgainst(who)).room < limit.room {
+	i := p.Who.QuotaBound.Resource
+	if limit := x.fit.Room(who.Client, i, nil); x.fit.Room(who.Client, i, x.state.HeldAgainst(who)).Room < limit.Room {
 		x.sayHeld(limit, who)
-	} else if limit.by != nil {
+	} else if limit.By != nil {
 		x.sayBound(limit)
 	}
 }
 
 // sayHeld is for a resource of which holds have what guarantees leave.
-func (x *explainer) sayHeld(limit bound, who *seeker) {
-	h := x.holds[slices.IndexFunc(x.holds, func(h *hold) bool { return x.bars(h, who) })]
-	r := Reason{Kind: ReasonHold, Name: x.ledger.Names.Name(limit.resource), By: h.job.subject(), Until: x.timeOf(min(h.until, x.expiry(h)))}
+func (x *explainer) sayHeld(limit cluster.Bound, who *cluster.Applicant) {
+	h := x.state.Holds[slices.IndexFunc(x.state.Holds, func(h *cluster.Hold) bool { return x.state.Bars(h, who) })]
+	r := Reason{Kind: ReasonHold, Name: x.state.Ledger.Names.Name(limit.Resource), By: subjectOf(h.Job), Until: x.state.TimeOf(min(h.Until, x.holds.Expiry(h)))}
 	x.say(r, "must wait%s, because the %s that no guarantee holds back is held for request %q of framework %q", until(r.Until), r.Name, r.By.Request, r.By.Framework)
 }
 
 // binds reports whether a bound matters: headroom does not if too little is spare anyway.
-func (x *explainer) binds(b bound, j *job) bool {
-	return b.kind() != ReasonHeadroom || x.ledger.Now.Roles.Spare(b.resource) >= j.extra[b.resource]
+func (x *explainer) binds(b cluster.Bound, j *cluster.Job) bool {
+	return fit.KindOf(b) != fit.ByHeadroom || x.state.Ledger.Now.Roles.Spare(b.Resource) >= j.Extra[b.Resource]
 }
 
 // A member's prospects are what the agents that it may use could give it.
@@ -71,10 +73,10 @@ type prospects struct {
 	free map[string]resources.Amount
 }
 
-func (x *explainer) explainMember(who *seeker, n int) {
-	r, p := who.request, prospects{tally: tally{}, free: map[string]resources.Amount{}}
-	for ag := range x.fleet.All() {
-		if bar := x.ruledOut(ag, who); bar.stands() {
+func (x *explainer) explainMember(who *cluster.Applicant, n int) {
+	r, p := who.Request, prospects{tally: tally{}, free: map[string]resources.Amount{}}
+	for ag := range x.state.AgentList.All() {
+		if bar := x.ruledOut(ag, who); bar.Blocks() {
 			x.count(p.tally, bar, ag, who, resources.Resources{})
 		} else {
 			x.weigh(&p, ag, who, n)
@@ -84,59 +86,59 @@ func (x *explainer) explainMember(who *seeker, n int) {
 	case p.now < n:
 		x.sayProspects(r, n, p)
 		x.sayTally(p.tally)
-	case n > 1 && len(r.neighbors) > 0 && !x.fitsAlone(*who):
-		rule := r.neighbors[0].name
+	case n > 1 && len(r.Neighbors) > 0 && !x.fitsAlone(*who):
+		rule := r.Neighbors[0].Name
 		x.say(Reason{Kind: ReasonNeighbor, Name: rule}, "has room for its %s, but not by its rule on neighbours: %s", counted(n, "task"), rule)
 	}
 }
 
-func (x *explainer) ruledOut(ag *agent, who *seeker) barrier {
+func (x *explainer) ruledOut(ag *cluster.Agent, who *cluster.Applicant) fit.Obstacle {
 	if ag.Overcommitted() {
-		return barrier{kind: ReasonOvercommitted}
+		return fit.Obstacle{Kind: fit.ByOvercommitted}
 	}
-	bar := x.excludes(ag, who)
-	if !bar.stands() {
-		_, bar = x.hookScore(ag, who.request)
+	bar := x.fit.Excludes(ag, who)
+	if !bar.Blocks() {
+		_, bar = x.hookScore(ag, who.Request)
 	}
 	return bar
 }
 
 // weigh adds an agent to the prospects of n tasks.
-func (x *explainer) weigh(p *prospects, ag *agent, who *seeker, n int) {
-	r := who.request
+func (x *explainer) weigh(p *prospects, ag *cluster.Agent, who *cluster.Applicant, n int) {
+	r := who.Request
 	p.agents++
-	p.ever += x.copies(&ag.Total.Space, ag, r, n, nil)
+	p.ever += x.fit.Copies(&ag.Total.Space, ag, r, n, nil)
 	for name, amount := range x.matching(ag, r).Quantities().All() {
 		p.free[name] = min(p.free[name]+min(amount, vec.MaxTotal), vec.MaxTotal)
 	}
-	room := x.copies(x.usable(ag, who), ag, r, n, nil)
-	_, bar := x.fit(ag, who)
+	room := x.fit.Copies(x.state.Usable(ag, who), ag, r, n, nil)
+	_, bar := x.fit.TakeFree(ag, who)
 	switch {
-	case bar.kind == ReasonFiltered:
-		x.count(p.tally, bar, ag, who, x.carve(x.usable(ag, who), ag, r).Resources)
+	case bar.Kind == fit.ByFiltered:
+		x.count(p.tally, bar, ag, who, x.fit.Carve(x.state.Usable(ag, who), ag, r).Resources)
 		return
-	case room < x.copies(&ag.Free, ag, r, n, nil):
-		x.count(p.tally, barrier{kind: ReasonHold}, ag, who, resources.Resources{})
+	case room < x.fit.Copies(&ag.Free, ag, r, n, nil):
+		x.count(p.tally, fit.Obstacle{Kind: fit.ByHold}, ag, who, resources.Resources{})
 	}
 	p.now += room
 }
 
 // matching returns the free resources of an agent that could go to a request.
-func (x *explainer) matching(ag *agent, r *request) resources.Resources {
-	free := ledger.Union(x.ledger.Resources(&ag.Free), ag.Total.Shared)
+func (x *explainer) matching(ag *cluster.Agent, r *cluster.Request) resources.Resources {
+	free := ledger.Union(x.state.Ledger.Resources(&ag.Free), ag.Total.Shared)
 	open := free.Filter(func(item resources.Item) bool {
 		_, volume := item.Volume()
-		anyWillDo := item.Kind() == resources.KindScalar || item.Name() == "ports" && r.spec.Ports > 0
-		return anyWillDo && ledger.Usable(item, r.client.role) && !volume && !item.Revocable()
+		anyWillDo := item.Kind() == resources.KindScalar || item.Name() == "ports" && r.Spec.Ports > 0
+		return anyWillDo && ledger.Usable(item, r.Client.Role) && !volume && !item.Revocable()
 	})
-	return ledger.Union(open, free.Without(open).Intersect(r.spec.Resources))
+	return ledger.Union(open, free.Without(open).Intersect(r.Spec.Resources))
 }
 
 // lacking returns the first resource of which n tasks need more than is free.
-func (p prospects) lacking(r *request, n int) (name string, short bool) {
-	needs := maps.Collect(r.spec.Resources.Quantities().All())
-	needs["ports"] += resources.Amount(r.spec.Ports) * resources.Unit
-	for _, name := range sortedKeys(needs) {
+func (p prospects) lacking(r *cluster.Request, n int) (name string, short bool) {
+	needs := maps.Collect(r.Spec.Resources.Quantities().All())
+	needs["ports"] += resources.Amount(r.Spec.Ports) * resources.Unit
+	for _, name := range cluster.SortedKeys(needs) {
 		if p.free[name]/resources.Amount(n) < needs[name] {
 			return name, true
 		}
@@ -145,14 +147,14 @@ func (p prospects) lacking(r *request, n int) (name string, short bool) {
 }
 
 // fitsAlone reports whether one member of a gang could be placed without the others.
-func (x *explainer) fitsAlone(who seeker) bool {
-	p := placer{Allocator: x.Allocator, who: who}
-	defer p.backTo(0)
-	return p.placeMember(who.request, nil)
+func (x *explainer) fitsAlone(who cluster.Applicant) bool {
+	p := fit.Placer{Finder: x.fit, Who: who}
+	defer p.BackTo(0)
+	return p.PlaceMember(who.Request, nil)
 }
 
-func (x *explainer) sayProspects(r *request, n int, p prospects) {
-	what, agents, reason := r.needs(n), counted(p.agents, "agent"), Reason{Agents: p.agents}
+func (x *explainer) sayProspects(r *cluster.Request, n int, p prospects) {
+	what, agents, reason := describeNeeds(r, n), counted(p.agents, "agent"), Reason{Agents: p.agents}
 	switch name, short := p.lacking(r, n); {
 	case p.agents == 0:
 	case p.ever < n:
@@ -161,17 +163,17 @@ func (x *explainer) sayProspects(r *request, n int, p prospects) {
 	case short:
 		reason.Kind, reason.Name = ReasonCapacity, name
 		x.say(reason, "needs %s, but only %v %s is free for it on the %s that it may use", what, p.free[name], name, agents)
-	case p.tally[barrier{kind: ReasonHold}].Agents+p.tally[barrier{kind: ReasonFiltered}].Agents == 0:
+	case p.tally[fit.Obstacle{Kind: fit.ByHold}].Agents+p.tally[fit.Obstacle{Kind: fit.ByFiltered}].Agents == 0:
 		reason.Kind = ReasonFragmentation
 		x.say(reason, "needs %s; enough is free on the %s that it may use, but in pieces that are too small", what, agents)
 	}
 }
 
-// needs returns a phrase such as `2 tasks of "gpus:4"`.
-func (r *request) needs(n int) string {
-	each := `"` + r.spec.Resources.String() + `"`
-	if r.spec.Ports > 0 {
-		each += " and " + counted(r.spec.Ports, "port")
+// describeNeeds returns a phrase such as `2 tasks of "gpus:4"`.
+func describeNeeds(r *cluster.Request, n int) string {
+	each := `"` + r.Spec.Resources.String() + `"`
+	if r.Spec.Ports > 0 {
+		each += " and " + counted(r.Spec.Ports, "port")
 	}
 	if n == 1 {
 		return each

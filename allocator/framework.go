@@ -6,29 +6,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tender/tender/allocator/internal/list"
-	"github.com/tender/tender/allocator/internal/timers"
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/placement"
 	"github.com/tender/tender/roles"
 )
-
-type framework struct {
-	offers int
-	// spec has no Suppressed: the clients know that.
-	spec Framework
-	seq  uint64
-	// present is false while it is known only from the tasks that agents report.
-	present  bool
-	active   bool
-	backoff  backoff
-	clients  map[roles.Path]*client
-	requests map[RequestID]*request
-
-	leaving   int // tasks that are victims, under strict notice or killed
-	notices   list.List[notice]
-	inquiries list.List[inquiry]
-	timer     timers.Timer[framework]
-}
 
 // AddFramework adds an active framework. It takes over the tasks that
 // [Allocator.SyncAgent] has reported under its ID.
@@ -40,31 +21,31 @@ func (a *Allocator) AddFramework(spec Framework) error {
 		return err
 	}
 	f := a.knownFramework(spec.ID)
-	if f.present {
+	if f.Present {
 		return fmt.Errorf("framework %q: %w", spec.ID, ErrExists)
 	}
-	f.present, f.active = true, true
-	a.absent--
+	f.Present, f.Active = true, true
+	a.state.AbsentFrameworks--
 	a.subscribe(f, spec)
-	a.askAgain(f)
+	a.state.AskAgain(f)
 	return nil
 }
 
 // knownFramework returns a framework, making an absent one if there is none.
-func (a *Allocator) knownFramework(id FrameworkID) *framework {
-	f := a.frameworks[id]
+func (a *Allocator) knownFramework(id FrameworkID) *cluster.Framework {
+	f := a.state.Frameworks[cluster.FrameworkID(id)]
 	if f == nil {
-		f = &framework{spec: Framework{ID: id}, seq: a.nextSeq()}
+		f = &cluster.Framework{Spec: cluster.FrameworkSpec{ID: cluster.FrameworkID(id)}, Seq: a.state.NextSeq()}
 		a.fileFramework(f)
 	}
 	return f
 }
 
-func (a *Allocator) fileFramework(f *framework) {
-	f.clients, f.requests = map[roles.Path]*client{}, map[RequestID]*request{}
-	a.frameworks[f.spec.ID] = f
-	if !f.present {
-		a.absent++
+func (a *Allocator) fileFramework(f *cluster.Framework) {
+	f.Clients, f.Requests = map[roles.Path]*cluster.Client{}, map[cluster.RequestID]*cluster.Request{}
+	a.state.Frameworks[f.Spec.ID] = f
+	if !f.Present {
+		a.state.AbsentFrameworks++
 	}
 }
 
@@ -92,7 +73,7 @@ func (spec Framework) validateRoles() error {
 		}
 		subscribed[role] = true
 	}
-	for _, role := range slices.Concat(spec.Suppressed, sortedKeys(spec.Minimums), sortedKeys(spec.Constraints)) {
+	for _, role := range slices.Concat(spec.Suppressed, cluster.SortedKeys(spec.Minimums), cluster.SortedKeys(spec.Constraints)) {
 		if !subscribed[role] {
 			return fmt.Errorf("%w: it has settings for role %.64q, but does not subscribe to it", ErrInvalid, role)
 		}
@@ -131,22 +112,22 @@ func (a *Allocator) UpdateFramework(spec Framework) error {
 		return err
 	}
 	a.subscribe(f, spec)
-	for _, r := range f.declared() {
-		a.reshape(r)
+	for _, r := range f.Declared() {
+		a.queue.UpdateShape(r)
 	}
-	a.news.rejudge = true
+	a.state.News.Rejudge = true
 	a.settle()
 	return nil
 }
 
 // subscribe gives a framework new settings, and moves it between roles.
-func (a *Allocator) subscribe(f *framework, spec Framework) {
-	before := f.sortedClients()
+func (a *Allocator) subscribe(f *cluster.Framework, spec Framework) {
+	before := f.SortedClients()
 	for _, c := range before {
 		a.setSubscribed(c, false)
 	}
-	f.spec = spec.clone()
-	f.spec.Suppressed = nil
+	f.Spec = frameworkIn(spec.clone())
+	f.Spec.Suppressed = nil
 	suppressed := map[roles.Path]bool{}
 	for _, role := range spec.Suppressed {
 		suppressed[role] = true
@@ -154,26 +135,26 @@ func (a *Allocator) subscribe(f *framework, spec Framework) {
 	// It joins before it leaves, so that a shared ancestor keeps its grants.
 	for _, role := range spec.Roles {
 		c := a.client(f, role)
-		if c.suppressed && !suppressed[role] {
+		if c.Suppressed && !suppressed[role] {
 			a.clearFilters(c)
 		}
-		c.suppressed = suppressed[role]
+		c.Suppressed = suppressed[role]
 		a.setSubscribed(c, true)
 	}
-	for _, r := range f.declared() {
-		if !r.client.subscribed {
+	for _, r := range f.Declared() {
+		if !r.Client.Subscribed {
 			a.undeclare(r, CauseFrameworkChanged)
 		}
 	}
 	for _, c := range before {
-		if !c.subscribed {
+		if !c.Subscribed {
 			a.leave(c, CauseFrameworkChanged)
 		}
 	}
 	a.refreshFramework(f)
-	a.demand.clusterChanged = true // what is held back depends on who subscribes
-	a.whole.wakeAll = true
-	a.loosen()
+	a.state.Demand.ClusterChanged = true // what is held back depends on who subscribes
+	a.state.Resting.WakeAll = true
+	a.state.Loosen()
 }
 
 // RemoveFramework forgets a framework and frees all that it holds. The master
@@ -182,59 +163,52 @@ func (a *Allocator) RemoveFramework(id FrameworkID) error {
 	if a.inHook {
 		return ErrInHook
 	}
-	f := a.frameworks[id]
+	f := a.state.Frameworks[cluster.FrameworkID(id)]
 	if f == nil {
 		return notFound("framework", id)
 	}
 	a.rejectOf(f, CauseFrameworkRemoved)
-	for _, r := range f.declared() {
+	for _, r := range f.Declared() {
 		a.undeclare(r, CauseFrameworkRemoved)
 	}
-	for _, c := range f.sortedClients() {
-		for _, t := range collect(&c.tasks) {
+	for _, c := range f.SortedClients() {
+		for _, t := range cluster.Collect(&c.Tasks) {
 			a.release(t, Finished)
 		}
-		if c.subscribed {
+		if c.Subscribed {
 			a.setSubscribed(c, false)
 			a.leave(c, CauseFrameworkRemoved)
 		}
 	}
 	a.forgetFramework(f)
-	a.timers.frameworks.Stop(&f.timer)
-	a.demand.clusterChanged = true
-	a.ease()
+	a.state.Timers.Frameworks.Stop(&f.Timer)
+	a.state.Demand.ClusterChanged = true
+	a.state.Ease()
 	a.settle()
 	return nil
 }
 
-func (a *Allocator) forgetFramework(f *framework) {
-	for q := range f.inquiries.All() {
-		a.dropInquiry(q)
+func (a *Allocator) forgetFramework(f *cluster.Framework) {
+	for q := range f.InverseOffers.All() {
+		a.state.DropInverseOffer(q)
 	}
-	delete(a.frameworks, f.spec.ID)
+	delete(a.state.Frameworks, f.Spec.ID)
 }
 
-func (f *framework) subscription(role roles.Path) (*client, error) {
-	if c := f.clients[role]; c != nil && c.subscribed {
+func subscription(f *cluster.Framework, role roles.Path) (*cluster.Client, error) {
+	if c := f.Clients[role]; c != nil && c.Subscribed {
 		return c, nil
 	}
-	return nil, fmt.Errorf("%w: framework %q does not subscribe to role %.64q", ErrInvalid, f.spec.ID, role)
+	return nil, fmt.Errorf("%w: framework %q does not subscribe to role %.64q", ErrInvalid, f.Spec.ID, role)
 }
 
 // framework is the first step of every call about a framework.
-func (a *Allocator) framework(id FrameworkID) (*framework, error) {
+func (a *Allocator) framework(id FrameworkID) (*cluster.Framework, error) {
 	if a.inHook {
 		return nil, ErrInHook
 	}
-	if f := a.frameworks[id]; f != nil && f.present {
+	if f := a.state.Frameworks[cluster.FrameworkID(id)]; f != nil && f.Present {
 		return f, nil
 	}
 	return nil, notFound("framework", id)
-}
-
-func (f *framework) sortedClients() []*client { return sortedValues(f.clients) }
-
-// atCap reports whether the framework may not be made n more offers at once.
-func (f *framework) atCap(n int) bool {
-	return f.spec.MaxOffers > 0 && f.offers > 0 && f.offers+n > f.spec.MaxOffers
 }

@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/roles"
 )
 
@@ -11,10 +12,10 @@ func (a *Allocator) DeactivateFramework(id FrameworkID) error {
 	if err != nil {
 		return err
 	}
-	f.active = false
+	f.Active = false
 	a.refreshFramework(f)
-	for _, c := range f.sortedClients() {
-		a.rescindAll(&c.offers, CauseFrameworkChanged)
+	for _, c := range f.SortedClients() {
+		a.rescindAll(&c.Offers, CauseFrameworkChanged)
 		a.clearFilters(c)
 	}
 	a.settle()
@@ -28,9 +29,9 @@ func (a *Allocator) ActivateFramework(id FrameworkID) error {
 	if err != nil {
 		return err
 	}
-	f.active = true
+	f.Active = true
 	a.endBackoff(f)
-	a.askAgain(f)
+	a.state.AskAgain(f)
 	return nil
 }
 
@@ -39,7 +40,7 @@ func (a *Allocator) ActivateFramework(id FrameworkID) error {
 func (a *Allocator) Suppress(id FrameworkID, in ...roles.Path) error {
 	_, clients, err := a.subscriptions(id, in)
 	for _, c := range clients {
-		c.suppressed = true
+		c.Suppressed = true
 		a.refresh(c)
 	}
 	return err
@@ -53,50 +54,50 @@ func (a *Allocator) Revive(id FrameworkID, in ...roles.Path) error {
 		return err
 	}
 	for _, c := range clients {
-		c.suppressed = false
+		c.Suppressed = false
 		a.clearFilters(c)
 		a.refresh(c)
 	}
-	if f.backoff != (backoff{}) {
+	if f.Backoff != (cluster.Backoff{}) {
 		a.endBackoff(f)
 	}
 	return nil
 }
 
 // pause backs a framework off, unless it is paused already.
-func (a *Allocator) pause(f *framework) {
-	if f.backoff.until <= a.now {
-		a.backOff(&f.backoff)
+func (a *Allocator) pause(f *cluster.Framework) {
+	if f.Backoff.Until <= a.state.Now {
+		a.state.BackOff(&f.Backoff)
 		a.refreshFramework(f)
 	}
 }
 
-func (a *Allocator) endBackoff(f *framework) {
-	f.backoff = backoff{}
+func (a *Allocator) endBackoff(f *cluster.Framework) {
+	f.Backoff = cluster.Backoff{}
 	a.refreshFramework(f)
 }
 
-func (a *Allocator) refreshFramework(f *framework) {
-	a.timers.frameworks.Stop(&f.timer)
-	if f.backoff.until > a.now {
-		a.timers.frameworks.Set(&f.timer, f, f.backoff.until, f.seq)
+func (a *Allocator) refreshFramework(f *cluster.Framework) {
+	a.state.Timers.Frameworks.Stop(&f.Timer)
+	if f.Backoff.Until > a.state.Now {
+		a.state.Timers.Frameworks.Set(&f.Timer, f, f.Backoff.Until, f.Seq)
 	}
-	for _, role := range f.spec.Roles {
-		a.refresh(f.clients[role])
+	for _, role := range f.Spec.Roles {
+		a.refresh(f.Clients[role])
 	}
 }
 
-func (a *Allocator) subscriptions(id FrameworkID, in []roles.Path) (*framework, []*client, error) {
+func (a *Allocator) subscriptions(id FrameworkID, in []roles.Path) (*cluster.Framework, []*cluster.Client, error) {
 	f, err := a.framework(id)
 	if err != nil {
 		return nil, nil, err
 	}
 	if len(in) == 0 {
-		in = f.spec.Roles
+		in = f.Spec.Roles
 	}
-	clients := make([]*client, len(in))
+	clients := make([]*cluster.Client, len(in))
 	for i, role := range in {
-		clients[i], err = f.subscription(role)
+		clients[i], err = subscription(f, role)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -5,6 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/fit"
+	"github.com/tender/tender/allocator/internal/reclaim"
 	"github.com/tender/tender/internal/roletree"
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
@@ -53,9 +56,9 @@ func (h *hooks) named(name string) *Hook {
 	return nil
 }
 
-func (h *hooks) placing() bool { return len(h.filter)+len(h.score) > 0 }
 func (h *hooks) binding() bool { return len(h.reserve)+len(h.permit)+len(h.preBind) > 0 }
-func (h *hooks) forget()       { h.limits, h.panicked = nil, nil }
+
+func (h *hooks) forget() { h.limits, h.panicked = nil, nil }
 
 // call runs part of a hook, and turns a panic into an error.
 func (a *Allocator) call(run func()) (err error) {
@@ -72,7 +75,7 @@ func (a *Allocator) call(run func()) (err error) {
 
 // ask runs a pure hook, and reports whether it returned. Since it may be asked
 // very often, only its first panic in a round is reported.
-func (a *Allocator) ask(h *Hook, about *framework, run func()) bool {
+func (a *Allocator) ask(h *Hook, about *cluster.Framework, run func()) bool {
 	err := a.call(run)
 	if err != nil && !a.hooks.quiet && !slices.Contains(a.hooks.panicked, h) {
 		a.hooks.panicked = append(a.hooks.panicked, h)
@@ -81,22 +84,22 @@ func (a *Allocator) ask(h *Hook, about *framework, run func()) bool {
 	return err == nil
 }
 
-func (a *Allocator) reportPanic(h *Hook, about *framework, err error) {
+func (a *Allocator) reportPanic(h *Hook, about *cluster.Framework, err error) {
 	a.counters.HookPanics++
-	a.emit(&HookPanic{Framework: about.spec.ID, Hook: h.Name, Message: err.Error()})
+	a.emit(&HookPanic{Framework: FrameworkID(about.Spec.ID), Hook: h.Name, Message: err.Error()})
 }
 
 // hookLimits returns each quota hook's limit on a role. One that panics allows nothing.
-func (a *Allocator) hookLimits(c *client, role roles.Path) []roletree.Limit {
+func (a *Allocator) hookLimits(c *cluster.Client, role roles.Path) []roletree.Limit {
 	limits, known := a.hooks.limits[role]
 	if known {
 		return limits
 	}
 	for _, h := range a.hooks.quota {
 		var answer resources.Limits
-		answered := a.ask(h, c.framework, func() { answer = h.Quota.Limit(role) })
-		limit := roletree.NewLimit(&a.ledger.Names, answer)
-		for i := 0; !answered && i < a.ledger.Names.Len(); i++ {
+		answered := a.ask(h, c.Framework, func() { answer = h.Quota.Limit(role) })
+		limit := roletree.NewLimit(&a.state.Ledger.Names, answer)
+		for i := 0; !answered && i < a.state.Ledger.Names.Len(); i++ {
 			limit = append(limit, roletree.Bound{Index: i})
 		}
 		limits = append(limits, limit)
@@ -108,40 +111,63 @@ func (a *Allocator) hookLimits(c *client, role roles.Path) []roletree.Limit {
 	return limits
 }
 
-func candidate(ag *agent, r *request) Candidate {
-	return Candidate{Framework: r.framework.spec.ID, Request: r.spec, Agent: ag.ID, Attributes: ag.Attributes}
+func candidate(ag *cluster.Agent, r *cluster.Request) Candidate {
+	return Candidate{Framework: FrameworkID(r.Framework.Spec.ID), Request: requestOut(&r.Spec), Agent: ag.ID, Attributes: ag.Attributes}
 }
 
-func (a *Allocator) hookFilters(ag *agent, r *request) barrier {
+func (a *Allocator) hookFilters(ag *cluster.Agent, r *cluster.Request) fit.Obstacle {
 	for _, h := range a.hooks.filter {
 		var passed bool
-		if a.ask(h, r.framework, func() { passed = h.Filter.Filter(candidate(ag, r)) }); !passed {
-			return barrier{ReasonHook, h.Name}
+		if a.ask(h, r.Framework, func() { passed = h.Filter.Filter(candidate(ag, r)) }); !passed {
+			return fit.Obstacle{Kind: fit.ByHook, Name: h.Name}
 		}
 	}
-	return barrier{}
+	return fit.Obstacle{}
 }
 
 // hookScore returns an agent's score, or the barrier of a hook that panics.
-func (a *Allocator) hookScore(ag *agent, r *request) (sum int64, bar barrier) {
+func (a *Allocator) hookScore(ag *cluster.Agent, r *cluster.Request) (sum int64, bar fit.Obstacle) {
 	for _, h := range a.hooks.score {
-		if !a.ask(h, r.framework, func() { sum += int64(h.Score.Score(candidate(ag, r))) }) {
-			return 0, barrier{ReasonHook, h.Name}
+		if !a.ask(h, r.Framework, func() { sum += int64(h.Score.Score(candidate(ag, r))) }) {
+			return 0, fit.Obstacle{Kind: fit.ByHook, Name: h.Name}
 		}
 	}
-	return sum, barrier{}
+	return sum, fit.Obstacle{}
 }
 
-// hookPrice returns the price of evicting a task, or the hook that vetoes it.
-func (a *Allocator) hookPrice(t *task, cost float64, underNotice int) (price float64, veto *Hook) {
+// hookPrice returns the price of evicting a task, or false if a hook vetoes it.
+func (a *Allocator) hookPrice(t *cluster.Task, cost float64, underNotice int) (price float64, allowed bool) {
 	for _, h := range a.hooks.reclaim {
 		var ok bool
-		e := Eviction{Task: a.describeTask(t), Now: a.timeOf(a.now), Cost: cost, UnderNotice: underNotice}
-		if a.ask(h, t.client.framework, func() { cost, ok = h.Reclaim.Price(e) }); !ok || math.IsNaN(cost) {
-			return 0, h
+		e := Eviction{Task: a.describeTask(t), Now: a.state.TimeOf(a.state.Now), Cost: cost, UnderNotice: underNotice}
+		if a.ask(h, t.Client.Framework, func() { cost, ok = h.Reclaim.Price(e) }); !ok || math.IsNaN(cost) {
+			return 0, false
 		}
 		// The search for the cheapest plan relies on sums that only grow.
 		cost = min(max(cost, 0), math.MaxFloat32)
 	}
-	return cost, nil
+	return cost, true
+}
+
+// placementHooks hands the pure hooks to the package that places work.
+func (a *Allocator) placementHooks() (placing fit.Hooks) {
+	if len(a.hooks.filter) > 0 {
+		placing.Filter = a.hookFilters
+	}
+	if len(a.hooks.score) > 0 {
+		placing.Score = a.hookScore
+	}
+	for _, h := range a.hooks.quota {
+		placing.Limits = a.hookLimits
+		placing.Limiters = append(placing.Limiters, h.Name)
+	}
+	return placing
+}
+
+// priceHook returns nil if no hook prices victims.
+func (a *Allocator) priceHook() reclaim.PriceFunc {
+	if len(a.hooks.reclaim) == 0 {
+		return nil
+	}
+	return a.hookPrice
 }

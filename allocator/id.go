@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tender/tender/allocator/internal/cluster"
 )
 
 // FrameworkID names a framework. The master chooses it.
@@ -18,50 +20,42 @@ type TaskID string
 type RequestID string
 
 // OfferID names an offer or an inverse offer. Its text form is "o1-42".
-type OfferID struct{ id serial }
+type OfferID struct{ id cluster.Serial }
 
 // NoticeID names a notice. Its text form is "n1-42".
-type NoticeID struct{ id serial }
+type NoticeID struct{ id cluster.Serial }
 
 // WaitID is the single-use token of a hook's wait. Its text form is "w1-42".
-type WaitID struct{ id serial }
+type WaitID struct{ id cluster.Serial }
 
 // String returns the text form.
-func (o OfferID) String() string { return o.id.format("o") }
+func (o OfferID) String() string { return o.id.Format("o") }
 
 // MarshalText returns the text form.
 func (o OfferID) MarshalText() ([]byte, error) { return []byte(o.String()), nil }
 
 // UnmarshalText reads the text form.
-func (o *OfferID) UnmarshalText(text []byte) error { return o.id.parse("o", text) }
+func (o *OfferID) UnmarshalText(text []byte) error { return parseSerial(&o.id, "o", text) }
 
 // String returns the text form.
-func (n NoticeID) String() string { return n.id.format("n") }
+func (n NoticeID) String() string { return n.id.Format("n") }
 
 // MarshalText returns the text form.
 func (n NoticeID) MarshalText() ([]byte, error) { return []byte(n.String()), nil }
 
 // UnmarshalText reads the text form.
-func (n *NoticeID) UnmarshalText(text []byte) error { return n.id.parse("n", text) }
+func (n *NoticeID) UnmarshalText(text []byte) error { return parseSerial(&n.id, "n", text) }
 
 // String returns the text form.
-func (w WaitID) String() string { return w.id.format("w") }
+func (w WaitID) String() string { return w.id.Format("w") }
 
 // MarshalText returns the text form.
 func (w WaitID) MarshalText() ([]byte, error) { return []byte(w.String()), nil }
 
 // UnmarshalText reads the text form.
-func (w *WaitID) UnmarshalText(text []byte) error { return w.id.parse("w", text) }
+func (w *WaitID) UnmarshalText(text []byte) error { return parseSerial(&w.id, "w", text) }
 
-// A serial never repeats: seq only grows, and a master that has lost its state
-// starts a new epoch.
-type serial struct{ epoch, seq uint64 }
-
-func (s serial) format(prefix string) string {
-	return prefix + strconv.FormatUint(s.epoch, 10) + "-" + strconv.FormatUint(s.seq, 10)
-}
-
-func (s *serial) parse(prefix string, text []byte) error {
+func parseSerial(s *cluster.Serial, prefix string, text []byte) error {
 	rest, prefixed := strings.CutPrefix(string(text), prefix)
 	left, right, _ := strings.Cut(rest, "-")
 	epoch, badEpoch := strconv.ParseUint(left, 10, 64)
@@ -69,7 +63,7 @@ func (s *serial) parse(prefix string, text []byte) error {
 	if !prefixed || badEpoch != nil || badSeq != nil {
 		return fmt.Errorf("%w: ID %.64q is not of the form %s1-42", ErrInvalid, text, prefix)
 	}
-	*s = serial{epoch, seq}
+	*s = cluster.Serial{Epoch: epoch, Seq: seq}
 	return nil
 }
 

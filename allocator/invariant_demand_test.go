@@ -3,6 +3,8 @@ package allocator
 import (
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/allocator/placement"
 	"github.com/tender/tender/internal/vec"
 )
@@ -18,47 +20,47 @@ func countOf[T any](all []T, matches func(T) bool) (n int) {
 
 func auditFrameworks(a *Allocator) {
 	var offers, tasks int
-	for _, f := range a.frameworks {
+	for _, f := range a.state.Frameworks {
 		var own int
-		for _, c := range f.clients {
-			mustEqual(c.subscribed, slices.Contains(f.spec.Roles, c.role), "whether a client subscribes")
-			must(c.subscribed || c.tasks.Len() > 0 && c.offers.Len()+c.filters.Len() == 0, "a client has outstayed its role")
-			mustEqual(c.eligible, c.subscribed && f.active && !c.suppressed && f.backoff.until <= a.now, "whether a client is eligible")
-			own, tasks = own+c.offers.Len(), tasks+c.tasks.Len()
+		for _, c := range f.Clients {
+			mustEqual(c.Subscribed, slices.Contains(f.Spec.Roles, c.Role), "whether a client subscribes")
+			must(c.Subscribed || c.Tasks.Len() > 0 && c.Offers.Len()+c.Filters.Len() == 0, "a client has outstayed its role")
+			mustEqual(c.Eligible, c.Subscribed && f.Active && !c.Suppressed && f.Backoff.Until <= a.state.Now, "whether a client is eligible")
+			own, tasks = own+c.Offers.Len(), tasks+c.Tasks.Len()
 		}
 		offers += own
-		mustEqual(f.offers, own, "a framework's offers")
-		must(f.present || len(f.clients) > 0, "an absent framework has outstayed its tasks")
-		mustEqual(f.leaving, countOf(sortedValues(a.tasks), func(t *task) bool { return t.leaving && t.client.framework == f }), "tasks leaving")
+		mustEqual(f.OfferCount, own, "a framework's offers")
+		must(f.Present || len(f.Clients) > 0, "an absent framework has outstayed its tasks")
+		mustEqual(f.Leaving, countOf(cluster.SortedValues(a.state.Tasks), func(t *cluster.Task) bool { return t.Leaving && t.Client.Framework == f }), "tasks leaving")
 	}
-	mustEqual(a.offers.live, offers, "live offers")
-	mustEqual(len(a.tasks), tasks, "tasks of clients")
-	mustEqual(a.absent, len(a.frameworks)-len(a.Frameworks()), "absent frameworks")
-	mustEqual(a.whole.ownMinimums, countOf(a.allClients(), func(c *client) bool { return c.subscribed && c.minimums != nil }), "clients with minimums")
+	mustEqual(a.state.Offers.Live, offers, "live offers")
+	mustEqual(len(a.state.Tasks), tasks, "tasks of clients")
+	mustEqual(a.state.AbsentFrameworks, len(a.state.Frameworks)-len(a.Frameworks()), "absent frameworks")
+	mustEqual(a.whole.Memory.OwnMinimums, countOf(a.allClients(), func(c *cluster.Client) bool { return c.Subscribed && c.Minimums != nil }), "clients with minimums")
 }
 
 func auditTasks(a *Allocator) {
-	all := sortedValues(a.tasks)
+	all := cluster.SortedValues(a.state.Tasks)
 	for _, t := range all {
-		must(a.agents[t.agent.ID] == t.agent && t.onAgent.Linked(), "task %s is on no agent", t.id)
-		must(t.request == nil || t.client.framework.requests[t.request.spec.ID] == t.request, "task %s has lost its request", t.id)
-		mustEqual(t.leaving, t.claimed != nil || t.ordered != nil || t.killed != "", "whether a task is leaving")
-		must(t.binding == nil || !t.leaving && t.victim == nil && len(t.binding.waits) > 0, "task %s is wrongly starting", t.id)
-		must(t.due == never || t.dueTimer.At() == t.due, "task %s is due without a timer", t.id)
-		must(!t.doomed() || t.leaving || t.group.link.Linked(), "task %s is left over from its group", t.id)
+		must(a.state.Agents[t.Agent.ID] == t.Agent && t.OnAgent.Linked(), "task %s is on no agent", t.ID)
+		must(t.Request == nil || t.Client.Framework.Requests[t.Request.Spec.ID] == t.Request, "task %s has lost its request", t.ID)
+		mustEqual(t.Leaving, t.Negotiable != nil || t.Strict != nil || t.Killed != "", "whether a task is leaving")
+		must(t.Binding == nil || !t.Leaving && t.Victim == nil && len(t.Binding.Waits) > 0, "task %s is wrongly starting", t.ID)
+		must(t.Due == timers.Never || t.DueTimer.At() == t.Due, "task %s is due without a timer", t.ID)
+		must(!t.Doomed() || t.Leaving || t.Group.Link.Linked(), "task %s is left over from its group", t.ID)
 	}
-	for ag := range a.fleet.All() {
-		mustEqual(ag.dated, countOf(all, func(t *task) bool { return t.agent == ag && t.due != never }), "an agent's dated tasks")
+	for ag := range a.state.AgentList.All() {
+		mustEqual(ag.Dated, countOf(all, func(t *cluster.Task) bool { return t.Agent == ag && t.Due != timers.Never }), "an agent's dated tasks")
 	}
-	mustEqual(a.timers.dated.Len(), countOf(all, func(t *task) bool { return t.due != never }), "timers of dated tasks")
-	mustEqual(a.protected.Len(), countOf(all, func(t *task) bool { return t.protected }), "protected tasks")
+	mustEqual(a.state.Timers.Dated.Len(), countOf(all, func(t *cluster.Task) bool { return t.Due != timers.Never }), "timers of dated tasks")
+	mustEqual(a.state.ProtectedTasks.Len(), countOf(all, func(t *cluster.Task) bool { return t.Protected }), "protected tasks")
 }
 
-func (a *Allocator) allJobs() (jobs []*job) {
-	for _, f := range sortedValues(a.frameworks) {
-		for _, r := range f.declared() {
-			if !slices.Contains(jobs, r.job) {
-				jobs = append(jobs, r.job)
+func (a *Allocator) allJobs() (jobs []*cluster.Job) {
+	for _, f := range cluster.SortedValues(a.state.Frameworks) {
+		for _, r := range f.Declared() {
+			if !slices.Contains(jobs, r.Job) {
+				jobs = append(jobs, r.Job)
 			}
 		}
 	}
@@ -66,104 +68,104 @@ func (a *Allocator) allJobs() (jobs []*job) {
 }
 
 func auditDemand(a *Allocator) {
-	users, filed, attractions := map[*shape]int{}, map[*class][]*job{}, 0
+	users, filed, attractions := map[*cluster.Shape]int{}, map[*cluster.Class][]*cluster.Job{}, 0
 	for _, j := range a.allJobs() {
 		auditJob(a, j)
-		for _, r := range j.members {
+		for _, r := range j.Members {
 			auditNeighbors(a, r)
-			users[r.shape]++
-			attractions += countOf(r.spec.Neighbors, func(n placement.Neighbor) bool { return n.Rule == placement.With })
+			users[r.Shape]++
+			attractions += countOf(r.Spec.Neighbors, func(n placement.Neighbor) bool { return n.Rule == placement.With })
 		}
-		if j.class != nil {
-			filed[j.class] = append(filed[j.class], j)
+		if j.Class != nil {
+			filed[j.Class] = append(filed[j.Class], j)
 		}
 	}
-	d := &a.demand
-	mustEqual(d.attractions, attractions, "With rules")
-	mustEqual(len(d.shapes), len(users), "shapes")
+	d := &a.state.Demand
+	mustEqual(d.Attractions, attractions, "With rules")
+	mustEqual(len(d.Shapes), len(users), "shapes")
 	for s, n := range users {
-		mustEqual(s.users, n, "a shape's users")
+		mustEqual(s.Users, n, "a shape's users")
 	}
-	mustEqual(len(d.classes), len(filed), "classes")
+	mustEqual(len(d.Classes), len(filed), "classes")
 	for k, jobs := range filed {
-		mustEqual(k.ranked.Len(), len(jobs), "a class's jobs")
-		must(!slices.ContainsFunc(jobs, func(j *job) bool { return j.precedes(k.ranked.Top()) }), "a class is out of order")
-		must(!k.aged || !slices.ContainsFunc(jobs, func(j *job) bool { return bySince{}.Less(j, k.longest.Top()) }), "a class's ages are out of order")
-		must(k.aged == k.agedLink.Linked() && k.ripe == k.ripeLink.Linked(), "a class is in the wrong lists")
+		mustEqual(k.Ranked.Len(), len(jobs), "a class's jobs")
+		must(!slices.ContainsFunc(jobs, func(j *cluster.Job) bool { return j.Precedes(k.Ranked.Top()) }), "a class is out of order")
+		must(!k.MayHold || !slices.ContainsFunc(jobs, func(j *cluster.Job) bool { return cluster.BySince{}.Less(j, k.Longest.Top()) }), "a class's ages are out of order")
+		must(k.MayHold == k.HoldLink.Linked() && k.MayClaim == k.ClaimLink.Linked(), "a class is in the wrong lists")
 	}
 }
 
 func auditLineup(a *Allocator) {
-	u := &a.lineup
+	u := &a.queue.Lineup
 	var restless, aside int
-	for _, s := range a.demand.shapes {
-		classes := collect(&s.classes)
-		mustEqual(s.inLine, countOf(classes, func(k *class) bool { return k.in(forOffers) }), "a shape's classes in line")
-		mustEqual(s.parked.Len(), countOf(classes, func(k *class) bool { return k.parked }), "a shape's parked classes")
-		mustEqual(s.activeLink.Linked(), s.inLine > 0, "whether a shape is active")
-		if aside += len(classes) - s.inLine - s.parked.Len(); s.inLine > 0 && !s.quiet {
+	for _, s := range a.state.Demand.Shapes {
+		classes := cluster.Collect(&s.Classes)
+		mustEqual(s.InLine, countOf(classes, func(k *cluster.Class) bool { return k.In(cluster.ForOffers) }), "a shape's classes in line")
+		mustEqual(s.Parked.Len(), countOf(classes, func(k *cluster.Class) bool { return k.Parked }), "a shape's parked classes")
+		mustEqual(s.ActiveLink.Linked(), s.InLine > 0, "whether a shape is active")
+		if aside += len(classes) - s.InLine - s.Parked.Len(); s.InLine > 0 && !s.Quiet {
 			restless++
 		}
 	}
-	mustEqual(u.restless, restless, "restless shapes")
-	mustEqual(u.aside.Len(), aside, "classes set aside")
-	for _, k := range a.demand.classes {
-		must(!k.in(forOffers) || k.seat.Linked() == k.client.Now.Quota.Guaranteed(), "a class is wrongly guarded")
-		must(!k.in(forClaims) && k.memo == nil, "a class is still claiming")
+	mustEqual(u.Restless, restless, "restless shapes")
+	mustEqual(u.Aside.Len(), aside, "classes set aside")
+	for _, k := range a.state.Demand.Classes {
+		must(!k.In(cluster.ForOffers) || k.Seat.Linked() == k.Client.Now.Quota.Guaranteed(), "a class is wrongly guarded")
+		must(!k.In(cluster.ForClaims), "a class is still claiming")
 	}
 }
 
-func auditJob(a *Allocator, j *job) {
+func auditJob(a *Allocator, j *cluster.Job) {
 	var waiting, offered, doomed int
 	var uses vec.V
-	for _, r := range j.members {
-		taken := r.finished + r.tasks.Len() + r.offers.Len()
-		must(r.offers.Len() == 0 || taken <= r.spec.Count, "request %s is offered too many tasks", r.spec.ID)
-		mustEqual(r.waiting, max(0, r.spec.Count-taken), "a request's waiting tasks")
-		waiting, offered = waiting+r.waiting, offered+r.offers.Len()
-		doomed += countOf(collect(&r.tasks), (*task).doomed)
-		uses.Add(a.scalarsOf(r.spec.Resources, unshared), int64(j.count(r)))
+	for _, r := range j.Members {
+		taken := r.Finished + r.Tasks.Len() + r.Offers.Len()
+		must(r.Offers.Len() == 0 || taken <= r.Spec.Count, "request %s is offered too many tasks", r.Spec.ID)
+		mustEqual(r.Waiting, max(0, r.Spec.Count-taken), "a request's waiting tasks")
+		waiting, offered = waiting+r.Waiting, offered+r.Offers.Len()
+		doomed += countOf(cluster.Collect(&r.Tasks), (*cluster.Task).Doomed)
+		uses.Add(a.scalarsOf(r.Spec.Resources, cluster.Unshared), int64(j.Count(r)))
 	}
-	mustEqual([3]int{j.waiting, j.offered, j.doomed}, [3]int{waiting, offered, doomed}, "a job's waiting, offered and doomed tasks")
-	for _, o := range j.offers() {
-		must(j.gang == "" && o.gangSize == 0 || o.gangSize == offered && waiting == 0, "a gang is partly on offer")
+	mustEqual([3]int{j.Waiting, j.Offered, j.Doomed}, [3]int{waiting, offered, doomed}, "a job's waiting, offered and doomed tasks")
+	for _, o := range j.AllOffers() {
+		must(j.Gang == "" && o.GangSize == 0 || o.GangSize == offered && waiting == 0, "a gang is partly on offer")
 	}
-	must(j.claims.Len() <= waiting, "a job has more claims than waiting tasks")
-	mustEqual(j.class != nil, j.unclaimed() && j.backoff.until <= a.now, "whether a job is in line")
-	if k := j.class; k != nil {
-		mustEqualAmounts(j.uses, uses, "what a job uses")
-		must(k.client == j.client && k.shape == j.wanted[0].shape && k.size == j.size, "a job is in another's class")
-		mustEqual(k.aged, j.since.Add(a.settings.holdAfter) <= a.now, "whether a job may get a hold")
-		mustEqual(k.ripe, a.ripeAt(j) <= a.now, "whether a job may claim")
+	must(j.Claims.Len() <= waiting, "a job has more claims than waiting tasks")
+	mustEqual(j.Class != nil, j.Unclaimed() && j.Backoff.Until <= a.state.Now, "whether a job is in line")
+	if k := j.Class; k != nil {
+		mustEqualAmounts(j.Uses, uses, "what a job uses")
+		must(k.Client == j.Client && k.Shape == j.Wanted[0].Shape && k.Size == j.Size, "a job is in another's class")
+		mustEqual(k.MayHold, j.Since.Add(a.state.Settings.HoldAfter) <= a.state.Now, "whether a job may get a hold")
+		mustEqual(k.MayClaim, a.queue.ClaimsFrom(j) <= a.state.Now, "whether a job may claim")
 	}
 }
 
 // A dweller is a task, a sized offer or a berth, as the rules on neighbours see it.
 type dweller struct {
-	agent   *agent
-	request *request
+	agent   *cluster.Agent
+	request *cluster.Request
 	labels  placement.Attributes
 }
 
 func (a *Allocator) dwellers() (all []dweller) {
-	for _, t := range a.tasks {
-		all = append(all, dweller{t.agent, t.request, t.labels})
+	for _, t := range a.state.Tasks {
+		all = append(all, dweller{t.Agent, t.Request, t.Labels})
 	}
-	for o := range a.offers.newestFirst() {
-		if o.request != nil {
-			all = append(all, dweller{o.agent, o.request, o.request.spec.Labels})
+	for o := range a.state.Offers.NewestFirst() {
+		if o.Request != nil {
+			all = append(all, dweller{o.Agent, o.Request, o.Request.Spec.Labels})
 		}
 	}
-	for c := range a.claims.all.All() {
-		for _, b := range c.berths {
-			all = append(all, dweller{b.agent, b.request, b.request.spec.Labels})
+	for c := range a.state.Claims.All.All() {
+		for _, b := range c.Spots {
+			all = append(all, dweller{b.Agent, b.Request, b.Request.Spec.Labels})
 		}
 	}
 	return all
 }
 
-func auditNeighbors(a *Allocator, r *request) {
-	for _, n := range r.neighbors {
+func auditNeighbors(a *Allocator, r *cluster.Request) {
+	for _, n := range r.Neighbors {
 		occupied := map[string]bool{}
 		for _, d := range a.dwellers() {
 			counts := d.request == r
@@ -174,32 +176,32 @@ func auditNeighbors(a *Allocator, r *request) {
 				occupied[domain] = true
 			}
 		}
-		mustEqual(n.count.IsEmpty(), len(occupied) == 0, "whether a request has no neighbours")
-		for ag := range a.fleet.All() {
+		mustEqual(n.Count.IsEmpty(), len(occupied) == 0, "whether a request has no neighbours")
+		for ag := range a.state.AgentList.All() {
 			domain, ok := ag.Domain(n.Attribute)
-			mustEqual(n.count.Near(&ag.Host), ok && occupied[domain], "whether an agent has a neighbour")
+			mustEqual(n.Count.Near(&ag.Host), ok && occupied[domain], "whether an agent has a neighbour")
 		}
 	}
 }
 
 func auditHolds(a *Allocator) {
-	mustEqual(countOf(a.allJobs(), func(j *job) bool { return j.hold != nil }), len(a.holds), "jobs with holds")
+	mustEqual(countOf(a.allJobs(), func(j *cluster.Job) bool { return j.Hold != nil }), len(a.state.Holds), "jobs with holds")
 	spaces := 0
-	for _, h := range a.holds {
-		must(h.job.hold == h && h.job.class != nil, "a hold is for no waiting job")
+	for _, h := range a.state.Holds {
+		must(h.Job.Hold == h && h.Job.Class != nil, "a hold is for no waiting job")
 		var idle vec.V
-		for _, s := range h.spaces {
-			must(a.agents[s.agent.ID] == s.agent && slices.Contains(s.agent.held, s), "held space is on no agent")
-			idle.Grow(len(s.kept.Loose))
-			for i, kept := range s.kept.Loose {
-				idle[i] += min(kept, s.agent.Free.Loose.At(i))
+		for _, s := range h.Spaces {
+			must(a.state.Agents[s.Agent.ID] == s.Agent && slices.Contains(s.Agent.Held, s), "held space is on no agent")
+			idle.Grow(len(s.Kept.Loose))
+			for i, kept := range s.Kept.Loose {
+				idle[i] += min(kept, s.Agent.Free.Loose.At(i))
 			}
 		}
-		spaces += len(h.spaces)
-		mustEqualAmounts(h.idle, idle, "what a hold keeps idle")
+		spaces += len(h.Spaces)
+		mustEqualAmounts(h.Idle, idle, "what a hold keeps idle")
 	}
-	for ag := range a.fleet.All() {
-		spaces -= len(ag.held)
+	for ag := range a.state.AgentList.All() {
+		spaces -= len(ag.Held)
 	}
 	mustEqual(spaces, 0, "held spaces that agents do not know of")
 }

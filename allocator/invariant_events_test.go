@@ -3,6 +3,7 @@ package allocator
 import (
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/resources"
 )
 
@@ -79,12 +80,12 @@ func (m *machine) hear(call string, events []Event) {
 	}
 	m.checkGangsWhole(events)
 	for id, stage := range m.stages {
-		if m.a.tasks[id] == nil {
+		if m.a.state.Tasks[cluster.TaskID(id)] == nil {
 			must(stage != TaskStarting, "task %s went with neither Launch nor Rejected", id)
 			m.forgetTask(id)
 		}
 	}
-	end(&m.master, func(o *InverseOffer) bool { return m.a.frameworks[o.Framework] == nil })
+	end(&m.master, func(o *InverseOffer) bool { return m.a.state.Frameworks[cluster.FrameworkID(o.Framework)] == nil })
 	end(&m.master, func(n *Notice) bool { return len(n.Victims) == 0 })
 	clear(m.unreserved)
 }
@@ -210,17 +211,17 @@ func (m *machine) checkOutstanding() {
 		slices.Sort(want)
 		mustMatch(got, want, "what is outstanding")
 	}
-	mustEqual(len(ofKind[*Offer](m.live)), m.a.offers.live, "offers that the master knows of")
-	mustEqual(len(m.stages), len(m.a.tasks), "tasks that the master knows of")
-	for id, t := range m.a.tasks {
-		must(m.stages[id] == t.state() || m.stages[id] == TaskRunning && t.state() == TaskUnderNotice, "task %s is %s unannounced", id, t.state())
+	mustEqual(len(ofKind[*Offer](m.live)), m.a.state.Offers.Live, "offers that the master knows of")
+	mustEqual(len(m.stages), len(m.a.state.Tasks), "tasks that the master knows of")
+	for id, t := range m.a.state.Tasks {
+		must(m.stages[TaskID(id)] == stateOf(t) || m.stages[TaskID(id)] == TaskRunning && stateOf(t) == TaskUnderNotice, "task %s is %s unannounced", id, stateOf(t))
 	}
 }
 
 // sumOf adds up resources of one agent, but for shared volumes.
 func sumOf(parts ...resources.Resources) (sum resources.Resources) {
 	for _, part := range parts {
-		part = part.Filter(unshared)
+		part = part.Filter(cluster.Unshared)
 		both := sum.Intersect(part).Filter(func(item resources.Item) bool { return item.Kind() != resources.KindScalar })
 		must(both.IsEmpty(), "%v is booked twice", both)
 		var err error

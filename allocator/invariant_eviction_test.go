@@ -3,13 +3,15 @@ package allocator
 import (
 	"slices"
 	"time"
+
+	"github.com/tender/tender/allocator/internal/cluster"
 )
 
 // checkWarned holds a kill to the notices that the master has had.
 func (m *machine) checkWarned(e *Kill) {
 	must(e.Cause != "", "a kill has no cause")
 	if !slices.Contains([]Cause{CauseGuarantee, CauseFairShare, CausePriority, CauseTaint, CauseDrain}, e.Cause) {
-		must(m.a.tasks[e.Task] == nil || m.a.tasks[e.Task].doomed(), "a task is killed for no notice, and for no group")
+		must(m.a.state.Tasks[cluster.TaskID(e.Task)] == nil || m.a.state.Tasks[cluster.TaskID(e.Task)].Doomed(), "a task is killed for no notice, and for no group")
 		return
 	}
 	warned := slices.ContainsFunc(ofKind[*Notice](m.live), func(n *Notice) bool {
@@ -22,13 +24,13 @@ func (m *machine) checkWarned(e *Kill) {
 // may give less time, and so may a framework that names a substitute, or adds a
 // task to a group that is under notice.
 func (m *machine) checkFullGrace(e *Notice, call string) {
-	grace := m.a.settings.grace
+	grace := m.a.state.Settings.Grace
 	if e.Negotiable {
-		grace = m.a.settings.reclaimGrace
+		grace = m.a.state.Settings.ReclaimGrace
 	}
 	for _, v := range e.Victims {
-		g := m.a.tasks[v.Task].group
-		latecomer := g != nil && g.name == reportedGroup
+		g := m.a.state.Tasks[cluster.TaskID(v.Task)].Group
+		latecomer := g != nil && g.Name == reportedGroup
 		if !m.warned[v.Task] && !latecomer && e.Cause != CauseDrain && call != "Substitute" {
 			mustEqual(v.Deadline.Sub(m.now), grace, "the time that a task is given")
 		}
@@ -38,31 +40,31 @@ func (m *machine) checkFullGrace(e *Notice, call string) {
 
 // auditRound checks what only a round is bound to put right.
 func auditRound(a *Allocator) {
-	must(len(a.holds) <= a.settings.maxHolds, "there are too many holds")
-	must(!slices.ContainsFunc(a.holds, func(h *hold) bool { return !h.job.class.aged }), "a job has a hold before its time")
-	for ag := range a.claims.outlooks.All() {
-		must(a.news.rejudge || ag.outlook.leaving.Contains(&ag.outlook.unmet), "the berths on %s lack what no victim will free", ag.ID)
+	must(len(a.state.Holds) <= a.state.Settings.MaxHolds, "there are too many holds")
+	must(!slices.ContainsFunc(a.state.Holds, func(h *cluster.Hold) bool { return !h.Job.Class.MayHold }), "a job has a hold before its time")
+	for ag := range a.state.Claims.Agents.All() {
+		must(a.state.News.Rejudge || ag.Claims.Leaving.Contains(&ag.Claims.Unmet), "the berths on %s lack what no victim will free", ag.ID)
 	}
-	for _, t := range a.tasks {
-		if t.binding != nil || t.killed != "" {
+	for _, t := range a.state.Tasks {
+		if t.Binding != nil || t.Killed != "" {
 			continue
 		}
-		must(!t.doomed() || t.leaving, "task %s outlives its group", t.id)
-		for _, w := range []*warning{t.claimed, t.ordered} {
-			must(w == nil || w.deadline > a.now, "task %s outlives its deadline", t.id)
+		must(!t.Doomed() || t.Leaving, "task %s outlives its group", t.ID)
+		for _, w := range []*cluster.Warning{t.Negotiable, t.Strict} {
+			must(w == nil || w.Deadline > a.state.Now, "task %s outlives its deadline", t.ID)
 		}
-		must(t.claimed == nil || t.doomed() || t.victim != nil || a.news.again, "task %s is under a notice that no claim needs", t.id)
-		must(t.ordered != nil || !a.mustLeave(t, false), "task %s has had no strict notice", t.id)
-		reason := t.doomed() || slices.ContainsFunc(t.withGroup(), func(mate *task) bool { return a.mustLeave(mate, true) })
-		must(t.ordered == nil || reason, "task %s is under a strict notice for no reason", t.id)
+		must(t.Negotiable == nil || t.Doomed() || t.Victim != nil || a.state.News.Again, "task %s is under a notice that no claim needs", t.ID)
+		must(t.Strict != nil || !a.mustLeave(t, false), "task %s has had no strict notice", t.ID)
+		reason := t.Doomed() || slices.ContainsFunc(t.WithGroup(), func(mate *cluster.Task) bool { return a.mustLeave(mate, true) })
+		must(t.Strict == nil || reason, "task %s is under a strict notice for no reason", t.ID)
 	}
 }
 
-func (a *Allocator) mustLeave(t *task, throttleAside bool) bool {
-	u := t.agent.upkeep
+func (a *Allocator) mustLeave(t *cluster.Task, throttleAside bool) bool {
+	u := t.Agent.Restrictions
 	if u == nil {
 		return false
 	}
-	drained := u.draining() && time.Duration(u.drainBy-a.now) <= a.settings.grace
-	return drained || u.toleratedUntil(t) <= a.now && (throttleAside || u.admitted || a.settings.unthrottled)
+	drained := u.Draining() && time.Duration(u.DrainBy-a.state.Now) <= a.state.Settings.Grace
+	return drained || u.ToleratedUntil(t) <= a.state.Now && (throttleAside || u.Admitted || a.state.Settings.Unthrottled)
 }

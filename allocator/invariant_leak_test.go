@@ -3,13 +3,17 @@ package allocator
 import (
 	"reflect"
 	"slices"
-	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tender/tender/allocator/internal/cluster"
 )
 
 // keptOnPurpose names the fields that may have content in an empty allocator.
 // Each is bounded, whatever has come and gone.
 var keptOnPurpose = []string{
-	"settings", "hooks", "scratch", "Names", "books", "excluded", "origin", "expiry",
+	"Settings", "hooks", "Hooks", "scratch", "answer", "spareSpots", "Names", "books", "excluded", "Origin", "Expiry",
 	"spare", "events", "watching", "freelist", "sizes", "dirty", "scouts",
 }
 
@@ -26,7 +30,7 @@ func walkForLeaks(v reflect.Value, path string, seen map[uintptr]bool) {
 	case reflect.Pointer:
 		if !v.IsNil() && !seen[v.Pointer()] {
 			seen[v.Pointer()] = true
-			must(path == "a" || !strings.HasPrefix(v.Type().Elem().String(), "allocator."), "leak: %s keeps a %v", path, v.Type())
+			must(!isRecord(v.Type().Elem()), "leak: %s keeps a %v", path, v.Type())
 			walkForLeaks(v.Elem(), path, seen)
 		}
 	case reflect.Struct:
@@ -36,7 +40,7 @@ func walkForLeaks(v reflect.Value, path string, seen map[uintptr]bool) {
 			}
 		}
 	case reflect.Map:
-		must(v.Len() == 0 || path == "a.directory", "leak: %s has %d entries", path, v.Len())
+		must(v.Len() == 0 || path == "a.state.Directory", "leak: %s has %d entries", path, v.Len())
 		for _, inner := range v.Seq2() { // the directory keeps the names that it was asked about
 			walkForLeaks(inner, path+"[]", seen)
 		}
@@ -45,4 +49,18 @@ func walkForLeaks(v reflect.Value, path string, seen map[uintptr]bool) {
 			walkForLeaks(v.Index(i), path+"[]", seen)
 		}
 	}
+}
+
+// isRecord reports whether a type is one of the things that come and go.
+func isRecord(t reflect.Type) bool {
+	return t.PkgPath() == reflect.TypeFor[cluster.State]().PkgPath() && t != reflect.TypeFor[cluster.State]()
+}
+
+func TestLeakCheckFindsARecordThatIsLeftOver(t *testing.T) {
+	a, err := New(Config{})
+	require.NoError(t, err)
+	walk := func() { walkForLeaks(reflect.ValueOf(a), "a", map[uintptr]bool{}) }
+	require.NotPanics(t, walk)
+	a.state.Claims.Unneeded = []*cluster.Task{{}}
+	require.Panics(t, walk)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/capacity"
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/internal/roletree"
 	"github.com/tender/tender/internal/sharetree"
@@ -15,11 +16,11 @@ import (
 // audit recomputes all that the allocator keeps up to date.
 func (m *machine) audit() {
 	a := m.a
-	must(len(a.demand.touched)+len(a.unpublished) == 0 && !a.lineup.open, "a call left work unfinished")
+	must(len(a.state.Demand.Touched)+len(a.state.Unpublished) == 0 && !a.queue.Lineup.Open, "a call left work unfinished")
 	m.checkOutstanding()
 	auditAgents(a)
-	auditBooks(a, a.ledger.Now, func(c *client) ledger.Entry[*client] { return c.Now })
-	auditBooks(a, a.ledger.Later, func(c *client) ledger.Entry[*client] { return c.Later })
+	auditBooks(a, a.state.Ledger.Now, func(c *cluster.Client) ledger.Entry[*cluster.Client] { return c.Now })
+	auditBooks(a, a.state.Ledger.Later, func(c *cluster.Client) ledger.Entry[*cluster.Client] { return c.Later })
 	auditLanes(a)
 	auditIndex(a, m.config.Packing)
 	auditFrameworks(a)
@@ -40,7 +41,7 @@ func mustEqualAmounts(got, want vec.V, what string) {
 func (a *Allocator) scalarsOf(r resources.Resources, keep func(resources.Item) bool) (sum vec.V) {
 	for item := range r.All() {
 		if item.Kind() == resources.KindScalar && keep(item) {
-			a.ledger.Names.Put(&sum, item.Name(), int64(item.Amount()))
+			a.state.Ledger.Names.Put(&sum, item.Name(), int64(item.Amount()))
 		}
 	}
 	return sum
@@ -48,39 +49,39 @@ func (a *Allocator) scalarsOf(r resources.Resources, keep func(resources.Item) b
 
 func unreserved(item resources.Item) bool { return item.Role() == "" && !item.Revocable() }
 
-func (a *Allocator) allClients() (clients []*client) {
-	for _, f := range sortedValues(a.frameworks) {
-		clients = append(clients, f.sortedClients()...)
+func (a *Allocator) allClients() (clients []*cluster.Client) {
+	for _, f := range cluster.SortedValues(a.state.Frameworks) {
+		clients = append(clients, f.SortedClients()...)
 	}
 	return clients
 }
 
 // heldOn returns what is offered or used on an agent.
-func heldOn(ag *agent) resources.Resources {
+func heldOn(ag *cluster.Agent) resources.Resources {
 	var parts []resources.Resources
-	for o := range ag.offers.All() {
-		parts = append(parts, o.bundle.Resources)
+	for o := range ag.Offers.All() {
+		parts = append(parts, o.Bundle.Resources)
 	}
-	for t := range ag.tasks.All() {
-		parts = append(parts, t.bundle.Resources)
+	for t := range ag.Tasks.All() {
+		parts = append(parts, t.Bundle.Resources)
 	}
 	return sumOf(parts...)
 }
 
 // asideOn returns what is kept on an agent for claims, and for accepts that may be undone.
-func (a *Allocator) asideOn(ag *agent) resources.Resources {
+func (a *Allocator) asideOn(ag *cluster.Agent) resources.Resources {
 	var parts []resources.Resources
-	for c := range a.claims.all.All() {
-		for _, b := range c.berths {
-			if b.agent == ag && b.secured != nil {
-				parts = append(parts, b.secured.Resources)
+	for c := range a.state.Claims.All.All() {
+		for _, b := range c.Spots {
+			if b.Agent == ag && b.Secured != nil {
+				parts = append(parts, b.Secured.Resources)
 			}
 		}
 	}
-	for b := range a.bindings.All() {
-		for _, c := range b.conversions {
-			if c.agent == ag {
-				parts = append(parts, c.kept.Resources)
+	for b := range a.state.Bindings.All() {
+		for _, c := range b.Conversions {
+			if c.Agent == ag {
+				parts = append(parts, c.Kept.Resources)
 			}
 		}
 	}
@@ -89,45 +90,45 @@ func (a *Allocator) asideOn(ag *agent) resources.Resources {
 
 func auditAgents(a *Allocator) {
 	var total, overdrawn vec.V
-	mustEqual(a.fleet.Len(), len(a.agents), "agents in the fleet")
-	for ag := range a.fleet.All() {
-		held, free, all := heldOn(ag), a.ledger.Resources(&ag.Free), ag.Total.Resources.Filter(unshared)
+	mustEqual(a.state.AgentList.Len(), len(a.state.Agents), "agents in the fleet")
+	for ag := range a.state.AgentList.All() {
+		held, free, all := heldOn(ag), a.state.Ledger.Resources(&ag.Free), ag.Total.Resources.Filter(cluster.Unshared)
 		total.Add(a.scalarsOf(ag.Total.Resources, func(resources.Item) bool { return true }), 1)
 		mustEqual(ag.Overcommitted(), !all.Contains(held), "whether an agent is overcommitted")
-		mustEqualAmounts(ag.FreeScalars, a.scalarsOf(free, unshared), "an agent's free scalars")
-		must(ag.offers.Len() == 0 || ag.active && !ag.Overcommitted(), "an agent that is out of service has offers")
+		mustEqualAmounts(ag.FreeScalars, a.scalarsOf(free, cluster.Unshared), "an agent's free scalars")
+		must(ag.Offers.Len() == 0 || ag.Active && !ag.Overcommitted(), "an agent that is out of service has offers")
 		if ag.Overcommitted() {
-			overdrawn.Add(a.scalarsOf(held, unshared), 1)
+			overdrawn.Add(a.scalarsOf(held, cluster.Unshared), 1)
 			must(free.IsEmpty() && a.asideOn(ag).IsEmpty(), "an overcommitted agent has room")
 			continue
 		}
 		mustMatch(sumOf(free, held, a.asideOn(ag)), all, "free + offered + used + kept")
-		mustMatch(a.ledger.Available(&ag.Agent).Resources, free, "an agent's free bundle")
+		mustMatch(a.state.Ledger.Available(&ag.Agent).Resources, free, "an agent's free bundle")
 		info, err := a.Agent(ag.ID)
 		must(err == nil, "Agent: %v", err)
 		mustMatch(sumOf(info.Free, info.Offered, info.Used), all, "free + offered + used")
-		for o := range ag.offers.All() {
-			must(ag.Total.Resources.Contains(o.bundle.Shared), "a shared volume that is gone is on offer")
+		for o := range ag.Offers.All() {
+			must(ag.Total.Resources.Contains(o.Bundle.Shared), "a shared volume that is gone is on offer")
 		}
 	}
-	mustEqualAmounts(a.ledger.Total, total, "the cluster's total")
-	mustEqualAmounts(a.ledger.Overdrawn, overdrawn, "what is used on overcommitted agents")
+	mustEqualAmounts(a.state.Ledger.Total, total, "the cluster's total")
+	mustEqualAmounts(a.state.Ledger.Overdrawn, overdrawn, "what is used on overcommitted agents")
 }
 
 // holdingsOf returns what a client holds now or, once all claims are done, later.
-func holdingsOf(a *Allocator, c *client, later bool) (held []resources.Resources) {
-	for o := range c.offers.All() {
-		held = append(held, o.bundle.Resources)
+func holdingsOf(a *Allocator, c *cluster.Client, later bool) (held []resources.Resources) {
+	for o := range c.Offers.All() {
+		held = append(held, o.Bundle.Resources)
 	}
-	for t := range c.tasks.All() {
-		if !later || t.victim == nil {
-			held = append(held, t.bundle.Resources)
+	for t := range c.Tasks.All() {
+		if !later || t.Victim == nil {
+			held = append(held, t.Bundle.Resources)
 		}
 	}
-	for claim := range a.claims.all.All() {
-		for _, b := range claim.berths {
-			if later && claim.job.client == c {
-				held = append(held, b.need.Resources)
+	for claim := range a.state.Claims.All.All() {
+		for _, b := range claim.Spots {
+			if later && claim.Job.Client == c {
+				held = append(held, b.Need.Resources)
 			}
 		}
 	}
@@ -136,9 +137,9 @@ func holdingsOf(a *Allocator, c *client, later bool) (held []resources.Resources
 
 // freshRoles returns a role tree that knows of the configuration and the agents.
 func freshRoles(a *Allocator) *roletree.Tree {
-	tree := roletree.New(a.settings.ledger.Lending)
-	tree.Configure(&a.ledger.Names, engineConfigs(a.roles))
-	for ag := range a.fleet.All() {
+	tree := roletree.New(a.state.Settings.Ledger.Lending)
+	tree.Configure(&a.state.Ledger.Names, engineConfigs(a.roles))
+	for ag := range a.state.AgentList.All() {
 		supplied := ag.Total.Resources
 		if ag.Overcommitted() {
 			supplied = heldOn(ag)
@@ -153,17 +154,17 @@ func freshRoles(a *Allocator) *roletree.Tree {
 	return tree
 }
 
-func auditBooks(a *Allocator, books *ledger.Books[*client], entry func(*client) ledger.Entry[*client]) {
-	tree, shares := freshRoles(a), map[*sharetree.Node[*client]]vec.V{}
+func auditBooks(a *Allocator, books *ledger.Books[*cluster.Client], entry func(*cluster.Client) ledger.Entry[*cluster.Client]) {
+	tree, shares := freshRoles(a), map[*sharetree.Node[*cluster.Client]]vec.V{}
 	for _, c := range a.allClients() {
-		own := tree.Acquire(c.role).Own
-		if c.subscribed {
-			tree.Subscribe(own, 1, !c.framework.spec.Sized)
+		own := tree.Acquire(c.Role).Own
+		if c.Subscribed {
+			tree.Subscribe(own, 1, !c.Framework.Spec.Sized)
 		}
 		var scalars vec.V
-		for _, held := range holdingsOf(a, c, books != a.ledger.Now) {
+		for _, held := range holdingsOf(a, c, books != a.state.Ledger.Now) {
 			tree.Hold(own, a.scalarsOf(held, unreserved), 1)
-			scalars.Add(a.scalarsOf(held, unshared), 1)
+			scalars.Add(a.scalarsOf(held, cluster.Unshared), 1)
 		}
 		for n := entry(c).Share; n.Parent != nil; n = n.Parent {
 			sum := shares[n]
@@ -180,7 +181,7 @@ func auditBooks(a *Allocator, books *ledger.Books[*client], entry func(*client) 
 		got, want := books.Roles.Find(path), tree.Find(path)
 		mustEqualAmounts(got.Held, want.Held, "what a role holds")
 		mustEqualAmounts(got.Reserved, want.Reserved, "what a role has reserved")
-		for i := range a.ledger.Total {
+		for i := range a.state.Ledger.Total {
 			room, _ := books.Roles.Room(got.Own, i, 0)
 			wantRoom, _ := tree.Room(want.Own, i, 0)
 			mustEqual(room, wantRoom, "a role's room")
@@ -190,41 +191,41 @@ func auditBooks(a *Allocator, books *ledger.Books[*client], entry func(*client) 
 }
 
 func auditLanes(a *Allocator) {
-	check := func(shares *sharetree.Tree[*client], lane sharetree.Lane, belongs func(*client) bool) {
-		in := map[*client]bool{}
-		shares.Ascend(lane, func(c *client) bool { in[c] = true; return true })
+	check := func(shares *sharetree.Tree[*cluster.Client], lane sharetree.Lane, belongs func(*cluster.Client) bool) {
+		in := map[*cluster.Client]bool{}
+		shares.Ascend(lane, func(c *cluster.Client) bool { in[c] = true; return true })
 		for _, c := range a.allClients() {
-			must(in[c] == belongs(c), "%s in role %s is wrongly in or out of lane %d", c.framework.spec.ID, c.role, lane)
+			must(in[c] == belongs(c), "%s in role %s is wrongly in or out of lane %d", c.Framework.Spec.ID, c.Role, lane)
 			delete(in, c)
 		}
 		mustEqual(len(in), 0, "clients that are gone, but in a lane")
 	}
-	whole := func(c *client) bool { return c.eligible && !c.framework.spec.Sized && !c.narrow }
-	check(a.ledger.Now.Shares, laneWhole, whole)
-	check(a.ledger.Now.Shares, laneOwed, func(c *client) bool { return whole(c) && c.Now.Quota.Guaranteed() })
-	check(a.ledger.Now.Shares, laneSized, func(c *client) bool { return c.ready[forOffers].Len() > 0 })
-	if a.settings.reclaim.Enabled {
-		check(a.ledger.Later.Shares, laneHolding, func(*client) bool { return true })
-		check(a.ledger.Later.Shares, laneClaiming, func(*client) bool { return false })
+	whole := func(c *cluster.Client) bool { return c.Eligible && !c.Framework.Spec.Sized && !c.Confined }
+	check(a.state.Ledger.Now.Shares, cluster.LaneWhole, whole)
+	check(a.state.Ledger.Now.Shares, cluster.LaneOwed, func(c *cluster.Client) bool { return whole(c) && c.Now.Quota.Guaranteed() })
+	check(a.state.Ledger.Now.Shares, cluster.LaneSized, func(c *cluster.Client) bool { return c.Ready[cluster.ForOffers].Len() > 0 })
+	if a.state.Settings.Reclaim.Enabled {
+		check(a.state.Ledger.Later.Shares, cluster.LaneHolding, func(*cluster.Client) bool { return true })
+		check(a.state.Ledger.Later.Shares, cluster.LaneClaiming, func(*cluster.Client) bool { return false })
 	}
 }
 
 func auditIndex(a *Allocator, packing Packing) {
-	want := collect(&a.fleet)
-	slices.SortStableFunc(want, func(x, y *agent) int {
+	want := cluster.Collect(&a.state.AgentList)
+	slices.SortStableFunc(want, func(x, y *cluster.Agent) int {
 		if packing == Spread {
 			x, y = y, x
 		}
-		return cmp.Compare(a.index.Size(x.FreeScalars), a.index.Size(y.FreeScalars))
+		return cmp.Compare(a.state.Index.Size(x.FreeScalars), a.state.Index.Size(y.FreeScalars))
 	})
-	var got []*agent
-	a.index.Ascend(nil, func(ag *agent) bool { got = append(got, ag); return true })
+	var got []*cluster.Agent
+	a.state.Index.Ascend(nil, func(ag *cluster.Agent) bool { got = append(got, ag); return true })
 	must(slices.Equal(got, want), "the index is out of order")
-	for _, s := range a.demand.shapes {
-		var cursor capacity.Cursor[agent]
-		cursor.CopyFrom(&s.cursor)
-		first := append(slices.DeleteFunc(slices.Clone(want), func(ag *agent) bool { return !s.mayFit(ag) }), nil)[0]
-		must(a.index.First(&cursor, s.bundle.Scalars, s.mayFit) == first, "a shape's cursor has passed an agent that fits")
-		must(!a.pinned(s) || a.firstFor(s) == first, "a shape's labels lead to the wrong agent")
+	for _, s := range a.state.Demand.Shapes {
+		var cursor capacity.Cursor[cluster.Agent]
+		cursor.CopyFrom(&s.Cursor)
+		first := append(slices.DeleteFunc(slices.Clone(want), func(ag *cluster.Agent) bool { return !s.MayFit(ag) }), nil)[0]
+		must(a.state.Index.First(&cursor, s.Bundle.Scalars, s.MayFit) == first, "a shape's cursor has passed an agent that fits")
+		must(!a.fit.Pinned(s) || a.fit.FirstFor(s) == first, "a shape's labels lead to the wrong agent")
 	}
 }

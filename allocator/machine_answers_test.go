@@ -3,6 +3,7 @@ package allocator
 import (
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/resources"
 )
 
@@ -81,7 +82,7 @@ func (m *machine) acceptSome() {
 			if m.maybe(withMistakes, 15) {
 				spec.ID = m.aTask()
 			}
-			call.Tasks, left = append(call.Tasks, spec), left.Without(spec.Resources.Filter(unshared))
+			call.Tasks, left = append(call.Tasks, spec), left.Without(spec.Resources.Filter(cluster.Unshared))
 			if (o.Request != "" || left.IsEmpty()) && !m.maybe(withMistakes, 8) {
 				break
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
 )
@@ -104,7 +105,8 @@ func (w whim) Unreserve(b Binding) {
 	w.once("unreserve", b)
 }
 
-func (w whim) Permit(b Binding) Verdict  { return anyVerdict(w.once("permit", b)) }
+func (w whim) Permit(b Binding) Verdict { return anyVerdict(w.once("permit", b)) }
+
 func (w whim) PreBind(b Binding) Verdict { return anyVerdict(w.once("prebind", b)) }
 
 func anyVerdict(d dice) Verdict {
@@ -112,7 +114,7 @@ func anyVerdict(d dice) Verdict {
 	case d.oneIn(15):
 		return Deny("no")
 	case d.oneIn(3):
-		return Await(oneOf(d, 0, 3*time.Second, time.Minute, forever))
+		return Await(oneOf(d, 0, 3*time.Second, time.Minute, cluster.Forever))
 	}
 	return Allow()
 }

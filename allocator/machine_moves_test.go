@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/placement"
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
@@ -72,7 +73,10 @@ func (m *machine) anAgent() resources.AgentID {
 }
 
 func (m *machine) aFramework() FrameworkID { return likely(m, m.a.Frameworks(), frameworkIDs) }
-func (m *machine) aTask() TaskID           { return likely(m, sortedKeys(m.a.tasks), []TaskID{"t0", ""}) }
+
+func (m *machine) aTask() TaskID {
+	return TaskID(likely(m, cluster.SortedKeys(m.a.state.Tasks), []cluster.TaskID{"t0", ""}))
+}
 
 func (m *machine) newTaskID() TaskID {
 	m.lastTask++
@@ -163,7 +167,7 @@ func (m *machine) setRequests() {
 	var specs []Request
 	for i, first := 0, m.IntN(len(requestIDs)); i == 0 || i < 3 && m.oneIn(3); i++ {
 		spec := m.request(requestIDs[(first+i)%len(requestIDs)], likely(m, m.rolesOf(id), m.paths()))
-		if ag := m.a.agents[m.anAgent()]; m.oneIn(3) && ag != nil {
+		if ag := m.a.state.Agents[m.anAgent()]; m.oneIn(3) && ag != nil {
 			named := ag.Total.Resources.Filter(func(item resources.Item) bool {
 				return item.Role() != "" && item.Role().Contains(spec.Role) && m.oneIn(2)
 			})
@@ -209,7 +213,7 @@ func (m *machine) passTime() {
 func (m *machine) advance() {
 	m.passTime()
 	now := m.now.Add(-orElse(m.world, withMistakes, 3, time.Minute))
-	if !m.a.started {
+	if !m.a.state.Started {
 		now = m.now
 	}
 	m.do("Advance", func(a *Allocator) error { return a.Advance(now) }, now)
@@ -259,7 +263,7 @@ func (m *machine) runToRest() {
 
 func (m *machine) release() {
 	id := m.aTask()
-	if outcome := likely(m, []Outcome{Finished, Evicted}, []Outcome{lost, ""}); m.oneIn(3) {
+	if outcome := likely(m, []Outcome{Finished, Evicted}, []Outcome{Outcome(cluster.Lost), ""}); m.oneIn(3) {
 		m.releaseAs(id, outcome)
 	} else if id != "" {
 		m.do("Release", func(a *Allocator) error { return a.Release(id) }, id)
@@ -273,9 +277,9 @@ func (m *machine) releaseAs(id TaskID, outcome Outcome) {
 // obey releases the killed tasks, and perhaps those under notice.
 func (m *machine) obey() {
 	promptly := m.oneIn(2)
-	for _, t := range sortedValues(m.a.tasks) {
-		if t.killed != "" || t.leaving && promptly && !m.oneIn(4) {
-			m.do("Release", func(a *Allocator) error { return a.Release(t.id) }, t.id)
+	for _, t := range cluster.SortedValues(m.a.state.Tasks) {
+		if t.Killed != "" || t.Leaving && promptly && !m.oneIn(4) {
+			m.do("Release", func(a *Allocator) error { return a.Release(TaskID(t.ID)) }, t.ID)
 		}
 	}
 }
@@ -353,7 +357,7 @@ func (m *machine) syncAgent() {
 		report.Agent = info.Agent
 	}
 	for _, id := range info.Tasks {
-		t := m.a.describeTask(m.a.tasks[id])
+		t := m.a.describeTask(m.a.state.Tasks[cluster.TaskID(id)])
 		if m.oneIn(8) {
 			t.Resources = m.needs()
 		}
@@ -383,7 +387,7 @@ func (m *machine) strayTask() ReportedTask {
 }
 
 func (m *machine) raiseEpoch() {
-	epoch := m.a.epoch + m.Uint64N(3)
+	epoch := m.a.state.Epoch + m.Uint64N(3)
 	m.do("RaiseEpoch", func(a *Allocator) error { return a.RaiseEpoch(epoch) }, epoch)
 }
 
@@ -483,11 +487,11 @@ func (m *machine) blunder() {
 // removeEverything takes agents and frameworks away in any order.
 func (m *machine) removeEverything() {
 	m.dice = newDice(m.mood)
-	for len(m.a.agents)+len(m.a.frameworks) > 0 {
+	for len(m.a.state.Agents)+len(m.a.state.Frameworks) > 0 {
 		if id := oneOf(m.dice, m.a.Agents()...); id != "" && m.oneIn(2) {
 			m.removeAgent(id)
-		} else if id := oneOf(m.dice, sortedKeys(m.a.frameworks)...); id != "" {
-			m.removeFramework(id)
+		} else if id := oneOf(m.dice, cluster.SortedKeys(m.a.state.Frameworks)...); id != "" {
+			m.removeFramework(FrameworkID(id))
 		}
 	}
 	m.ask("SetRoles", func(a *Allocator) (any, error) { return a.SetRoles(RoleUpdate{}) })

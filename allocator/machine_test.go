@@ -184,7 +184,7 @@ func (m *machine) askTwin(name string, call func(*Allocator) (any, error), want 
 	got, err := call(m.twin)
 	mustMatch(m.twin.events[m.twin.delivered:], m.a.events[m.a.delivered:], "the twin's events after "+name)
 	mustMatch(m.twin.Stats(), m.a.Stats(), "the twin's gauges and counters after "+name)
-	mustEqual(m.twin.seq, m.a.seq, "the twin's last serial number after "+name)
+	mustEqual(m.twin.state.Seq, m.a.state.Seq, "the twin's last serial number after "+name)
 	mustEqual(fmt.Sprint(err), fmt.Sprint(wantErr), "the twin's error")
 	mustMatch(got, want, "the twin's answer to "+name)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tender/tender/allocator/internal/capacity"
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/resources"
 )
 
@@ -35,32 +36,32 @@ func playForgetfulTwin(t require.TestingT, h history) {
 
 // forgetShortcuts has the next round look at everything again.
 func (a *Allocator) forgetShortcuts() {
-	for ag := range a.fleet.All() {
-		a.whole.wake(ag)
+	for ag := range a.state.AgentList.All() {
+		a.state.Resting.Wake(ag)
 	}
-	d := &a.demand
+	d := &a.state.Demand
 	for _, c := range a.allClients() {
-		c.weighed = a.counters.Rounds + 1 // so that it does not become narrow again
-		a.resetLanes(c)
+		c.Examined = a.counters.Rounds + 1 // so that it does not become narrow again
+		a.whole.ResetLanes(c)
 	}
-	for _, s := range sortedValues(d.shapes) {
-		s.cursor, s.anchors = capacity.Cursor[agent]{}, nil
-		for k := range s.classes.All() {
-			a.setAside(k)
+	for _, s := range cluster.SortedValues(d.Shapes) {
+		s.Cursor, s.Anchors = capacity.Cursor[cluster.Agent]{}, nil
+		for k := range s.Classes.All() {
+			a.queue.SetAside(k)
 		}
 	}
-	for k := range d.hopeless.All() {
-		d.hope(k, true)
+	for k := range d.Hopeless.All() {
+		d.Hope(k, true)
 	}
-	for _, k := range d.classes {
-		k.cursors = nil
+	for _, k := range d.Classes {
+		k.Cursors = nil
 	}
-	for _, f := range a.frameworks {
-		for _, r := range f.requests {
-			r.cursors = nil
+	for _, f := range a.state.Frameworks {
+		for _, r := range f.Requests {
+			r.Cursors = nil
 		}
 	}
-	d.clusterChanged, a.news.eased, a.news.changed = true, true, true
+	d.ClusterChanged, a.state.News.Eased, a.state.News.Changed = true, true, true
 }
 
 func TestRestoringChangesNoEvent(t *testing.T) { checkHistories(t, 60, 100, playRestoredTwin) }

@@ -6,21 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tender/tender/allocator/internal/list"
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/resources"
 )
-
-// An inquiry asks one framework about one agent's window, again and again.
-type inquiry struct {
-	agent     *agent
-	framework *framework
-	id        serial // of the inverse offer that is out, or zero
-	// askAt is when the next goes out: never while one is out, or while the
-	// framework has nothing on the agent.
-	askAt              tick
-	answered, accepted bool
-	link               list.Link[inquiry]
-}
 
 // SetMaintenance announces an agent's next window, or with nil withdraws it. The
 // agent's offers are rescinded and its filters removed, so that every framework
@@ -34,36 +23,22 @@ func (a *Allocator) SetMaintenance(id resources.AgentID, window *Window) error {
 	if window != nil && (window.Start.IsZero() || window.Duration < 0) {
 		return fmt.Errorf("agent %q: %w: a window needs a start, and a duration that is not negative", id, ErrInvalid)
 	}
-	if ag.window().equal(window) {
+	if sameWindow(ag.Window(), windowIn(window)) {
 		return nil
 	}
-	a.dropInquiries(ag, CauseAgentChanged)
-	ag.maintained().window = window.clone()
-	a.rescindAll(&ag.offers, CauseAgentChanged)
-	a.refusals.ClearAgent(&ag.filters)
-	for t := range ag.tasks.All() {
-		a.inquire(ag, t.client.framework)
+	a.dropInverseOffers(ag, CauseAgentChanged)
+	ag.Restrict().Window = windowIn(window)
+	a.rescindAll(&ag.Offers, CauseAgentChanged)
+	a.state.Refusals.ClearAgent(&ag.Filters)
+	for t := range ag.Tasks.All() {
+		a.state.AskAboutWindow(ag, t.Client.Framework)
 	}
-	a.reopen(ag)
+	a.state.Reopen(ag)
 	a.settle()
 	return nil
 }
 
-func (ag *agent) window() *Window {
-	if ag.upkeep == nil {
-		return nil
-	}
-	return ag.upkeep.window
-}
-
-func (w *Window) clone() *Window {
-	if w == nil {
-		return nil
-	}
-	return &Window{Start: w.Start.Round(0).UTC(), Duration: w.Duration}
-}
-
-func (w *Window) equal(o *Window) bool {
+func sameWindow(w, o *cluster.Window) bool {
 	if w == nil || o == nil {
 		return w == o
 	}
@@ -76,110 +51,66 @@ func (a *Allocator) AnswerInverseOffer(answer InverseAnswer) error {
 	if err != nil {
 		return err
 	}
-	q := a.inverses[answer.Offer.id.seq]
-	if q == nil || q.id != answer.Offer.id {
+	q := a.state.InverseOffers[answer.Offer.id.Seq]
+	if q == nil || q.ID != answer.Offer.id {
 		return staleOffer(answer.Offer)
 	}
-	if q.framework != f {
-		return fmt.Errorf("%w: inverse offer %v was not made to framework %q", ErrInvalid, answer.Offer, f.spec.ID)
+	if q.Framework != f {
+		return fmt.Errorf("%w: inverse offer %v was not made to framework %q", ErrInvalid, answer.Offer, f.Spec.ID)
 	}
-	delete(a.inverses, q.id.seq)
-	q.id, q.answered, q.accepted = serial{}, true, answer.Accept
+	delete(a.state.InverseOffers, q.ID.Seq)
+	q.ID, q.Answered, q.Accepted = cluster.Serial{}, true, answer.Accept
 	// A refusal for ever must not look like an inquiry that has merely lapsed.
-	a.askAt(q, min(a.now.Add(max(answer.Refuse.Or(defaultRefusal), time.Second)), never-1))
+	a.state.AskAt(q, min(a.state.Now.Add(max(answer.Refuse.Or(cluster.DefaultRefusal), time.Second)), timers.Never-1))
 	return nil
 }
 
-// inquire sees to it that a framework is asked about an agent's window, if it has one.
-func (a *Allocator) inquire(ag *agent, f *framework) {
-	if ag.window() == nil {
-		return
-	}
-	q := ag.upkeep.inquiries[f.spec.ID]
-	if q == nil {
-		q = &inquiry{agent: ag, framework: f, askAt: never}
-		q.file()
-	}
-	if q.id == (serial{}) && q.askAt == never {
-		a.askAt(q, a.now)
-	}
-}
-
-func (q *inquiry) file() {
-	u, f := q.agent.upkeep, q.framework
-	if u.inquiries == nil {
-		u.inquiries = map[FrameworkID]*inquiry{}
-	}
-	u.inquiries[f.spec.ID] = q
-	f.inquiries.Push(&q.link, q)
-}
-
-func (a *Allocator) askAt(q *inquiry, at tick) {
-	q.askAt = at
-	if at < min(never-1, q.agent.upkeep.askTimer.At()) {
-		a.timers.inquiries.Set(&q.agent.upkeep.askTimer, q.agent, at, q.agent.seq)
-	}
-}
-
-// askAgain renews the inquiries that lapsed while a framework was away.
-func (a *Allocator) askAgain(f *framework) {
-	for q := range f.inquiries.All() {
-		a.inquire(q.agent, f)
-	}
-}
-
 func (a *Allocator) makeInverseOffers() {
-	for ag := range a.timers.inquiries.Due(a.now) {
-		present := map[*framework]bool{}
-		for t := range ag.tasks.All() {
-			present[t.client.framework] = true
+	for ag := range a.state.Timers.InverseOffers.Due(a.state.Now) {
+		present := map[*cluster.Framework]bool{}
+		for t := range ag.Tasks.All() {
+			present[t.Client.Framework] = true
 		}
-		for o := range ag.offers.All() {
-			present[o.client.framework] = true
+		for o := range ag.Offers.All() {
+			present[o.Client.Framework] = true
 		}
-		for _, q := range sortedValues(ag.upkeep.inquiries) {
-			if q.askAt > a.now {
-				a.askAt(q, q.askAt)
-			} else if q.askAt = never; q.framework.active && present[q.framework] {
-				a.offers.seq++
-				q.id = serial{a.epoch, a.offers.seq}
-				a.inverses[q.id.seq] = q
-				a.emit(q.describe())
+		for _, q := range cluster.SortedValues(ag.Restrictions.InverseOffers) {
+			if q.AskAt > a.state.Now {
+				a.state.AskAt(q, q.AskAt)
+			} else if q.AskAt = timers.Never; q.Framework.Active && present[q.Framework] {
+				a.state.Offers.Seq++
+				q.ID = cluster.Serial{Epoch: a.state.Epoch, Seq: a.state.Offers.Seq}
+				a.state.InverseOffers[q.ID.Seq] = q
+				a.emit(describeInverseOffer(q))
 			}
 		}
 	}
 }
 
-func (q *inquiry) describe() *InverseOffer {
-	return &InverseOffer{ID: OfferID{q.id}, Framework: q.framework.spec.ID, Agent: q.agent.ID, Window: *q.agent.window()}
+func describeInverseOffer(q *cluster.InverseOffer) *InverseOffer {
+	return &InverseOffer{ID: OfferID{q.ID}, Framework: FrameworkID(q.Framework.Spec.ID), Agent: q.Agent.ID, Window: *windowOut(q.Agent.Window())}
 }
 
-// inverseOffers describes those that a framework has yet to answer, oldest first.
-func (f *framework) inverseOffers() []Event {
-	out := slices.DeleteFunc(collect(&f.inquiries), func(q *inquiry) bool { return q.id == serial{} })
-	slices.SortFunc(out, func(x, y *inquiry) int { return cmp.Compare(x.id.seq, y.id.seq) })
+// inverseOffersTo describes those that a framework has yet to answer, oldest first.
+func inverseOffersTo(f *cluster.Framework) []Event {
+	out := slices.DeleteFunc(cluster.Collect(&f.InverseOffers), func(q *cluster.InverseOffer) bool { return q.ID == cluster.Serial{} })
+	slices.SortFunc(out, func(x, y *cluster.InverseOffer) int { return cmp.Compare(x.ID.Seq, y.ID.Seq) })
 	events := make([]Event, len(out))
 	for i, q := range out {
-		events[i] = q.describe()
+		events[i] = describeInverseOffer(q)
 	}
 	return events
 }
 
-func (a *Allocator) dropInquiries(ag *agent, cause Cause) {
-	if ag.upkeep == nil {
+func (a *Allocator) dropInverseOffers(ag *cluster.Agent, cause Cause) {
+	if ag.Restrictions == nil {
 		return
 	}
-	for _, q := range sortedValues(ag.upkeep.inquiries) {
-		if q.id != (serial{}) {
-			a.emit(&Rescind{Offer: OfferID{q.id}, Framework: q.framework.spec.ID, Cause: cause})
+	for _, q := range cluster.SortedValues(ag.Restrictions.InverseOffers) {
+		if q.ID != (cluster.Serial{}) {
+			a.emit(&Rescind{Offer: OfferID{q.ID}, Framework: FrameworkID(q.Framework.Spec.ID), Cause: cause})
 		}
-		a.dropInquiry(q)
+		a.state.DropInverseOffer(q)
 	}
-	a.timers.inquiries.Stop(&ag.upkeep.askTimer)
-}
-
-func (a *Allocator) dropInquiry(q *inquiry) {
-	delete(a.inverses, q.id.seq)
-	delete(q.agent.upkeep.inquiries, q.framework.spec.ID)
-	q.framework.inquiries.Remove(&q.link)
+	a.state.Timers.InverseOffers.Stop(&ag.Restrictions.AskTimer)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
 )
@@ -25,7 +26,7 @@ func (n *naive) join(m member) {
 			continue
 		}
 		parent := string(roles.Path(node).Parent())
-		children := slices.DeleteFunc(sortedKeys(n.grants), func(other string) bool { return string(roles.Path(other).Parent()) != parent })
+		children := slices.DeleteFunc(cluster.SortedKeys(n.grants), func(other string) bool { return string(roles.Path(other).Parent()) != parent })
 		if slices.Equal(children, []string{parent + "/."}) {
 			n.grants[parent+"/."] = n.grants[parent]
 		}
@@ -50,7 +51,7 @@ func (r *naiveRound) share(node string) (share float64) {
 	held := amounts{}
 	for _, h := range r.held {
 		if slices.Contains(h.nodes, node) {
-			held.add(h.resources, unshared)
+			held.add(h.resources, cluster.Unshared)
 		}
 	}
 	for name, amount := range r.total {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
 )
@@ -222,7 +223,7 @@ func (r *naiveRound) coverage(j *naiveJob) []int {
 	uses, extra := amounts{}, amounts{}
 	for _, spec := range j.requests {
 		for range spec.Count {
-			uses.add(spec.Resources, unshared)
+			uses.add(spec.Resources, cluster.Unshared)
 			extra.add(spec.Resources, unreserved)
 		}
 	}
@@ -265,7 +266,7 @@ func (r *naiveRound) compareJobs(x, y *naiveJob) int {
 
 // size measures each resource against the power of two above the most that an agent has.
 func (r *naiveRound) size(of resources.Resources) (size float64) {
-	for name, amount := range (amounts{}).add(of, unshared) {
+	for name, amount := range (amounts{}).add(of, cluster.Unshared) {
 		size += min(1, float64(amount)/float64(uint64(1)<<bits.Len64(uint64(r.largest[name]))))
 	}
 	return size
@@ -275,7 +276,7 @@ func (r *naiveRound) size(of resources.Resources) (size float64) {
 // one that fails behind others is tried ahead of them, up to three times.
 func (r *naiveRound) place(j *naiveJob) bool {
 	order := slices.SortedStableFunc(slices.Values(j.requests), func(x, y Request) int {
-		return cmp.Or(compareBools(x.Constraint.IsZero(), y.Constraint.IsZero()), cmp.Compare(r.size(y.Resources), r.size(x.Resources)))
+		return cmp.Or(cluster.CompareBools(x.Constraint.IsZero(), y.Constraint.IsZero()), cmp.Compare(r.size(y.Resources), r.size(x.Resources)))
 	})
 	tasks := 0
 	for _, spec := range order {

@@ -19,6 +19,7 @@ const notNaive = withReclaim | withHolds | withVolumes | withNeighbors | withTai
 func TestWholeOffersAreThoseOfANaiveAllocator(t *testing.T) {
 	checkHistories(t, 50, 100, playNaiveWhole)
 }
+
 func TestSizedOffersAreThoseOfANaiveAllocator(t *testing.T) {
 	checkHistories(t, 50, 100, playNaiveSized)
 }

@@ -3,128 +3,60 @@ package allocator
 import (
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/list"
-	"github.com/tender/tender/internal/roletree"
+	"github.com/tender/tender/allocator/internal/whole"
 )
 
-// A holding is what an offer and a task have in common: resources of an agent,
-// charged to a client.
-type holding struct {
-	agent   *agent
-	client  *client
-	bundle  *bundle
-	request *request // nil for a whole offer, and for a task that names none
-	won     winnings
-	// due is when it is expected to be free again, or never.
-	due tick
-	// victim is set while a claim relies on it. candidate is how a plan last saw it.
-	victim, candidate *victim
-}
-
-// winnings say how a holding was got through a claim. They are zero if it was not.
-type winnings struct {
-	claim    uint64
-	coverage roletree.Coverage
-}
-
-type offer struct {
-	holding
-	id       serial
-	expires  tick
-	gangSize int
-
-	slot int
-	// These are set by the answer being checked.
-	chosen, used bool
-	pool         *pool
-
-	onAgent, ofClient, forRequest list.Link[offer]
-}
-
 // issue turns resources that are already charged into an offer.
-func (a *Allocator) issue(h holding, gangSize int) {
-	o := a.offers.add(a.epoch)
-	o.holding, o.gangSize = h, gangSize
-	a.link(o)
-	if o.agent.upkeep != nil {
-		a.inquire(o.agent, o.client.framework)
+func (a *Allocator) issue(h cluster.Holding, gangSize int) {
+	o := a.state.Offers.Add(a.state.Epoch)
+	o.Holding, o.GangSize = h, gangSize
+	a.state.LinkOffer(o)
+	if o.Agent.Restrictions != nil {
+		a.state.AskAboutWindow(o.Agent, o.Client.Framework)
 	}
 	// Taking can unblock others: a hold keeps less idle, or what is left is not what they refused.
-	if ag := h.agent; len(ag.held) > 0 || !ag.filters.IsEmpty() && len(a.demand.classes) > 0 {
-		a.ease()
+	if ag := h.Agent; len(ag.Held) > 0 || !ag.Filters.IsEmpty() && len(a.state.Demand.Classes) > 0 {
+		a.state.Ease()
 	}
-	a.ledger.Now.Shares.Grant(h.client.Now.Share)
+	a.state.Ledger.Now.Shares.Grant(h.Client.Now.Share)
 	a.counters.OffersMade++
-	e := a.offerEvents.next()
-	o.describe(e)
-	e.Expires = a.offers.expiry
+	e := a.offerEvents.Next()
+	fillOffer(o, e)
+	e.Expires = a.state.Offers.Expiry
 	a.emit(e)
 }
 
-func (a *Allocator) link(o *offer) {
-	o.agent.offers.Push(&o.onAgent, o)
-	o.client.offers.Push(&o.ofClient, o)
-	o.client.framework.offers++
-	if r := o.request; r != nil {
-		r.offers.Push(&o.forRequest, o)
-		a.recount(r)
+// fillOffer fills in an event, but for its Expires.
+func fillOffer(o *cluster.Offer, e *Offer) {
+	e.ID, e.Framework, e.Role = OfferID{o.ID}, FrameworkID(o.Client.Framework.Spec.ID), o.Client.Role
+	e.Agent, e.Attributes, e.Resources = o.Agent.ID, o.Agent.Attributes, o.Bundle.Resources
+	if o.Request != nil {
+		e.Request, e.GangSize = RequestID(o.Request.Spec.ID), o.GangSize
 	}
-}
-
-// describe fills in an event, but for its Expires.
-func (o *offer) describe(e *Offer) {
-	e.ID, e.Framework, e.Role = OfferID{o.id}, o.client.framework.spec.ID, o.client.role
-	e.Agent, e.Attributes, e.Resources = o.agent.ID, o.agent.Attributes, o.bundle.Resources
-	if o.request != nil {
-		e.Request, e.GangSize = o.request.spec.ID, o.gangSize
+	if u := o.Agent.Restrictions; u != nil {
+		e.Maintenance = windowOut(u.Window)
 	}
-	if u := o.agent.upkeep; u != nil {
-		e.Maintenance = u.window.clone()
-	}
-}
-
-// unlink ends an offer, and leaves its resources charged. Its memory is reused.
-func (a *Allocator) unlink(o *offer) {
-	o.agent.offers.Remove(&o.onAgent)
-	o.client.offers.Remove(&o.ofClient)
-	f := o.client.framework
-	f.offers--
-	if f.spec.MaxOffers > 0 {
-		a.ease()
-	}
-	if r := o.request; r != nil {
-		r.offers.Remove(&o.forRequest)
-		a.recount(r)
-	}
-	a.offers.remove(o)
-}
-
-// discharge ends an offer and frees its resources. The caller calls freed.
-func (a *Allocator) discharge(o *offer) {
-	a.ledger.Discharge(&o.agent.Agent, &o.client.Account, o.bundle)
-	if r := o.request; r != nil {
-		a.inhabit(o.agent, r, r.spec.Labels, -1)
-	}
-	a.unlink(o)
 }
 
 // takeBack rescinds one offer, whatever becomes of its gang.
-func (a *Allocator) takeBack(o *offer, cause Cause) {
-	if a.offers.isNew(o) {
-		a.offers.retracted++
+func (a *Allocator) takeBack(o *cluster.Offer, cause Cause) {
+	if a.state.Offers.IsNew(o) {
+		a.state.Offers.Retracted++
 		a.counters.OffersMade--
 	} else {
-		a.emit(&Rescind{Offer: OfferID{o.id}, Framework: o.client.framework.spec.ID, Cause: cause})
+		a.emit(&Rescind{Offer: OfferID{o.ID}, Framework: FrameworkID(o.Client.Framework.Spec.ID), Cause: cause})
 		a.counters.OffersRescinded++
 	}
-	ag := o.agent
-	a.discharge(o)
-	a.freed(ag)
+	ag := o.Agent
+	a.state.DischargeOffer(o)
+	a.state.Freed(ag)
 }
 
 // rescind takes back an offer, and the rest of its gang.
-func (a *Allocator) rescind(o *offer, cause Cause) {
-	j := o.gang()
+func (a *Allocator) rescind(o *cluster.Offer, cause Cause) {
+	j := o.Gang()
 	a.takeBack(o, cause)
 	if j != nil && cause != CauseLeaseExpired {
 		cause = CauseGangBroken
@@ -132,59 +64,44 @@ func (a *Allocator) rescind(o *offer, cause Cause) {
 	a.rescindGang(j, cause)
 }
 
-func (a *Allocator) rescindGang(j *job, cause Cause) {
-	if j == nil || j.offered == 0 {
+func (a *Allocator) rescindGang(j *cluster.Job, cause Cause) {
+	if j == nil || j.Offered == 0 {
 		return
 	}
-	for _, o := range j.offers() {
+	for _, o := range j.AllOffers() {
 		a.takeBack(o, cause)
 	}
 }
 
-func (a *Allocator) rescindAll(offers *list.List[offer], cause Cause) {
+func (a *Allocator) rescindAll(offers *list.List[cluster.Offer], cause Cause) {
 	for offers.Len() > 0 {
 		a.rescind(offers.First(), cause)
 	}
 }
 
 // rescindIf rescinds those of an agent's offers that a change has made unusable.
-func (a *Allocator) rescindIf(ag *agent, cause Cause, unusable func(*offer) bool) {
-	for _, o := range collect(&ag.offers) {
-		if o.agent != nil && unusable(o) {
+func (a *Allocator) rescindIf(ag *cluster.Agent, cause Cause, unusable func(*cluster.Offer) bool) {
+	for _, o := range cluster.Collect(&ag.Offers) {
+		if o.Agent != nil && unusable(o) {
 			a.rescind(o, cause)
 		}
 	}
 }
 
-// gang returns the job of an offer that is part of a gang, or nil.
-func (o *offer) gang() *job {
-	if o.gangSize == 0 {
-		return nil
-	}
-	return o.request.job
-}
-
-func (o *offer) withGang() []*offer {
-	if j := o.gang(); j != nil {
-		return j.offers()
-	}
-	return []*offer{o}
-}
-
 // unused notes that a framework let an offer go without a task.
-func (a *Allocator) unused(o *offer) {
-	if o.request == nil {
-		o.agent.spurned = min(o.agent.spurned+1, spurnedEnough)
-	} else if j := o.request.job; o.won.claim != 0 && j.claimBackoff.until <= a.now {
-		a.backOff(&j.claimBackoff)
-		a.touchJob(j)
+func (a *Allocator) unused(o *cluster.Offer) {
+	if o.Request == nil {
+		o.Agent.Declines = min(o.Agent.Declines+1, whole.EnoughDeclines)
+	} else if j := o.Request.Job; o.Won.Claim != 0 && j.ClaimBackoff.Until <= a.state.Now {
+		a.state.BackOff(&j.ClaimBackoff)
+		a.state.TouchJob(j)
 	}
 }
 
 func (a *Allocator) expireLeases() {
-	for a.offers.nextExpiry() <= a.now {
-		o := a.offers.oldest()
-		a.pause(o.client.framework)
+	for a.state.Offers.NextExpiry() <= a.state.Now {
+		o := a.state.Offers.Oldest()
+		a.pause(o.Client.Framework)
 		a.unused(o)
 		a.rescind(o, CauseLeaseExpired)
 	}
@@ -193,12 +110,12 @@ func (a *Allocator) expireLeases() {
 // dropRetracted removes from the queue the offers that this round made and then
 // took back for a claim, so that no framework hears of them.
 func (a *Allocator) dropRetracted(from int) {
-	if a.offers.retracted == 0 {
+	if a.state.Offers.Retracted == 0 {
 		return
 	}
 	kept := slices.DeleteFunc(a.events[from:], func(e Event) bool {
 		o, ok := e.(*Offer)
-		return ok && a.offers.find(o.ID.id) == nil
+		return ok && a.state.Offers.Find(o.ID.id) == nil
 	})
 	a.events = a.events[:from+len(kept)]
 }

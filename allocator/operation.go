@@ -4,22 +4,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/resources"
 )
 
-// A conversion is the net effect of some operations on one agent.
-type conversion struct {
-	agent    *agent
-	from, to resources.Resources
-	// spare is the part of to that no task takes. While hooks decide, it is set
-	// aside as kept, so that the conversion can be undone.
-	spare resources.Resources
-	kept  *bundle
-}
-
-func newConversion(ag *agent, before, after resources.Resources) conversion {
-	return conversion{agent: ag, from: before.Without(after), to: after.Without(before)}
+func newConversion(ag *cluster.Agent, before, after resources.Resources) cluster.Conversion {
+	return cluster.Conversion{Agent: ag, From: before.Without(after), To: after.Without(before)}
 }
 
 // Apply makes or undoes reservations and volumes on an agent, as an operator
@@ -38,7 +29,7 @@ func (a *Allocator) Apply(id resources.AgentID, operations ...Operation) error {
 		}
 	}
 	c := newConversion(ag, before, after)
-	if _, err := c.check(ag.Total.Resources); err != nil {
+	if _, err := checkConversion(&c, ag.Total.Resources); err != nil {
 		return fmt.Errorf("agent %q: %w", id, err)
 	}
 	a.force(c)
@@ -47,24 +38,26 @@ func (a *Allocator) Apply(id resources.AgentID, operations ...Operation) error {
 }
 
 // unusedOn returns what no task uses on an agent, and all its shared volumes.
-func (a *Allocator) unusedOn(ag *agent) resources.Resources {
+func (a *Allocator) unusedOn(ag *cluster.Agent) resources.Resources {
 	if ag.Overcommitted() {
 		return resources.Resources{}
 	}
-	return ledger.Union(ledger.Union(a.freeOn(ag), ag.offered()), ag.Total.Shared)
+	return ledger.Union(ledger.Union(a.freeOn(ag), ag.Offered()), ag.Total.Shared)
 }
 
 // force makes a conversion of resources that no task uses.
-func (a *Allocator) force(c conversion) {
-	ag, needed := c.agent, &a.ledger.Bundle(c.from).Space
-	if c.from.IsEmpty() {
+func (a *Allocator) force(c cluster.Conversion) {
+	ag, needed := c.Agent, &a.state.Ledger.Bundle(c.From).Space
+	if c.From.IsEmpty() {
 		return
 	}
-	a.endClaimsOn(ag)
+	a.state.EndClaimsOn(ag)
 	for !ag.Free.Contains(needed) {
-		lacking := c.from.Without(a.ledger.Resources(&ag.Free))
-		offers := collect(&ag.offers)
-		i := slices.IndexFunc(offers, func(o *offer) bool { return !o.bundle.Resources.Intersect(lacking).Filter(unshared).IsEmpty() })
+		lacking := c.From.Without(a.state.Ledger.Resources(&ag.Free))
+		offers := cluster.Collect(&ag.Offers)
+		i := slices.IndexFunc(offers, func(o *cluster.Offer) bool {
+			return !o.Bundle.Resources.Intersect(lacking).Filter(cluster.Unshared).IsEmpty()
+		})
 		a.rescind(offers[i], CauseAgentChanged)
 	}
 	a.rescindDestroyed(c)
@@ -105,23 +98,23 @@ func (op Operation) apply(to resources.Resources) (resources.Resources, error) {
 	return to.Add(made)
 }
 
-// check returns what an agent's total would become, unless that would give two
+// checkConversion returns what an agent's total would become, unless that would give two
 // volumes one ID, or destroy a shared volume that a task uses.
-func (c *conversion) check(total resources.Resources) (resources.Resources, error) {
-	if destroyed := c.from.Filter(resources.Item.Shared); !destroyed.IsEmpty() {
-		for t := range c.agent.tasks.All() {
-			if used := t.bundle.Shared.Intersect(destroyed); !used.IsEmpty() {
-				return total, fmt.Errorf("%w: task %q uses %v", ErrInvalid, t.id, used)
+func checkConversion(c *cluster.Conversion, total resources.Resources) (resources.Resources, error) {
+	if destroyed := c.From.Filter(resources.Item.Shared); !destroyed.IsEmpty() {
+		for t := range c.Agent.Tasks.All() {
+			if used := t.Bundle.Shared.Intersect(destroyed); !used.IsEmpty() {
+				return total, fmt.Errorf("%w: task %q uses %v", ErrInvalid, t.ID, used)
 			}
 		}
 	}
-	total = total.Without(c.from)
-	for made := range c.to.All() {
+	total = total.Without(c.From)
+	for made := range c.To.All() {
 		if volume, ok := made.Volume(); ok && hasVolume(total, made.Role(), volume.ID) {
 			return total, fmt.Errorf("volume %q of role %q: %w", volume.ID, made.Role(), ErrExists)
 		}
 	}
-	return total.Add(c.to)
+	return total.Add(c.To)
 }
 
 func hasVolume(r resources.Resources, role resources.Role, id string) bool {
@@ -134,28 +127,28 @@ func hasVolume(r resources.Resources, role resources.Role, id string) bool {
 }
 
 // convert changes the form of free resources.
-func (a *Allocator) convert(c *conversion) {
-	ag := c.agent
-	a.setTotal(ag, a.ledger.Bundle(ledger.Union(ag.Total.Resources.Without(c.from), c.to)))
-	a.news.rejudge = true
+func (a *Allocator) convert(c *cluster.Conversion) {
+	ag := c.Agent
+	a.state.SetTotal(ag, a.state.Ledger.Bundle(ledger.Union(ag.Total.Resources.Without(c.From), c.To)))
+	a.state.News.Rejudge = true
 }
 
-func (a *Allocator) rescindDestroyed(c conversion) {
-	if destroyed := c.from.Filter(resources.Item.Shared); !destroyed.IsEmpty() {
-		a.rescindIf(c.agent, CauseAgentChanged, func(o *offer) bool { return !o.bundle.Shared.Intersect(destroyed).IsEmpty() })
+func (a *Allocator) rescindDestroyed(c cluster.Conversion) {
+	if destroyed := c.From.Filter(resources.Item.Shared); !destroyed.IsEmpty() {
+		a.rescindIf(c.Agent, CauseAgentChanged, func(o *cluster.Offer) bool { return !o.Bundle.Shared.Intersect(destroyed).IsEmpty() })
 	}
 }
 
-func (a *Allocator) escrow(c *conversion) {
-	c.kept = a.ledger.Bundle(c.spare)
-	c.agent.SetAside(c.kept)
+func (a *Allocator) escrow(c *cluster.Conversion) {
+	c.Kept = a.state.Ledger.Bundle(c.Spare)
+	c.Agent.SetAside(c.Kept)
 }
 
 // revert undoes the conversion of a rejected accept, whose tasks have gone. It
 // stands only if another task has come to use a shared volume that it made.
-func (a *Allocator) revert(c conversion) {
-	back := conversion{agent: c.agent, from: c.to, to: c.from}
-	if _, err := back.check(c.agent.Total.Resources); err == nil && a.unusedOn(c.agent).Contains(back.from) {
+func (a *Allocator) revert(c cluster.Conversion) {
+	back := cluster.Conversion{Agent: c.Agent, From: c.To, To: c.From}
+	if _, err := checkConversion(&back, c.Agent.Total.Resources); err == nil && a.unusedOn(c.Agent).Contains(back.From) {
 		a.force(back)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
@@ -24,8 +25,8 @@ func playNothingLeftWaiting(t require.TestingT, h history) {
 			return
 		}
 		for _, j := range m.a.allJobs() {
-			if j.class != nil && j.client.eligible {
-				must(!m.plainlyFits(j), "%s fits, but is left waiting", j.subject().phrase())
+			if j.Class != nil && j.Client.Eligible {
+				must(!m.plainlyFits(j), "%s fits, but is left waiting", subjectOf(j).phrase())
 			}
 		}
 		for _, id := range m.a.Frameworks() {
@@ -39,37 +40,37 @@ func playNothingLeftWaiting(t require.TestingT, h history) {
 
 // plainlyFits searches every agent, using no index. It leaves out held agents, and
 // the gangs that only a clever packing would fit.
-func (m *machine) plainlyFits(j *job) bool {
-	a, r, who := m.a, j.wanted[0], m.a.seeker(j)
-	if len(j.wanted) > 1 || j.size > 1 && len(r.neighbors) > 0 || j.client.framework.atCap(j.size) {
+func (m *machine) plainlyFits(j *cluster.Job) bool {
+	a, r, who := m.a, j.Wanted[0], m.a.fit.Applicant(j)
+	if len(j.Wanted) > 1 || j.Size > 1 && len(r.Neighbors) > 0 || j.Client.Framework.AtCap(j.Size) {
 		return false
 	}
 	var taken []resources.Resources
-	for ag := range a.fleet.All() {
-		if len(ag.held) > 0 || a.excludes(ag, &who).stands() {
+	for ag := range a.state.AgentList.All() {
+		if len(ag.Held) > 0 || a.fit.Excludes(ag, &who).Blocks() {
 			continue
 		}
-		free := a.ledger.Resources(&ag.Free).Filter(func(item resources.Item) bool { return ledger.Usable(item, j.client.role) })
+		free := a.state.Ledger.Resources(&ag.Free).Filter(func(item resources.Item) bool { return ledger.Usable(item, j.Client.Role) })
 		for {
-			task, rest, short := free.Take(r.spec.Resources)
-			ports, rest, shortOfPorts := rest.TakePorts(r.spec.Ports)
-			if short != nil || shortOfPorts != nil || ag.filters.Blocks(&j.client.filters, sumOf(task, ports)) != nil {
+			task, rest, short := free.Take(r.Spec.Resources)
+			ports, rest, shortOfPorts := rest.TakePorts(r.Spec.Ports)
+			if short != nil || shortOfPorts != nil || ag.Filters.Blocks(&j.Client.Filters, sumOf(task, ports)) != nil {
 				break
 			}
 			free, taken = rest, append(taken, task)
 		}
 	}
 	// Where a task goes may decide what counts against quota, so assume the worst.
-	var worst bundle
+	var worst ledger.Bundle
 	for _, task := range taken {
-		for i, amount := range a.scalarsOf(task, unshared) {
+		for i, amount := range a.scalarsOf(task, cluster.Unshared) {
 			worst.Unreserved.Grow(i + 1)
-			worst.Unreserved[i] = max(worst.Unreserved[i], amount*int64(j.size))
+			worst.Unreserved[i] = max(worst.Unreserved[i], amount*int64(j.Size))
 		}
 	}
 	a.hooks.forget()
-	_, rationed := a.exceeds(j.client, worst.Unreserved, a.heldAgainst(&who))
-	return len(taken) >= j.size && !rationed
+	_, rationed := a.fit.Exceeds(j.Client, worst.Unreserved, a.state.HeldAgainst(&who))
+	return len(taken) >= j.Size && !rationed
 }
 
 // Every role has more one-cpu tasks than the cluster can run. One of them adds

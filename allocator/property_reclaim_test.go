@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/sorter"
 )
 
@@ -51,9 +52,9 @@ func playUntilEvictionsEnd(t require.TestingT, h history) {
 			m.rest()
 			calls := m.calls
 			m.acceptAll()
-			for _, t := range sortedValues(m.a.tasks) {
-				if t.killed != "" || t.leaving && promptly {
-					m.releaseAs(t.id, Evicted)
+			for _, t := range cluster.SortedValues(m.a.state.Tasks) {
+				if t.Killed != "" || t.Leaving && promptly {
+					m.releaseAs(TaskID(t.ID), Evicted)
 				}
 			}
 			must(len(ofKind[*Notice](m.heard[before:]))+len(ofKind[*Rescind](m.heard[before:])) < farTooMany, "evictions do not end")
@@ -63,31 +64,31 @@ func playUntilEvictionsEnd(t require.TestingT, h history) {
 				m.now = next
 			}
 		}
-		mustEqual(m.a.claims.all.Len()+len(m.a.notices), 0, "claims and notices in the end")
+		mustEqual(m.a.state.Claims.All.Len()+len(m.a.state.Notices), 0, "claims and notices in the end")
 	})
 }
 
 // watchForWaste checks that each claim from now on for which a task has stopped is
 // served, unless it may also count on tasks that will outlive their hints.
 func (m *machine) watchForWaste() func(string, []any, []Event) {
-	var paid []*claim
-	first, issued := m.a.seq, m.a.offers.seq
+	var paid []*cluster.Claim
+	first, issued := m.a.state.Seq, m.a.state.Offers.Seq
 	return func(_ string, _ []any, events []Event) {
 		// A better covered claim may take an offer back before the round has ended.
-		retracted := m.a.offers.seq-issued > uint64(len(ofKind[*Offer](events)))
-		issued = m.a.offers.seq
+		retracted := m.a.state.Offers.Seq-issued > uint64(len(ofKind[*Offer](events)))
+		issued = m.a.state.Offers.Seq
 		for _, c := range paid {
-			served := slices.ContainsFunc(ofKind[*Offer](events), func(o *Offer) bool { return m.a.offers.find(o.ID.id).won.claim == c.seq })
-			must(served || retracted || c.link.Linked(), "tasks were evicted for nothing")
+			served := slices.ContainsFunc(ofKind[*Offer](events), func(o *Offer) bool { return m.a.state.Offers.Find(o.ID.id).Won.Claim == c.Seq })
+			must(served || retracted || c.Link.Linked(), "tasks were evicted for nothing")
 		}
-		for _, t := range m.a.tasks {
-			if t.victim != nil && t.victim.awaited {
-				first = m.a.seq
+		for _, t := range m.a.state.Tasks {
+			if t.Victim != nil && t.Victim.Awaited {
+				first = m.a.state.Seq
 			}
 		}
-		paid = slices.DeleteFunc(collect(&m.a.claims.all), func(c *claim) bool {
-			return c.seq <= first || !slices.ContainsFunc(c.victims, func(v *victim) bool {
-				return slices.ContainsFunc(v.tasks, func(t *task) bool { return m.a.tasks[t.id] == nil })
+		paid = slices.DeleteFunc(cluster.Collect(&m.a.state.Claims.All), func(c *cluster.Claim) bool {
+			return c.Seq <= first || !slices.ContainsFunc(c.Victims, func(v *cluster.Victim) bool {
+				return slices.ContainsFunc(v.Tasks, func(t *cluster.Task) bool { return m.a.state.Tasks[t.ID] == nil })
 			})
 		})
 	}
@@ -98,16 +99,16 @@ func TestPlanningChangesNoState(t *testing.T) { checkHistories(t, 60, 30, playPl
 func playPlanning(t require.TestingT, h history) {
 	m := newReclaimMachine(t, h, 0)
 	m.watch = func(string, []any, []Event) {
-		jobs := slices.DeleteFunc(m.a.allJobs(), func(j *job) bool { return j.class == nil })
+		jobs := slices.DeleteFunc(m.a.allJobs(), func(j *cluster.Job) bool { return j.Class == nil })
 		if len(jobs) == 0 {
 			return
 		}
 		before := snapshotOf(m.a)
-		m.a.beginPlanning()
+		m.a.reclaim.BeginPlanning()
 		for _, j := range jobs {
-			m.a.planFor(j, nil)
+			m.a.reclaim.PlanFor(j, nil)
 		}
-		m.a.endPlanning()
+		m.a.reclaim.EndPlanning()
 		mustBeSameState(snapshotOf(m.a), before, "the state after planning")
 		m.audit()
 	}
@@ -121,18 +122,18 @@ func TestPlansAreLawfulAndSpareWhatTheyCan(t *testing.T) { checkHistories(t, 100
 func playPlans(t require.TestingT, h history) {
 	m := newReclaimMachine(t, h, withPureHooks)
 	m.watch = func(call string, _ []any, _ []Event) {
-		if m.a.demand.ripe.Len() == 0 || call == "Allocate" || call == "Accept" {
+		if m.a.state.Demand.MayClaim.Len() == 0 || call == "Allocate" || call == "Accept" {
 			return
 		}
 		a := m.restored(snapshotOf(m.a))
 		a.beginRound()
 		a.advanceClaims()
 		a.makeOffers()
-		a.refileJobs()
+		a.queue.RefileJobs()
 		a.openClaims()
-		for t := a.firstIn(forClaims); t != nil; t = a.firstIn(forClaims) {
-			k := t.class
-			if p, _ := a.planFor(k.first(), k); p != nil {
+		for t := a.queue.FirstIn(cluster.ForClaims); t != nil; t = a.queue.FirstIn(cluster.ForClaims) {
+			k := t.Class
+			if p, _ := a.reclaim.PlanFor(k.First(), k); p != nil {
 				m.judge(a, p)
 			}
 			a.claimFor(k)

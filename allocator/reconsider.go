@@ -7,17 +7,17 @@ func (a *Allocator) Reconsider() error {
 	if a.inHook {
 		return ErrInHook
 	}
-	a.whole.wakeAll, a.news.rejudge, a.news.replan = true, true, true
-	a.loosen()
+	a.state.Resting.WakeAll, a.state.News.Rejudge, a.state.News.Replan = true, true, true
+	a.state.Loosen()
 	// After a Restore, these timers may have been set under other settings.
-	for ag := range a.fleet.All() {
-		if ag.upkeep != nil {
-			a.lookAgain(ag)
+	for ag := range a.state.AgentList.All() {
+		if ag.Restrictions != nil {
+			a.state.LookAgain(ag)
 		}
 	}
-	for c := range a.claims.all.All() {
-		if !c.timer.Running() {
-			a.extendClaim(c, a.now)
+	for c := range a.state.Claims.All.All() {
+		if !c.Timer.Running() {
+			a.state.ExtendClaim(c, a.state.Now)
 		}
 	}
 	return nil

@@ -5,20 +5,23 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/ledger"
+	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/resources"
 )
 
 // recoveryEnd returns when the wait for agents ends by itself, or never.
-func (a *Allocator) recoveryEnd() tick {
+func (a *Allocator) recoveryEnd() timers.Time {
 	if !a.recovering {
-		return never
+		return timers.Never
 	}
-	return tick(0).Add(a.settings.recovery)
+	return timers.Time(0).Add(a.state.Settings.Recovery)
 }
 
 func (a *Allocator) endRecovery() {
 	a.recovering = false
-	a.ease()
+	a.state.Ease()
 }
 
 // SyncAgent makes an agent what its report says: it adds or updates the agent,
@@ -31,7 +34,7 @@ func (a *Allocator) SyncAgent(report AgentReport) (lost []TaskID, err error) {
 	if a.inHook {
 		return nil, ErrInHook
 	}
-	ag := a.agents[report.Agent.ID]
+	ag := a.state.Agents[report.Agent.ID]
 	total, err := a.checkReport(report, ag)
 	if err != nil {
 		return nil, err
@@ -43,22 +46,22 @@ func (a *Allocator) SyncAgent(report AgentReport) (lost []TaskID, err error) {
 	if known && len(missing) == 0 && ag.Total.Resources.Equal(report.Agent.Resources) && ag.Attributes.Equal(report.Agent.Attributes) {
 		return nil, nil
 	}
-	a.rescindAll(&ag.offers, CauseAgentChanged)
-	if !known || !ag.onlyGrows(report.Agent) {
+	a.rescindAll(&ag.Offers, CauseAgentChanged)
+	if !known || !onlyGrows(ag, report.Agent) {
 		a.clearAgent(ag, CauseAgentChanged)
 	}
 	for _, t := range missing {
-		lost = append(lost, t.id)
+		lost = append(lost, TaskID(t.ID))
 	}
 	a.lose(missing, CauseAgentChanged)
-	a.updateAgent(ag, report.Agent, total)
+	a.state.UpdateAgent(ag, report.Agent.Attributes, total)
 	a.adopt(ag, report.Tasks)
-	a.news.rejudge = true
+	a.state.News.Rejudge = true
 	a.settle()
 	return lost, nil
 }
 
-func (a *Allocator) checkReport(report AgentReport, ag *agent) (*bundle, error) {
+func (a *Allocator) checkReport(report AgentReport, ag *cluster.Agent) (*ledger.Bundle, error) {
 	if err := checkID("agent", report.Agent.ID); err != nil {
 		return nil, err
 	}
@@ -77,20 +80,20 @@ func (a *Allocator) checkReport(report AgentReport, ag *agent) (*bundle, error) 
 		}
 		seen[r.Task.ID] = true
 	}
-	if err := a.admit(report.Agent.Resources, used); err != nil {
+	if err := a.state.AdmitResources(report.Agent.Resources, used); err != nil {
 		return nil, fmt.Errorf("agent %q: %w", report.Agent.ID, err)
 	}
-	if i := a.ledger.Overdrawn.Overflows(a.ledger.Bundle(used).Scalars, 1); i >= 0 {
-		return nil, fmt.Errorf("agent %q: %w: its tasks' use of %s would overflow", report.Agent.ID, ErrLimit, a.ledger.Names.Name(i))
+	if i := a.state.Ledger.Overdrawn.Overflows(a.state.Ledger.Bundle(used).Scalars, 1); i >= 0 {
+		return nil, fmt.Errorf("agent %q: %w: its tasks' use of %s would overflow", report.Agent.ID, ErrLimit, a.state.Ledger.Names.Name(i))
 	}
 	return a.checkAgent(report.Agent, ag)
 }
 
-func (a *Allocator) checkReported(r ReportedTask, ag *agent) error {
+func (a *Allocator) checkReported(r ReportedTask, ag *cluster.Agent) error {
 	if err := cmp.Or(checkID("framework", r.Framework), r.Role.Validate(), r.Task.validate()); err != nil {
 		return err
 	}
-	if !r.Started.IsZero() && !a.started {
+	if !r.Started.IsZero() && !a.state.Started {
 		return fmt.Errorf("%w: its start needs the time; call Advance first", ErrInvalid)
 	}
 	if r.Task.Resources.IsEmpty() {
@@ -99,8 +102,8 @@ func (a *Allocator) checkReported(r ReportedTask, ag *agent) error {
 	if err := cmp.Or(checkID("request", cmp.Or(r.Task.Request, "-")), checkID("group", cmp.Or(r.Group, "-"))); err != nil {
 		return err
 	}
-	if t := a.tasks[r.Task.ID]; t != nil && (t.agent != ag || t.binding != nil || t.frameworkID() != r.Framework || t.client.role != r.Role) {
-		return fmt.Errorf("%w: it is %s on agent %q for framework %q in role %q", ErrExists, t.state(), t.agent.ID, t.frameworkID(), t.client.role)
+	if t := a.state.Tasks[cluster.TaskID(r.Task.ID)]; t != nil && (t.Agent != ag || t.Binding != nil || FrameworkID(t.FrameworkID()) != r.Framework || t.Client.Role != r.Role) {
+		return fmt.Errorf("%w: it is %s on agent %q for framework %q in role %q", ErrExists, stateOf(t), t.Agent.ID, t.FrameworkID(), t.Client.Role)
 	}
 	return nil
 }
@@ -117,15 +120,15 @@ func addApart(used, more resources.Resources) (resources.Resources, error) {
 
 // compare returns the running tasks that a report leaves out, and whether all
 // those in it are known just as they are reported.
-func (a *Allocator) compare(ag *agent, report AgentReport) (missing []*task, known bool) {
+func (a *Allocator) compare(ag *cluster.Agent, report AgentReport) (missing []*cluster.Task, known bool) {
 	known = true
 	reported := make(map[TaskID]bool, len(report.Tasks))
 	for _, r := range report.Tasks {
-		t := a.tasks[r.Task.ID]
-		reported[r.Task.ID], known = true, known && t != nil && t.bundle.Resources.Equal(r.Task.Resources)
+		t := a.state.Tasks[cluster.TaskID(r.Task.ID)]
+		reported[r.Task.ID], known = true, known && t != nil && t.Bundle.Resources.Equal(r.Task.Resources)
 	}
-	for t := range ag.tasks.All() {
-		if t.binding == nil && !reported[t.id] {
+	for t := range ag.Tasks.All() {
+		if t.Binding == nil && !reported[TaskID(t.ID)] {
 			missing = append(missing, t)
 		}
 	}
@@ -134,50 +137,50 @@ func (a *Allocator) compare(ag *agent, report AgentReport) (missing []*task, kno
 
 // adopt charges the reported tasks that are new or have changed. If there are
 // any, the agent must have been cleared.
-func (a *Allocator) adopt(ag *agent, reported []ReportedTask) {
+func (a *Allocator) adopt(ag *cluster.Agent, reported []ReportedTask) {
 	reported = slices.SortedFunc(slices.Values(reported), func(x, y ReportedTask) int { return cmp.Compare(x.Task.ID, y.Task.ID) })
 	// All that have changed are discharged first, since one may have another's ports.
 	reported = slices.DeleteFunc(reported, func(r ReportedTask) bool {
-		t := a.tasks[r.Task.ID]
-		if t == nil || t.bundle.Resources.Equal(r.Task.Resources) {
+		t := a.state.Tasks[cluster.TaskID(r.Task.ID)]
+		if t == nil || t.Bundle.Resources.Equal(r.Task.Resources) {
 			return t != nil
 		}
-		a.ledger.Discharge(&ag.Agent, &t.client.Account, t.bundle)
+		a.state.Ledger.Discharge(&ag.Agent, &t.Client.Account, t.Bundle)
 		return false
 	})
 	for _, r := range reported {
-		t := a.tasks[r.Task.ID]
+		t := a.state.Tasks[cluster.TaskID(r.Task.ID)]
 		if t == nil {
 			t = a.adoptTask(ag, r)
 		}
-		t.bundle = a.ledger.Bundle(r.Task.Resources)
-		a.ledger.Impose(&ag.Agent, &t.client.Account, t.bundle)
+		t.Bundle = a.state.Ledger.Bundle(r.Task.Resources)
+		a.state.Ledger.Impose(&ag.Agent, &t.Client.Account, t.Bundle)
 	}
-	a.freed(ag)
+	a.state.Freed(ag)
 }
 
-func (a *Allocator) adoptTask(ag *agent, reported ReportedTask) *task {
+func (a *Allocator) adoptTask(ag *cluster.Agent, reported ReportedTask) *cluster.Task {
 	f := a.knownFramework(reported.Framework)
 	c := a.client(f, reported.Role)
-	var r *request
+	var r *cluster.Request
 	if reported.Task.Request != "" {
-		r = f.request(reported.Task.Request)
+		r = f.Request(cluster.RequestID(reported.Task.Request))
 	}
 	t := a.newTask(&reported.Task)
-	t.holding = holding{agent: ag, client: c, request: r, due: never}
+	t.Holding = cluster.Holding{Agent: ag, Client: c, Request: r, Due: timers.Never}
 	if !reported.Started.IsZero() {
-		t.started = min(max(a.tickOf(reported.Started), -never/2), a.now)
-		t.checkpoint = t.started
+		t.Started = min(max(a.state.TickOf(reported.Started), -timers.Never/2), a.state.Now)
+		t.Checkpoint = t.Started
 	}
-	a.enlist(t)
+	a.state.FileTask(t)
 	if reported.Group != "" {
-		a.joinGroup(t, c.group(reported.Group))
+		a.state.JoinGroup(t, c.GroupNamed(reported.Group))
 	}
-	if r != nil && r.job != nil {
+	if r != nil && r.Job != nil {
 		a.trimOffers(r)
 	}
-	a.ledger.Now.Shares.Grant(c.Now.Share)
-	a.run(t)
+	a.state.Ledger.Now.Shares.Grant(c.Now.Share)
+	a.state.StartClocks(t)
 	return t
 }
 
@@ -187,12 +190,12 @@ func (a *Allocator) RaiseEpoch(epoch uint64) error {
 	if a.inHook {
 		return ErrInHook
 	}
-	if epoch <= a.epoch {
-		return fmt.Errorf("%w: epoch %d is not above %d", ErrInvalid, epoch, a.epoch)
+	if epoch <= a.state.Epoch {
+		return fmt.Errorf("%w: epoch %d is not above %d", ErrInvalid, epoch, a.state.Epoch)
 	}
-	a.epoch = epoch
-	for a.offers.live > 0 {
-		a.takeBack(a.offers.oldest(), CauseNewEpoch)
+	a.state.Epoch = epoch
+	for a.state.Offers.Live > 0 {
+		a.takeBack(a.state.Offers.Oldest(), CauseNewEpoch)
 	}
 	a.settle()
 	return nil

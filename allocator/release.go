@@ -3,6 +3,8 @@ package allocator
 import (
 	"fmt"
 
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/resources"
 )
 
@@ -15,7 +17,7 @@ func (a *Allocator) Release(id TaskID) error {
 	if err != nil {
 		return err
 	}
-	a.end(t, t.usualOutcome())
+	a.end(t, usualOutcome(t))
 	return nil
 }
 
@@ -33,61 +35,61 @@ func (a *Allocator) ReleaseAs(id TaskID, outcome Outcome) error {
 	return nil
 }
 
-func (t *task) usualOutcome() Outcome {
-	if t.leaving || t.doomed() {
+func usualOutcome(t *cluster.Task) Outcome {
+	if t.Leaving || t.Doomed() {
 		return Evicted
 	}
 	return Finished
 }
 
-func (a *Allocator) end(t *task, outcome Outcome) {
-	if t.binding != nil {
-		a.reject(t.binding, refusal{cause: CauseTaskReleased})
+func (a *Allocator) end(t *cluster.Task, outcome Outcome) {
+	if t.Binding != nil {
+		a.reject(t.Binding, refusal{cause: CauseTaskReleased})
 	} else {
 		a.release(t, outcome)
 	}
 	a.settle()
 }
 
-func (a *Allocator) release(t *task, outcome Outcome) {
-	ag, freedFor := t.agent, a.dropVictim(t)
-	a.unwarn(t.claimed, gone)
-	a.unwarn(t.ordered, gone)
-	t.killed = ""
-	t.noteLeaving()
-	a.setDue(t, never)
-	if t.ageTimer != nil {
-		a.timers.aging.Stop(t.ageTimer)
+func (a *Allocator) release(t *cluster.Task, outcome Outcome) {
+	ag, freedFor := t.Agent, a.state.DropVictim(t)
+	a.state.Unwarn(t.Negotiable, cluster.Gone)
+	a.state.Unwarn(t.Strict, cluster.Gone)
+	t.Killed = ""
+	t.NoteLeaving()
+	a.state.SetDue(t, timers.Never)
+	if t.AgeTimer != nil {
+		a.state.Timers.Aging.Stop(t.AgeTimer)
 	}
-	a.leaveGroup(t, outcome)
-	a.ledger.Discharge(&ag.Agent, &t.client.Account, t.bundle)
-	a.delist(t, outcome)
+	a.state.LeaveGroup(t, cluster.Outcome(outcome))
+	a.state.Ledger.Discharge(&ag.Agent, &t.Client.Account, t.Bundle)
+	a.unfileTask(t, outcome)
 	if outcome == Evicted {
 		a.counters.TasksEvicted++
 	} else {
-		a.news.rejudge = true
+		a.state.News.Rejudge = true
 	}
-	if ag.upkeep.evicting() && outcome == Finished {
-		a.lookAgain(ag)
+	if ag.Restrictions.Evicting() && outcome == Finished {
+		a.state.LookAgain(ag)
 	}
-	if ag.outlook != nil {
-		a.credit(ag, freedFor)
+	if ag.Claims != nil {
+		a.state.Credit(ag, freedFor)
 	}
-	a.reopen(ag)
-	a.prune(t.client)
+	a.state.Reopen(ag)
+	a.prune(t.Client)
 }
 
-func (a *Allocator) delist(t *task, outcome Outcome) {
-	delete(a.tasks, t.id)
-	t.agent.tasks.Remove(&t.onAgent)
-	t.client.tasks.Remove(&t.ofClient)
-	a.protected.Remove(&t.amongProtected)
-	a.inhabit(t.agent, t.request, t.labels, -1)
-	if r := t.request; r != nil {
-		if r.tasks.Remove(&t.forRequest); outcome == Finished && r.job != nil {
-			r.finished++
+func (a *Allocator) unfileTask(t *cluster.Task, outcome Outcome) {
+	delete(a.state.Tasks, t.ID)
+	t.Agent.Tasks.Remove(&t.OnAgent)
+	t.Client.Tasks.Remove(&t.OfClient)
+	a.state.ProtectedTasks.Remove(&t.AmongProtected)
+	a.state.AddNeighbor(t.Agent, t.Request, t.Labels, -1)
+	if r := t.Request; r != nil {
+		if r.Tasks.Remove(&t.ForRequest); outcome == Finished && r.Job != nil {
+			r.Finished++
 		}
-		if a.recount(r); r.job != nil && r.job.offered > 0 {
+		if a.state.Recount(r); r.Job != nil && r.Job.Offered > 0 {
 			a.trimOffers(r)
 		}
 	}
@@ -99,26 +101,26 @@ func (a *Allocator) Shrink(id TaskID, by resources.Resources) error {
 	if err != nil {
 		return err
 	}
-	rest, err := t.bundle.Resources.Sub(by)
+	rest, err := t.Bundle.Resources.Sub(by)
 	if err != nil {
 		return fmt.Errorf("task %q: %w", id, err)
 	}
 	if rest.IsEmpty() {
-		a.end(t, t.usualOutcome())
+		a.end(t, usualOutcome(t))
 		return nil
 	}
-	v := t.victim
+	v := t.Victim
 	if v != nil {
-		a.expect(t, v, -1)
+		a.state.ExpectToLeave(t, v, -1)
 	}
-	a.ledger.Discharge(&t.agent.Agent, &t.client.Account, t.bundle)
-	t.bundle = a.ledger.Bundle(rest)
-	a.ledger.Impose(&t.agent.Agent, &t.client.Account, t.bundle)
+	a.state.Ledger.Discharge(&t.Agent.Agent, &t.Client.Account, t.Bundle)
+	t.Bundle = a.state.Ledger.Bundle(rest)
+	a.state.Ledger.Impose(&t.Agent.Agent, &t.Client.Account, t.Bundle)
 	if v != nil {
-		a.expect(t, v, 1)
-		a.credit(t.agent, v.claim)
+		a.state.ExpectToLeave(t, v, 1)
+		a.state.Credit(t.Agent, v.Claim)
 	}
-	a.news.rejudge = true
-	a.freed(t.agent)
+	a.state.News.Rejudge = true
+	a.state.Freed(t.Agent)
 	return nil
 }

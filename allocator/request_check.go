@@ -8,11 +8,13 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/internal/vec"
 	"github.com/tender/tender/resources"
 )
 
-func (a *Allocator) checkRequests(f *framework, specs []Request) ([]declaration, error) {
+func (a *Allocator) checkRequests(f *cluster.Framework, specs []Request) ([]declaration, error) {
 	checked := make([]declaration, len(specs))
 	shapes := make([]resources.Resources, len(specs))
 	seen := make(map[RequestID]bool, len(specs))
@@ -29,28 +31,28 @@ func (a *Allocator) checkRequests(f *framework, specs []Request) ([]declaration,
 		}
 		checked[i], shapes[i], seen[spec.ID] = next, spec.Resources, true
 	}
-	if err := a.admit(shapes...); err != nil {
+	if err := a.state.AdmitResources(shapes...); err != nil {
 		return nil, err
 	}
 	return checked, a.checkGangs(checked, seen)
 }
 
-func (a *Allocator) checkRequest(f *framework, spec Request) (declaration, error) {
+func (a *Allocator) checkRequest(f *cluster.Framework, spec Request) (declaration, error) {
 	if spec.Role == "" {
-		if n := len(f.spec.Roles); n != 1 {
+		if n := len(f.Spec.Roles); n != 1 {
 			return declaration{}, fmt.Errorf("%w: it needs a Role, since the framework subscribes to %d roles", ErrInvalid, n)
 		}
-		spec.Role = f.spec.Roles[0]
+		spec.Role = f.Spec.Roles[0]
 	}
-	c, err := f.subscription(spec.Role)
+	c, err := subscription(f, spec.Role)
 	if err = cmp.Or(err, spec.validate()); err != nil {
 		return declaration{}, err
 	}
 	known, err := spec.Hints.parse()
-	if a.settings.ignoreHints {
-		known = hints{}
+	if a.state.Settings.IgnoreHints {
+		known = cluster.Hints{}
 	}
-	return declaration{spec.clone(), c, known, slices.Concat(spec.Tolerations, f.spec.Tolerations)}, err
+	return declaration{spec.clone(), c, known, slices.Concat(spec.Tolerations, f.Spec.Tolerations)}, err
 }
 
 func (spec Request) validate() error {
@@ -87,14 +89,14 @@ func (spec Request) clone() Request {
 	return spec
 }
 
-func (h Hints) parse() (known hints, err error) {
+func (h Hints) parse() (known cluster.Hints, err error) {
 	if len(h) == 0 {
 		return known, nil
 	}
 	if len(h) > maxHints {
 		return known, fmt.Errorf("%w: %d hints, more than %d", ErrLimit, len(h), maxHints)
 	}
-	for _, key := range sortedKeys(h) {
+	for _, key := range cluster.SortedKeys(h) {
 		if size := len(key) + len(h[key]); size > maxHintBytes {
 			return known, fmt.Errorf("%w: hint %.32q has %d bytes, more than %d", ErrLimit, key, size, maxHintBytes)
 		}
@@ -103,37 +105,37 @@ func (h Hints) parse() (known hints, err error) {
 		}
 	}
 	if text, given := h[HintDeadline]; given {
-		known.deadline, err = time.Parse(time.RFC3339, text)
+		known.Deadline, err = time.Parse(time.RFC3339, text)
 		if err != nil {
 			return known, fmt.Errorf("%w: the deadline hint %q is not a time such as 2030-01-02T15:04:05Z", ErrInvalid, text)
 		}
 	}
 	if text, given := h[HintDuration]; given {
-		known.duration, err = time.ParseDuration(text)
-		if err != nil || known.duration <= 0 {
+		known.Duration, err = time.ParseDuration(text)
+		if err != nil || known.Duration <= 0 {
 			return known, fmt.Errorf("%w: the duration hint %q is not a positive duration such as 90s", ErrInvalid, text)
 		}
 	}
-	known.gang, known.deadline = h[HintGang], known.deadline.UTC()
+	known.Gang, known.Deadline = h[HintGang], known.Deadline.UTC()
 	return known, nil
 }
 
 // checkGangs refuses a gang that would be too large once the requests are set.
 func (a *Allocator) checkGangs(checked []declaration, replaced map[RequestID]bool) error {
 	type gangName struct {
-		client *client
+		client *cluster.Client
 		name   string
 	}
 	sizes := map[gangName]*gangSize{}
 	for _, next := range checked {
-		name := gangName{next.client, next.hints.gang}
+		name := gangName{next.client, next.hints.Gang}
 		if name.name == "" {
 			continue
 		}
 		if sizes[name] == nil {
-			sizes[name] = a.sizeOfRest(next.client.gangs[name.name], replaced)
+			sizes[name] = a.sizeOfRest(next.client.Gangs[name.name], replaced)
 		}
-		if err := sizes[name].add(a.ledger.Bundle(next.spec.Resources), next.spec.Count); err != nil {
+		if err := sizes[name].add(a.state.Ledger.Bundle(next.spec.Resources), next.spec.Count); err != nil {
 			return fmt.Errorf("request %q: gang %q: %w", next.spec.ID, name.name, err)
 		}
 	}
@@ -145,20 +147,20 @@ type gangSize struct {
 	amounts vec.V
 }
 
-func (a *Allocator) sizeOfRest(j *job, replaced map[RequestID]bool) *gangSize {
+func (a *Allocator) sizeOfRest(j *cluster.Job, replaced map[RequestID]bool) *gangSize {
 	size := new(gangSize)
 	if j != nil {
-		for _, r := range j.members {
-			if !replaced[r.spec.ID] {
-				size.tasks += r.spec.Count
-				size.amounts.Add(r.shape.bundle.Scalars, int64(r.spec.Count))
+		for _, r := range j.Members {
+			if !replaced[RequestID(r.Spec.ID)] {
+				size.tasks += r.Spec.Count
+				size.amounts.Add(r.Shape.Bundle.Scalars, int64(r.Spec.Count))
 			}
 		}
 	}
 	return size
 }
 
-func (s *gangSize) add(each *bundle, count int) error {
+func (s *gangSize) add(each *ledger.Bundle, count int) error {
 	if count > maxGangTasks-s.tasks {
 		return fmt.Errorf("%w: it has more than %d tasks", ErrLimit, maxGangTasks)
 	}

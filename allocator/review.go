@@ -1,17 +1,15 @@
 package allocator
 
-import (
-	"slices"
-)
+import "github.com/tender/tender/allocator/internal/cluster"
 
 // advanceClaims ends, corrects and serves the claims that are under way.
 func (a *Allocator) advanceClaims() {
-	a.refileJobs()
-	for c := range a.timers.claims.Due(a.now) {
+	a.queue.RefileJobs()
+	for c := range a.state.Timers.Claims.Due(a.state.Now) {
 		a.timeOut(c)
 	}
-	for more := a.news.eased || a.news.rejudge; more; more = a.news.rejudge {
-		if a.news.rejudge {
+	for more := a.state.News.Eased || a.state.News.Rejudge; more; more = a.state.News.Rejudge {
+		if a.state.News.Rejudge {
 			a.reviewClaims()
 		}
 		a.serveClaims()
@@ -20,82 +18,33 @@ func (a *Allocator) advanceClaims() {
 
 // timeOut ends a claim whose victims have not left, unless a late round has
 // yet to kill them.
-func (a *Allocator) timeOut(c *claim) {
-	if len(c.notices) > 0 {
-		a.extendClaim(c, a.now)
+func (a *Allocator) timeOut(c *cluster.Claim) {
+	if len(c.Notices) > 0 {
+		a.state.ExtendClaim(c, a.state.Now)
 		return
 	}
-	a.fail(c)
-}
-
-// fail ends a claim, and has its claimant back off.
-func (a *Allocator) fail(c *claim) {
-	a.endClaim(c)
-	if j := c.job; j.claimBackoff.until <= a.now {
-		a.backOff(&j.claimBackoff)
-	}
+	a.state.FailClaim(c)
 }
 
 // reviewClaims judges every claim again, oldest first, counting only the older ones.
 func (a *Allocator) reviewClaims() {
-	if a.claims.all.Len() > 0 {
-		a.refileJobs()
-		claims := collect(&a.claims.all)
+	if a.state.Claims.All.Len() > 0 {
+		a.queue.RefileJobs()
+		claims := cluster.Collect(&a.state.Claims.All)
 		for _, c := range claims {
-			a.promise(c, -1)
+			a.state.EnterClaim(c, -1)
 		}
-		a.beginPlanning()
+		a.reclaim.BeginPlanning()
 		for _, c := range claims {
-			a.unsecure(c)
-			if p := a.newPlan(c.job).resume(c, c.victims, true); p != nil {
+			a.state.Unsecure(c)
+			if p := a.reclaim.NewPlan(c.Job).Resume(c, c.Victims, true); p != nil {
 				a.commit(c, p)
 			} else {
-				a.discard(c)
+				a.state.DropClaim(c)
 			}
 		}
-		a.endPlanning()
-		a.refileJobs()
+		a.reclaim.EndPlanning()
+		a.queue.RefileJobs()
 	}
-	a.news.rejudge = false
-}
-
-// resume makes a plan for a claim that has been lifted, with no other victims than
-// some of these, or returns nil. If judge, each needs its reason again.
-func (p *plan) resume(c *claim, victims []*victim, judge bool) *plan {
-	p.planning.surveyed = true // what other claims leave over may be a younger one's
-	for _, v := range victims {
-		if v.measure(); v.first == nil {
-			continue
-		}
-		if !judge || !v.judged() {
-			p.count(v, 1)
-		} else if !p.takeLawfully(v) {
-			continue
-		}
-		p.add(v)
-	}
-	found := p.who.client.eligible && p.reberth(c.berths) && !p.short()
-	if found {
-		p.prune()
-		found = !judge || p.lawful(p.victims)
-	}
-	if p.finish(found); !found {
-		return nil
-	}
-	return p
-}
-
-// reberth keeps the berths that will still do, and finds others for the rest.
-func (p *plan) reberth(berths []*berth) bool {
-	var moved []*request
-	for _, b := range berths {
-		p.who.request, p.change(b.agent).settled = b.request, true
-		refused := b.agent.filters.Blocks(&p.who.client.filters, b.need.Resources) != nil
-		if !refused && !p.excludes(b.agent, &p.who).stands() && p.future(b.agent).Contains(&b.need.Space) {
-			p.book(&spot{b.request, b.agent, b.need})
-		} else {
-			moved = append(moved, b.request)
-		}
-	}
-	return !slices.ContainsFunc(moved, func(r *request) bool { return !p.placeFree(r) })
+	a.state.News.Rejudge = false
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/internal/roletree"
 	"github.com/tender/tender/internal/vec"
 	"github.com/tender/tender/roles"
@@ -21,16 +22,16 @@ func (a *Allocator) SetRoles(update RoleUpdate) (rescinded []OfferID, err error)
 	if err != nil {
 		return nil, err
 	}
-	if total := a.quantities(a.ledger.Now.Roles.Capacity()); !update.Force && !a.recovering && !total.Contains(guaranteed) {
+	if total := a.state.Quantities(a.state.Ledger.Now.Roles.Capacity()); !update.Force && !a.recovering && !total.Contains(guaranteed) {
 		return nil, fmt.Errorf("%w: the guarantees add up to %q, but the cluster has %q; set Force to allow it",
 			ErrInsufficient, guaranteed, total)
 	}
-	if err := a.admitNames(names); err != nil {
+	if err := a.state.AdmitNames(names); err != nil {
 		return nil, err
 	}
 	surplus := a.offersOverLimits(configs)
 	for _, o := range surplus {
-		rescinded = append(rescinded, OfferID{o.id})
+		rescinded = append(rescinded, OfferID{o.ID})
 	}
 	if update.DryRun {
 		return rescinded, nil
@@ -46,16 +47,16 @@ func (a *Allocator) SetRoles(update RoleUpdate) (rescinded []OfferID, err error)
 // configure applies a valid configuration whose names have been admitted.
 func (a *Allocator) configure(configs []roles.Config) {
 	a.roles = slices.Clone(configs)
-	a.ledger.Configure(engineConfigs(configs))
-	for c := range a.whole.queue.All() {
-		a.resetLanes(c)
+	a.state.Ledger.Configure(engineConfigs(configs))
+	for c := range a.state.WholeQueue.All() {
+		a.whole.ResetLanes(c)
 	}
-	a.clearLine() // which classes have a guarantee above them may have changed
-	for role := range a.demand.turns {
-		a.demand.forgetTurn(a.ledger.Now.Roles, role)
+	a.queue.ClearLine() // which classes have a guarantee above them may have changed
+	for role := range a.state.Demand.Turns {
+		a.state.Demand.ForgetTurn(a.state.Ledger.Now.Roles, role)
 	}
-	a.demand.clusterChanged, a.news.rejudge, a.whole.wakeAll = true, true, true
-	a.loosen()
+	a.state.Demand.ClusterChanged, a.state.News.Rejudge, a.state.Resting.WakeAll = true, true, true
+	a.state.Loosen()
 }
 
 func engineConfigs(configs []roles.Config) []roletree.Config {
@@ -69,26 +70,26 @@ func engineConfigs(configs []roles.Config) []roletree.Config {
 }
 
 // offersOverLimits picks the offers to rescind under new limits. A gang's go together.
-func (a *Allocator) offersOverLimits(configs []roletree.Config) []*offer {
+func (a *Allocator) offersOverLimits(configs []roletree.Config) []*cluster.Offer {
 	excess := map[*roletree.Node]vec.V{}
 	for _, c := range configs {
-		if n := a.ledger.Now.Roles.Find(c.Path); n != nil {
-			if over := n.Excess(roletree.NewLimit(&a.ledger.Names, c.Limit)); over != nil {
+		if n := a.state.Ledger.Now.Roles.Find(c.Path); n != nil {
+			if over := n.Excess(roletree.NewLimit(&a.state.Ledger.Names, c.Limit)); over != nil {
 				excess[n] = over
 			}
 		}
 	}
-	var surplus []*offer
-	chosen := map[*offer]bool{}
-	for o := range a.offers.newestFirst() {
+	var surplus []*cluster.Offer
+	chosen := map[*cluster.Offer]bool{}
+	for o := range a.state.Offers.NewestFirst() {
 		if len(excess) == 0 || chosen[o] || !relieves(o, excess) {
 			continue
 		}
-		for _, mate := range o.withGang() {
+		for _, mate := range o.WithGang() {
 			chosen[mate], surplus = true, append(surplus, mate)
-			for n := mate.client.Now.Quota; n != nil; n = n.Parent {
+			for n := mate.Client.Now.Quota; n != nil; n = n.Parent {
 				if over, ok := excess[n]; ok {
-					over.Add(mate.bundle.Unreserved, -1)
+					over.Add(mate.Bundle.Unreserved, -1)
 					excess[n] = over
 				}
 			}
@@ -97,9 +98,9 @@ func (a *Allocator) offersOverLimits(configs []roletree.Config) []*offer {
 	return surplus
 }
 
-func relieves(o *offer, excess map[*roletree.Node]vec.V) bool {
-	for n := o.client.Now.Quota; n != nil; n = n.Parent {
-		if excess[n].Overlaps(o.bundle.Unreserved) {
+func relieves(o *cluster.Offer, excess map[*roletree.Node]vec.V) bool {
+	for n := o.Client.Now.Quota; n != nil; n = n.Parent {
+		if excess[n].Overlaps(o.Bundle.Unreserved) {
 			return true
 		}
 	}

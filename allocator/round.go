@@ -1,6 +1,10 @@
 package allocator
 
-import "time"
+import (
+	"time"
+
+	"github.com/tender/tender/allocator/internal/hold"
+)
 
 // Allocate advances the clock and runs one round, which queues offers, notices
 // and kills. Call it after any change, and at [Allocator.NextDeadline].
@@ -9,12 +13,12 @@ func (a *Allocator) Allocate(now time.Time) error {
 		return err
 	}
 	first := a.beginRound()
-	a.outliveHints()
+	a.state.OutliveHints()
 	a.noticeEvictions()
 	a.advanceClaims()
 	a.makeOffers()
 	a.makeClaims()
-	a.withdrawOrphans()
+	a.state.WithdrawUnneeded()
 	a.settle()
 	a.killOverdue()
 	a.makeInverseOffers()
@@ -25,59 +29,60 @@ func (a *Allocator) Allocate(now time.Time) error {
 // beginRound returns how many events were queued before the round.
 func (a *Allocator) beginRound() int {
 	a.counters.Rounds++
-	a.news.again = false
-	a.ledger.Now.Shares.SetRound(a.counters.Rounds)
+	a.state.Round = a.counters.Rounds
+	a.state.News.Again = false
+	a.state.Ledger.Now.Shares.SetRound(a.counters.Rounds)
 	a.hooks.forget()
-	a.offers.begin(a.now.Add(a.settings.lease), a.timeOf)
+	a.state.Offers.Begin(a.state.Now.Add(a.state.Settings.Lease), a.state.TimeOf)
 	return len(a.events) - a.delivered
 }
 
 func (a *Allocator) endRound(first int) {
 	a.settle()
 	a.dropRetracted(a.delivered + first)
-	a.offers.end()
-	a.news.again = a.news.again || a.news.changed || a.news.eased
+	a.state.Offers.End()
+	a.state.News.Again = a.state.News.Again || a.state.News.Changed || a.state.News.Eased
 }
 
 // makeOffers serves whole and sized clients. Serving moves holds, and a hold
 // that moves may leave room, so it goes on until nothing has eased.
 func (a *Allocator) makeOffers() {
-	a.planHolds()
+	a.holds.PlanHolds()
 	// Others get their chance at the space of a hold that has just expired.
-	if expired := a.expireHolds(); a.news.changed && !expired {
-		a.grantHolds(unlessItFits)
+	if expired := a.holds.ExpireHolds(); a.state.News.Changed && !expired {
+		a.holds.GrantHolds(hold.UnlessItFits)
 	}
 	for {
-		a.refileJobs()
-		eased, made := a.news.eased, a.counters.OffersMade
-		a.news.eased = false
+		a.queue.RefileJobs()
+		eased, made := a.state.News.Eased, a.counters.OffersMade
+		a.state.News.Eased = false
 		if eased {
-			a.openSized()
+			a.queue.Open()
 		}
-		a.offerAgents(eased)
+		a.whole.OfferAgents(eased)
 		for a.serveSized() {
 		}
-		a.closeSized()
+		a.queue.Close()
 		if a.counters.OffersMade != made {
-			a.news.changed = true
-			a.planHolds()
+			a.state.News.Changed = true
+			a.holds.PlanHolds()
 		}
-		if !a.news.eased {
+		if !a.state.News.Eased {
 			break
 		}
 	}
-	if a.news.changed {
-		a.grantHolds(evenIfItFits)
+	if a.state.News.Changed {
+		a.holds.GrantHolds(hold.EvenIfItFits)
 	}
 }
 
 // settle finishes the bookkeeping that a call has put off, so that between
 // calls there is none.
 func (a *Allocator) settle() {
-	if len(a.demand.touched) > 0 {
-		a.refileJobs()
+	if len(a.state.Demand.Touched) > 0 {
+		a.queue.RefileJobs()
 	}
-	if len(a.unpublished) > 0 {
+	if len(a.state.Unpublished) > 0 {
 		a.publishNotices()
 	}
 }

@@ -7,65 +7,43 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/internal/sharetree"
 	"github.com/tender/tender/resources"
 )
 
-const (
-	forever        = time.Duration(math.MaxInt64)
-	defaultRefusal = 5 * time.Second
-	maxDoublings   = 6
-)
-
-// settings is a valid [Config] with its defaults filled in.
-type settings struct {
-	ledger   ledger.Options
-	minimums []resources.Quantities
-	zone     string
-	maxHolds int
-	quorum   int // agents that end recovery
-
-	shareGPUAgents, ignoreHints, unthrottled bool
-
-	lease, backoff, patience, holdAfter, grace, recovery time.Duration
-
-	reclaim                   ReclaimConfig
-	reclaimGrace, killTimeout time.Duration
-	deadZone                  int64 // in thousandths
-}
-
-func (c Config) settings() (settings, error) {
+func (c Config) settings() (cluster.Settings, error) {
 	if err := c.validate(); err != nil {
-		return settings{}, err
+		return cluster.Settings{}, err
 	}
 	policy, _ := sharetree.PolicyNamed(c.Sorter.String())
-	s := settings{
-		ledger: ledger.Options{
+	s := cluster.Settings{
+		Ledger: ledger.Options{
 			Policy: policy, Seed: c.Seed, Excluded: c.FairnessExclude,
 			Lending: c.Lend || c.Reclaim.Enabled, Reclaim: c.Reclaim.Enabled,
 		},
-		minimums: slices.Clone(c.Minimums),
-		zone:     cmp.Or(c.ZoneAttribute, "zone"),
-		maxHolds: cmp.Or(c.MaxHolds, 1),
-		quorum:   int((int64(c.Recovery.Agents)*int64(cmp.Or(c.Recovery.Percent, 80)) + 99) / 100),
+		Minimums: slices.Clone(c.Minimums),
+		Zone:     cmp.Or(c.ZoneAttribute, "zone"),
+		MaxHolds: cmp.Or(c.MaxHolds, 1),
+		Quorum:   int((int64(c.Recovery.Agents)*int64(cmp.Or(c.Recovery.Percent, 80)) + 99) / 100),
 
-		shareGPUAgents: c.ShareGPUAgents, ignoreHints: c.IgnoreHints, unthrottled: c.Unthrottled,
+		Spread: c.Packing == Spread, ShareGPUAgents: c.ShareGPUAgents, IgnoreHints: c.IgnoreHints, Unthrottled: c.Unthrottled,
 
-		lease:     c.Lease.Or(30 * time.Second),
-		backoff:   c.Backoff.Or(5 * time.Second),
-		patience:  c.Patience.Or(5 * time.Second),
-		holdAfter: c.HoldAfter.Or(time.Minute),
-		grace:     c.Grace.Or(15 * time.Second),
-		recovery:  c.Recovery.Timeout.Or(10 * time.Minute),
+		Lease:     c.Lease.Or(30 * time.Second),
+		Backoff:   c.Backoff.Or(5 * time.Second),
+		Patience:  c.Patience.Or(5 * time.Second),
+		HoldAfter: c.HoldAfter.Or(time.Minute),
+		Grace:     c.Grace.Or(15 * time.Second),
+		Recovery:  c.Recovery.Timeout.Or(10 * time.Minute),
 
-		reclaim:     c.Reclaim,
-		killTimeout: c.Reclaim.KillTimeout.Or(time.Minute),
-		deadZone:    int64(math.Round(c.Reclaim.DeadZone * 1000)),
+		Reclaim:     reclaimIn(c.Reclaim),
+		KillTimeout: c.Reclaim.KillTimeout.Or(time.Minute),
+		DeadZone:    int64(math.Round(c.Reclaim.DeadZone * 1000)),
 	}
-	s.reclaimGrace = c.Reclaim.Grace.Or(s.grace)
-	if len(s.minimums) == 0 {
-		s.minimums = []resources.Quantities{resources.MustParseQuantities("cpus:0.01"), resources.MustParseQuantities("mem:32")}
+	s.ReclaimGrace = c.Reclaim.Grace.Or(s.Grace)
+	if len(s.Minimums) == 0 {
+		s.Minimums = []resources.Quantities{resources.MustParseQuantities("cpus:0.01"), resources.MustParseQuantities("mem:32")}
 	}
 	return s, nil
 }
@@ -92,12 +70,4 @@ func (c Config) validate() error {
 		}
 	}
 	return nil
-}
-
-// doubled returns d doubled some times, or forever.
-func doubled(d time.Duration, times int) time.Duration {
-	if d > forever>>times {
-		return forever
-	}
-	return d << times
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/allocator/internal/wire"
 	"github.com/tender/tender/roles"
 )
@@ -62,7 +64,7 @@ func Restore(r io.Reader, config Config) (*Allocator, error) {
 		return nil, fmt.Errorf("the snapshot needs %w in the config", notFound("hook", s.missingHook))
 	case s.Err() != nil:
 		return nil, fmt.Errorf("%w: it is damaged: %w", ErrSnapshot, s.Err())
-	case config.Epoch > a.epoch:
+	case config.Epoch > a.state.Epoch:
 		return a, a.RaiseEpoch(config.Epoch)
 	}
 	return a, nil
@@ -76,11 +78,11 @@ type archive struct {
 	*pools
 	a *Allocator
 
-	agents     wire.Table[agent]
-	frameworks wire.Table[framework]
-	clients    wire.Table[client]
-	jobs       wire.Table[job]
-	claims     wire.Table[claim]
+	agents     wire.Table[cluster.Agent]
+	frameworks wire.Table[cluster.Framework]
+	clients    wire.Table[cluster.Client]
+	jobs       wire.Table[cluster.Job]
+	claims     wire.Table[cluster.Claim]
 
 	seq         uint64 // no seq that it reads may be above it
 	missingHook string
@@ -93,13 +95,13 @@ func newArchive(a *Allocator, c *wire.Codec) *archive {
 func (s *archive) code() {
 	a := s.a
 	// Filing things disturbs these, so they are put in place last.
-	news, recovering, turns := a.news, a.recovering, a.whole.turns
-	s.seq, a.recovering = a.seq, false
+	news, recovering, turns := a.state.News, a.recovering, a.whole.Memory.Turns
+	s.seq, a.recovering = a.state.Seq, false
 	wire.Int(s.Codec, &s.seq, &turns)
-	s.Bool(&recovering, &news.eased, &news.changed, &news.rejudge, &news.replan, &news.again)
+	s.Bool(&recovering, &news.Eased, &news.Changed, &news.Rejudge, &news.Replan, &news.Again)
 	for _, section := range []func(){
 		s.codeHookNames, s.codeClock, s.codeEvents, s.codeRoles, s.codeAgents, s.codeFrameworks, s.codeJobs,
-		s.codeTasks, s.codeOffers, s.codeBindings, s.codeHolds, s.codeClaims, s.codeNotices, s.codeInquiries,
+		s.codeTasks, s.codeOffers, s.codeBindings, s.codeHolds, s.codeClaims, s.codeNotices, s.codeInverseOffers,
 	} {
 		if s.Err() == nil {
 			section()
@@ -108,22 +110,22 @@ func (s *archive) code() {
 	a.recovering = recovering
 	if s.Loaded() {
 		s.finish()
-		a.news, a.seq, a.whole.turns = news, s.seq, turns
-		a.recovering = recovering && len(a.agents) < a.settings.quorum
+		a.state.News, a.state.Seq, a.whole.Memory.Turns = news, s.seq, turns
+		a.recovering = recovering && len(a.state.Agents) < a.state.Settings.Quorum
 	}
 }
 
 func (s *archive) finish() {
-	for _, t := range s.a.tasks {
-		if t.binding == nil {
-			s.a.watchAge(t)
+	for _, t := range s.a.state.Tasks {
+		if t.Binding == nil {
+			s.a.state.WatchAge(t)
 		}
 	}
 	for _, c := range s.clients.All() {
-		s.Require(c.subscribed || c.tasks.Len() > 0, "a framework is in a role for no reason")
+		s.Require(c.Subscribed || c.Tasks.Len() > 0, "a framework is in a role for no reason")
 	}
 	if !s.reclaiming() {
-		s.a.withdrawOrphans()
+		s.a.state.WithdrawUnneeded()
 	}
 	s.a.settle()
 }
@@ -144,14 +146,14 @@ func (s *archive) codeHookNames() {
 
 func (s *archive) codeClock() {
 	a, n := s.a, &s.a.counters
-	s.Time(&a.origin)
-	s.Bool(&a.started)
-	wire.Int(s.Codec, &a.now)
-	wire.Int(s.Codec, &a.epoch, &a.offers.seq,
+	s.Time(&a.state.Origin)
+	s.Bool(&a.state.Started)
+	wire.Int(s.Codec, &a.state.Now)
+	wire.Int(s.Codec, &a.state.Epoch, &a.state.Offers.Seq,
 		&n.Rounds, &n.OffersMade, &n.OffersAccepted, &n.OffersDeclined, &n.OffersRescinded,
 		&n.TasksLaunched, &n.TasksRejected, &n.TasksEvicted, &n.TasksKilled, &n.TasksLost,
 		&n.NoticesSent, &n.NoticesWithdrawn, &n.HookPanics)
-	s.Require(a.now >= 0 && a.now < never && max(s.seq, a.offers.seq) < 1<<63, "the clock is out of range")
+	s.Require(a.state.Now >= 0 && a.state.Now < timers.Never && max(s.seq, a.state.Offers.Seq) < 1<<63, "the clock is out of range")
 }
 
 func (s *archive) codeRoles() {

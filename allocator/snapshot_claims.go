@@ -3,24 +3,26 @@ package allocator
 import (
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/allocator/internal/wire"
 )
 
 func (s *archive) codeHolds() {
-	wire.Each(s.Codec, s.a.holds, func(h *hold) {
-		s.jobs.Ref(s.Codec, &h.job)
-		wire.Int(s.Codec, &h.coverage)
-		wire.Int(s.Codec, &h.until, &h.grown)
-		wire.Int(s.Codec, &h.peak)
-		s.Bool(&h.yielding)
-		spaces := wire.Each(s.Codec, h.spaces, func(held *heldSpace) {
-			s.agents.Ref(s.Codec, &held.agent)
-			s.codeSpace(&held.kept)
-			s.codeSpace(&held.need)
+	wire.Each(s.Codec, s.a.state.Holds, func(h *cluster.Hold) {
+		s.jobs.Ref(s.Codec, &h.Job)
+		wire.Int(s.Codec, &h.Coverage)
+		wire.Int(s.Codec, &h.Until, &h.Grown)
+		wire.Int(s.Codec, &h.Peak)
+		s.Bool(&h.Yielding)
+		spaces := wire.Each(s.Codec, h.Spaces, func(held *cluster.HeldSpace) {
+			s.agents.Ref(s.Codec, &held.Agent)
+			s.codeSpace(&held.Kept)
+			s.codeSpace(&held.Need)
 		})
-		if s.Loaded() && s.Require(h.job.hold == nil, "a job has two holds") {
-			h.job.hold, s.a.holds = h, append(s.a.holds, h)
-			h.attach(spaces)
+		if s.Loaded() && s.Require(h.Job.Hold == nil, "a job has two holds") {
+			h.Job.Hold, s.a.state.Holds = h, append(s.a.state.Holds, h)
+			h.Attach(spaces)
 		}
 	})
 }
@@ -28,114 +30,114 @@ func (s *archive) codeHolds() {
 // reclaiming reports whether claims can go on under the config of a restore.
 // If not they are dropped, and their notices withdrawn.
 func (s *archive) reclaiming() bool {
-	return s.a.settings.reclaim.Enabled && !s.a.settings.reclaim.ObserveOnly
+	return s.a.state.Settings.Reclaim.Enabled && !s.a.state.Settings.Reclaim.ObserveOnly
 }
 
 func (s *archive) codeClaims() {
 	var last uint64
-	wire.Each(s.Codec, collect(&s.a.claims.all), func(c *claim) {
-		end := c.timer.At()
-		s.codeSeq(&c.seq, &last)
-		s.jobs.Ref(s.Codec, &c.job)
-		wire.Int(s.Codec, &c.coverage)
-		wire.Text(s.Codec, &c.cause)
+	wire.Each(s.Codec, cluster.Collect(&s.a.state.Claims.All), func(c *cluster.Claim) {
+		end := c.Timer.At()
+		s.codeSeq(&c.Seq, &last)
+		s.jobs.Ref(s.Codec, &c.Job)
+		wire.Int(s.Codec, &c.Coverage)
+		wire.Text(s.Codec, &c.Cause)
 		wire.Int(s.Codec, &end)
 		s.claims.Add(s.Codec, c)
-		berths := wire.Each(s.Codec, c.berths, func(b *berth) { s.codeBerth(b, c) })
-		remaining := slices.DeleteFunc(slices.Clone(c.victims), func(v *victim) bool { return len(slices.Collect(v.live())) == 0 })
-		victims := wire.Each(s.Codec, remaining, func(v *victim) { s.codeVictim(v, c) })
-		if !s.Loaded() || !s.reclaiming() || !s.Require(len(berths) == 1 || len(berths) > 1 && c.job.gang != "", "a claim has the wrong size") {
+		berths := wire.Each(s.Codec, c.Spots, func(b *cluster.ClaimedSpot) { s.codeClaimedSpot(b, c) })
+		remaining := slices.DeleteFunc(slices.Clone(c.Victims), func(v *cluster.Victim) bool { return len(slices.Collect(v.Live())) == 0 })
+		victims := wire.Each(s.Codec, remaining, func(v *cluster.Victim) { s.codeVictim(v, c) })
+		if !s.Loaded() || !s.reclaiming() || !s.Require(len(berths) == 1 || len(berths) > 1 && c.Job.Gang != "", "a claim has the wrong size") {
 			return
 		}
-		c.berths, c.victims = berths, victims
-		s.a.fileClaim(c)
-		s.a.promise(c, 1)
-		s.a.timers.claims.Set(&c.timer, c, end, c.seq)
+		c.Spots, c.Victims = berths, victims
+		s.a.state.FileClaim(c)
+		s.a.state.EnterClaim(c, 1)
+		s.a.state.Timers.Claims.Set(&c.Timer, c, end, c.Seq)
 	})
 }
 
-func (s *archive) codeBerth(b *berth, c *claim) {
-	id := b.request.id()
+func (s *archive) codeClaimedSpot(b *cluster.ClaimedSpot, c *cluster.Claim) {
+	id := b.Request.ID()
 	wire.Text(s.Codec, &id)
-	s.agents.Ref(s.Codec, &b.agent)
-	s.codeBundle(&b.need)
-	if s.If(b.complete()) {
-		b.secured = b.need
-	} else if s.If(b.secured != nil) {
-		s.codeBundle(&b.secured)
+	s.agents.Ref(s.Codec, &b.Agent)
+	s.codeBundle(&b.Need)
+	if s.If(b.Complete()) {
+		b.Secured = b.Need
+	} else if s.If(b.Secured != nil) {
+		s.codeBundle(&b.Secured)
 	}
 	if !s.Loaded() {
 		return
 	}
-	b.claim, b.request = c, c.job.client.framework.requests[id]
-	s.Require(b.request != nil && b.request.job == c.job && b.agent.Total.Scalars.Covers(b.need.Scalars), "a claim is for nobody")
-	if b.secured != nil && s.reclaiming() && s.Require(b.need.Contains(&b.secured.Space), "a claim has too much") && s.checkFree(b.agent, b.secured) {
-		b.agent.SetAside(b.secured)
-		s.a.moved(b.agent)
+	b.Claim, b.Request = c, c.Job.Client.Framework.Requests[id]
+	s.Require(b.Request != nil && b.Request.Job == c.Job && b.Agent.Total.Scalars.Covers(b.Need.Scalars), "a claim is for nobody")
+	if b.Secured != nil && s.reclaiming() && s.Require(b.Need.Contains(&b.Secured.Space), "a claim has too much") && s.checkFree(b.Agent, b.Secured) {
+		b.Agent.SetAside(b.Secured)
+		s.a.state.Moved(b.Agent)
 	}
 }
 
-func (s *archive) codeVictim(v *victim, c *claim) {
-	s.Bool(&v.awaited, &v.volunteered)
-	wire.Text(s.Codec, &v.cause)
-	tasks := slices.Collect(v.live())
-	wire.Slice(s.Codec, &tasks, func(ref **task) {
+func (s *archive) codeVictim(v *cluster.Victim, c *cluster.Claim) {
+	s.Bool(&v.Awaited, &v.Volunteered)
+	wire.Text(s.Codec, &v.Cause)
+	tasks := slices.Collect(v.Live())
+	wire.Slice(s.Codec, &tasks, func(ref **cluster.Task) {
 		s.codeTaskRef(ref)
-		if t := *ref; s.Loaded() && s.Require(t.victim == nil && t.binding == nil && t.client == tasks[0].client, "a victim is out of place") && s.reclaiming() {
-			t.victim = v
+		if t := *ref; s.Loaded() && s.Require(t.Victim == nil && t.Binding == nil && t.Client == tasks[0].Client, "a victim is out of place") && s.reclaiming() {
+			t.Victim = v
 		}
 	})
 	if s.Loaded() && s.Require(len(tasks) > 0, "a victim has no tasks") {
-		v.client, v.tasks, v.claim, v.deadline = tasks[0].client, tasks, c, never
+		v.Client, v.Tasks, v.Claim, v.Deadline = tasks[0].Client, tasks, c, timers.Never
 	}
 }
 
 func (s *archive) codeNotices() {
 	var last uint64
-	wire.Each(s.Codec, sortedValues(s.a.notices), func(n *notice) {
-		next := n.timer.At()
-		wire.Int(s.Codec, &n.id.epoch)
-		s.codeSeq(&n.id.seq, &last)
-		wire.Int(s.Codec, &n.revision)
-		s.frameworks.Ref(s.Codec, &n.framework)
-		wire.Text(s.Codec, &n.cause)
-		s.quantities.Code(s.Codec, &n.amounts)
+	wire.Each(s.Codec, cluster.SortedValues(s.a.state.Notices), func(n *cluster.Notice) {
+		next := n.Timer.At()
+		wire.Int(s.Codec, &n.ID.Epoch)
+		s.codeSeq(&n.ID.Seq, &last)
+		wire.Int(s.Codec, &n.Revision)
+		s.frameworks.Ref(s.Codec, &n.Framework)
+		wire.Text(s.Codec, &n.Cause)
+		s.quantities.Code(s.Codec, &n.Amounts)
 		wire.Int(s.Codec, &next)
-		if s.Bool(&n.strict); n.strict && s.If(n.agent != nil) {
-			s.agents.Ref(s.Codec, &n.agent)
-		} else if !n.strict && s.If(n.claim != nil) {
-			s.claims.Ref(s.Codec, &n.claim)
+		if s.Bool(&n.Strict); n.Strict && s.If(n.Agent != nil) {
+			s.agents.Ref(s.Codec, &n.Agent)
+		} else if !n.Strict && s.If(n.Claim != nil) {
+			s.claims.Ref(s.Codec, &n.Claim)
 		}
-		wire.Each(s.Codec, collect(&n.warnings), func(w *warning) { s.codeWarning(w, n) })
-		if s.Loaded() && s.Require(n.warnings.Len() > 0 && (n.agent == nil || n.agent.upkeep != nil), "a notice is about nothing") {
+		wire.Each(s.Codec, cluster.Collect(&n.Warnings), func(w *cluster.Warning) { s.codeWarning(w, n) })
+		if s.Loaded() && s.Require(n.Warnings.Len() > 0 && (n.Agent == nil || n.Agent.Restrictions != nil), "a notice is about nothing") {
 			s.fileNotice(n)
-			s.a.timers.notices.Set(&n.timer, n, next, n.id.seq)
+			s.a.state.Timers.Notices.Set(&n.Timer, n, next, n.ID.Seq)
 		}
 	})
 }
 
-func (s *archive) codeWarning(w *warning, n *notice) {
-	s.codeTaskRef(&w.task)
-	wire.Int(s.Codec, &w.deadline)
-	if t := w.task; s.Loaded() && s.Require(*t.warningIn(n) == nil && t.binding == nil && t.client.framework == n.framework, "a task is warned amiss") {
-		w.notice, *t.warningIn(n) = n, w
-		n.warnings.Push(&w.link, w)
-		t.noteLeaving()
+func (s *archive) codeWarning(w *cluster.Warning, n *cluster.Notice) {
+	s.codeTaskRef(&w.Task)
+	wire.Int(s.Codec, &w.Deadline)
+	if t := w.Task; s.Loaded() && s.Require(*t.WarningIn(n) == nil && t.Binding == nil && t.Client.Framework == n.Framework, "a task is warned amiss") {
+		w.Notice, *t.WarningIn(n) = n, w
+		n.Warnings.Push(&w.Link, w)
+		t.NoteLeaving()
 	}
 }
 
-func (s *archive) fileNotice(n *notice) {
-	s.a.fileNotice(n)
-	if n.agent != nil {
-		n.agent.upkeep.notices = append(n.agent.upkeep.notices, n)
+func (s *archive) fileNotice(n *cluster.Notice) {
+	s.a.state.FileNotice(n)
+	if n.Agent != nil {
+		n.Agent.Restrictions.Notices = append(n.Agent.Restrictions.Notices, n)
 	}
 	if !s.reclaiming() {
-		n.claim = nil
+		n.Claim = nil
 	}
-	if n.claim != nil {
-		n.claim.notices = append(n.claim.notices, n)
+	if n.Claim != nil {
+		n.Claim.Notices = append(n.Claim.Notices, n)
 	}
-	for w := range n.warnings.All() {
-		s.a.orphan(w.task) // the next round spares it only if no claim has it
+	for w := range n.Warnings.All() {
+		s.a.state.LetGoOfNotice(w.Task) // the next round spares it only if no claim has it
 	}
 }

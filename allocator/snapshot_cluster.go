@@ -4,76 +4,81 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/allocator/internal/refusals"
+	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/allocator/internal/wire"
 	"github.com/tender/tender/resources"
 )
 
 func (s *archive) codeAgents() {
 	var last uint64
-	wire.Each(s.Codec, collect(&s.a.fleet), func(ag *agent) {
+	wire.Each(s.Codec, cluster.Collect(&s.a.state.AgentList), func(ag *cluster.Agent) {
 		total := ag.Total
 		wire.Text(s.Codec, &ag.ID)
-		s.codeSeq(&ag.seq, &last)
+		s.codeSeq(&ag.Seq, &last)
 		s.codeBundle(&total)
 		s.attributes.Code(s.Codec, &ag.Attributes)
-		s.Bool(&ag.active)
-		wire.Int(s.Codec, &ag.spurned)
+		s.Bool(&ag.Active)
+		wire.Int(s.Codec, &ag.Declines)
 		if s.Loaded() {
 			s.fileAgent(ag, total)
 		}
 		if s.Err() == nil {
 			s.agents.Add(s.Codec, ag)
-			wire.Int(s.Codec, &ag.zone.Last)
-			s.codeUpkeep(ag)
+			wire.Int(s.Codec, &ag.Zone.Last)
+			s.codeRestrictions(ag)
 		}
 	})
 }
 
-func (s *archive) fileAgent(ag *agent, total *bundle) {
-	_, overflows := s.a.ledger.Overflows(total, nil)
-	if s.Fail(checkID("agent", ag.ID)); s.Require(s.a.agents[ag.ID] == nil && !overflows, "an agent is repeated or too large") {
-		s.a.fileAgent(ag, total)
+func (s *archive) fileAgent(ag *cluster.Agent, total *ledger.Bundle) {
+	_, overflows := s.a.state.Ledger.Overflows(total, nil)
+	if s.Fail(checkID("agent", ag.ID)); s.Require(s.a.state.Agents[ag.ID] == nil && !overflows, "an agent is repeated or too large") {
+		s.a.state.FileAgent(ag, total)
 	}
 }
 
-func (s *archive) codeUpkeep(ag *agent) {
-	if !s.If(ag.upkeep != nil) {
+func (s *archive) codeRestrictions(ag *cluster.Agent) {
+	if !s.If(ag.Restrictions != nil) {
 		return
 	}
-	a, u := s.a, ag.maintained()
-	wire.Slice(s.Codec, &u.taints, func(t *taint) {
+	a, u := s.a, ag.Restrict()
+	wire.Slice(s.Codec, &u.Taints, func(t *cluster.Taint) {
 		wire.Text(s.Codec, &t.Key, &t.Value)
 		wire.Int(s.Codec, &t.Effect)
-		if wire.Int(s.Codec, &t.since); s.Reading() {
-			t.text = t.String()
+		if wire.Int(s.Codec, &t.Since); s.Reading() {
+			t.Text = t.String()
 			s.Fail(t.Validate())
 		}
 	})
-	s.codeWindow(&u.window)
-	s.Bool(&u.admitted)
-	inspectAt, throttledSince, askAt := u.timer.At(), u.ticket.At(), u.askTimer.At()
-	wire.Int(s.Codec, &u.drainBy, &inspectAt, &throttledSince, &askAt)
+	window := windowOut(u.Window)
+	s.codeWindow(&window)
+	u.Window = windowIn(window)
+	s.Bool(&u.Admitted)
+	inspectAt, throttledSince, askAt := u.Timer.At(), u.ThrottleTicket.At(), u.AskTimer.At()
+	wire.Int(s.Codec, &u.DrainBy, &inspectAt, &throttledSince, &askAt)
 	if s.Loaded() {
-		a.countInZone(ag)
-		a.timers.evictions.Set(&u.timer, ag, inspectAt, ag.seq)
-		a.timers.inquiries.Set(&u.askTimer, ag, askAt, ag.seq)
-		if throttledSince != never {
-			a.throttle.Wait(ag.zone, &u.ticket, ag, throttledSince, ag.seq)
+		a.state.CountInZone(ag)
+		a.state.Timers.Evictions.Set(&u.Timer, ag, inspectAt, ag.Seq)
+		a.state.Timers.InverseOffers.Set(&u.AskTimer, ag, askAt, ag.Seq)
+		if throttledSince != timers.Never {
+			a.state.Throttle.Wait(ag.Zone, &u.ThrottleTicket, ag, throttledSince, ag.Seq)
 		}
 	}
 }
 
 func (s *archive) codeFrameworks() {
-	frameworks := sortedValues(s.a.frameworks)
-	slices.SortFunc(frameworks, func(x, y *framework) int { return cmp.Compare(x.seq, y.seq) })
+	frameworks := cluster.SortedValues(s.a.state.Frameworks)
+	slices.SortFunc(frameworks, func(x, y *cluster.Framework) int { return cmp.Compare(x.Seq, y.Seq) })
 	var last uint64
-	wire.Each(s.Codec, frameworks, func(f *framework) {
-		spec := f.describe()
+	wire.Each(s.Codec, frameworks, func(f *cluster.Framework) {
+		spec := describeFramework(f)
 		s.codeFrameworkSpec(&spec)
-		s.codeSeq(&f.seq, &last)
-		s.Bool(&f.present, &f.active)
-		s.codeBackoff(&f.backoff)
+		s.codeSeq(&f.Seq, &last)
+		s.Bool(&f.Present, &f.Active)
+		s.codeBackoff(&f.Backoff)
 		if s.Loaded() {
 			s.fileFramework(f, spec)
 		}
@@ -85,19 +90,19 @@ func (s *archive) codeFrameworks() {
 	}
 }
 
-func (s *archive) fileFramework(f *framework, spec Framework) {
+func (s *archive) fileFramework(f *cluster.Framework, spec Framework) {
 	s.Fail(spec.validate())
-	if !s.Require(s.a.frameworks[spec.ID] == nil && (f.present || len(spec.Roles) == 0), "a framework is repeated or half there") {
+	if !s.Require(s.a.state.Frameworks[cluster.FrameworkID(spec.ID)] == nil && (f.Present || len(spec.Roles) == 0), "a framework is repeated or half there") {
 		return
 	}
-	f.spec.ID = spec.ID
-	if s.a.fileFramework(f); f.present {
+	f.Spec.ID = cluster.FrameworkID(spec.ID)
+	if s.a.fileFramework(f); f.Present {
 		s.a.subscribe(f, spec)
 	}
 }
 
-func (s *archive) codeClients(f *framework) {
-	paths := sortedKeys(f.clients)
+func (s *archive) codeClients(f *cluster.Framework) {
+	paths := cluster.SortedKeys(f.Clients)
 	if s.Reading() {
 		paths = nil
 	}
@@ -110,20 +115,20 @@ func (s *archive) codeClients(f *framework) {
 		c := s.a.client(f, *path)
 		last = *path
 		s.clients.Add(s.Codec, c)
-		wire.Int(s.Codec, &c.lastOffer)
-		wire.Int(s.Codec, &c.turn)
+		wire.Int(s.Codec, &c.LastOffer)
+		wire.Int(s.Codec, &c.Turn)
 		s.codeFilters(c)
 	})
-	s.Require(len(paths) == len(f.clients) && (f.present || len(paths) > 0), "a framework lacks a role")
+	s.Require(len(paths) == len(f.Clients) && (f.Present || len(paths) > 0), "a framework lacks a role")
 }
 
-func (s *archive) codeFilters(c *client) {
-	wire.Each(s.Codec, slices.Collect(c.filters.All()), func(f *refusals.Filter[agent]) {
+func (s *archive) codeFilters(c *cluster.Client) {
+	wire.Each(s.Codec, slices.Collect(c.Filters.All()), func(f *refusals.Filter[cluster.Agent]) {
 		until := f.Until()
 		s.agents.Ref(s.Codec, &f.Agent)
 		s.resources.Code(s.Codec, &f.Refused)
 		if wire.Int(s.Codec, &until); s.Loaded() {
-			s.a.refusals.Add(f.Agent, &f.Agent.filters, &c.filters, f.Refused, until)
+			s.a.state.Refusals.Add(f.Agent, &f.Agent.Filters, &c.Filters, f.Refused, until)
 		}
 	})
 }
@@ -135,40 +140,40 @@ func (s *archive) codeOrder() {
 		for n := c.Now.Share; n.Parent != nil; n = n.Parent {
 			grants := n.Grants
 			if wire.Int(s.Codec, &grants); s.Reading() {
-				a.ledger.Now.Shares.SetGrants(n, grants)
+				a.state.Ledger.Now.Shares.SetGrants(n, grants)
 			}
 		}
 	}
-	codeMap(s, &a.demand.turns, func(at *tick) { wire.Int(s.Codec, at) })
+	codeMap(s, &a.state.Demand.Turns, func(at *timers.Time) { wire.Int(s.Codec, at) })
 	if !s.Reading() {
 		return
 	}
-	queue := collect(&a.whole.queue)
-	slices.SortFunc(queue, func(x, y *client) int { return cmp.Compare(x.turn, y.turn) })
+	queue := cluster.Collect(&a.state.WholeQueue)
+	slices.SortFunc(queue, func(x, y *cluster.Client) int { return cmp.Compare(x.Turn, y.Turn) })
 	for _, c := range queue {
-		a.whole.queue.Remove(&c.queueLink)
-		a.whole.queue.Push(&c.queueLink, c)
+		a.state.WholeQueue.Remove(&c.QueueLink)
+		a.state.WholeQueue.Push(&c.QueueLink, c)
 	}
 }
 
-func (s *archive) codeInquiries() {
+func (s *archive) codeInverseOffers() {
 	for _, ag := range s.agents.All() {
-		if ag.window() == nil {
+		if ag.Window() == nil {
 			continue
 		}
-		wire.Each(s.Codec, sortedValues(ag.upkeep.inquiries), func(q *inquiry) {
-			s.frameworks.Ref(s.Codec, &q.framework)
-			s.codeSerial(&q.id)
-			wire.Int(s.Codec, &q.askAt)
-			s.Bool(&q.answered, &q.accepted)
-			if !s.Loaded() || !s.Require(ag.upkeep.inquiries[q.framework.spec.ID] == nil && s.a.inverses[q.id.seq] == nil, "an inverse offer is repeated") {
+		wire.Each(s.Codec, cluster.SortedValues(ag.Restrictions.InverseOffers), func(q *cluster.InverseOffer) {
+			s.frameworks.Ref(s.Codec, &q.Framework)
+			s.codeSerial(&q.ID)
+			wire.Int(s.Codec, &q.AskAt)
+			s.Bool(&q.Answered, &q.Accepted)
+			if !s.Loaded() || !s.Require(ag.Restrictions.InverseOffers[q.Framework.Spec.ID] == nil && s.a.state.InverseOffers[q.ID.Seq] == nil, "an inverse offer is repeated") {
 				return
 			}
-			q.agent = ag
-			if q.id != (serial{}) {
-				s.a.inverses[q.id.seq] = q
+			q.Agent = ag
+			if q.ID != (cluster.Serial{}) {
+				s.a.state.InverseOffers[q.ID.Seq] = q
 			}
-			q.file()
+			q.File()
 		})
 	}
 }

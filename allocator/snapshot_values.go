@@ -1,6 +1,8 @@
 package allocator
 
 import (
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/allocator/internal/wire"
 	"github.com/tender/tender/allocator/placement"
 	"github.com/tender/tender/resources"
@@ -15,8 +17,8 @@ type pools struct {
 	constraints wire.Pool[placement.Constraint]
 
 	// Many tasks share one bundle, which is then printed or summed only once.
-	written map[*bundle]int
-	read    map[int]*bundle
+	written map[*ledger.Bundle]int
+	read    map[int]*ledger.Bundle
 }
 
 func newPools() *pools {
@@ -26,12 +28,12 @@ func newPools() *pools {
 		limits:      wire.Pool[resources.Limits]{Key: resources.Limits.String, Encode: resources.Limits.MarshalText, Decode: (*resources.Limits).UnmarshalText},
 		attributes:  wire.Pool[placement.Attributes]{Key: placement.Attributes.String, Encode: placement.Attributes.MarshalJSON, Decode: (*placement.Attributes).UnmarshalJSON},
 		constraints: wire.Pool[placement.Constraint]{Key: placement.Constraint.String, Encode: placement.Constraint.MarshalJSON, Decode: (*placement.Constraint).UnmarshalJSON},
-		written:     map[*bundle]int{},
-		read:        map[int]*bundle{},
+		written:     map[*ledger.Bundle]int{},
+		read:        map[int]*ledger.Bundle{},
 	}
 }
 
-func (s *archive) codeBundle(b **bundle) {
+func (s *archive) codeBundle(b **ledger.Bundle) {
 	if !s.Reading() {
 		if number, known := s.written[*b]; known {
 			wire.Int(s.Codec, &number)
@@ -44,26 +46,26 @@ func (s *archive) codeBundle(b **bundle) {
 	number := s.resources.Code(s.Codec, &r)
 	*b = s.read[number]
 	if *b == nil && s.Loaded() {
-		if s.Fail(s.a.admit(r)); s.Loaded() {
-			*b = s.a.ledger.Bundle(r)
+		if s.Fail(s.a.state.AdmitResources(r)); s.Loaded() {
+			*b = s.a.state.Ledger.Bundle(r)
 			s.read[number] = *b
 		}
 	}
 }
 
-func (s *archive) codeSpace(room *space) {
-	b := s.a.ledger.Freeze(room)
+func (s *archive) codeSpace(room *ledger.Space) {
+	b := s.a.state.Ledger.Freeze(room)
 	if s.codeBundle(&b); s.Loaded() {
 		room.Set(&b.Space)
 	}
 }
 
-func (s *archive) codeSerial(id *serial) { wire.Int(s.Codec, &id.epoch, &id.seq) }
+func (s *archive) codeSerial(id *cluster.Serial) { wire.Int(s.Codec, &id.Epoch, &id.Seq) }
 
-func (s *archive) codeBackoff(b *backoff) {
-	wire.Int(s.Codec, &b.until)
-	wire.Int(s.Codec, &b.failures)
-	s.Require(b.failures >= 0 && b.failures <= maxDoublings, "a backoff is out of range")
+func (s *archive) codeBackoff(b *cluster.Backoff) {
+	wire.Int(s.Codec, &b.Until)
+	wire.Int(s.Codec, &b.Failures)
+	s.Require(b.Failures >= 0 && b.Failures <= cluster.MaxDoublings, "a backoff is out of range")
 }
 
 func (s *archive) codeWindow(w **Window) {
@@ -92,7 +94,7 @@ func codeTexts[T ~string](s *archive, texts *[]T) {
 
 // codeMap codes a map in the order of its keys. An empty one is read as nil.
 func codeMap[M ~map[K]V, K ~string, V any](s *archive, m *M, each func(*V)) {
-	keys := sortedKeys(*m)
+	keys := cluster.SortedKeys(*m)
 	wire.Slice(s.Codec, &keys, func(key *K) {
 		wire.Text(s.Codec, key)
 		value := (*m)[*key]
@@ -119,7 +121,7 @@ func (s *archive) codeFrameworkSpec(spec *Framework) {
 	s.codeTolerations(&spec.Tolerations)
 }
 
-func (s *archive) codeRequestSpec(spec *Request) {
+func (s *archive) codeRequestSpec(spec *cluster.RequestSpec) {
 	wire.Text(s.Codec, &spec.ID)
 	s.resources.Code(s.Codec, &spec.Resources)
 	wire.Int(s.Codec, &spec.Ports, &spec.Count, &spec.Priority)

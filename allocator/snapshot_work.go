@@ -5,215 +5,218 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/ledger"
+	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/allocator/internal/wire"
 )
 
 func (s *archive) codeJobs() {
-	var jobs []*job
-	for _, f := range s.a.frameworks {
-		for _, r := range f.requests {
-			if r.job != nil && r.job.members[0] == r {
-				jobs = append(jobs, r.job)
+	var jobs []*cluster.Job
+	for _, f := range s.a.state.Frameworks {
+		for _, r := range f.Requests {
+			if r.Job != nil && r.Job.Members[0] == r {
+				jobs = append(jobs, r.Job)
 			}
 		}
 	}
-	slices.SortFunc(jobs, func(x, y *job) int { return cmp.Compare(x.seq, y.seq) })
+	slices.SortFunc(jobs, func(x, y *cluster.Job) int { return cmp.Compare(x.Seq, y.Seq) })
 	var last uint64
-	wire.Each(s.Codec, jobs, func(j *job) {
-		s.clients.Ref(s.Codec, &j.client)
-		wire.Text(s.Codec, &j.gang)
-		s.codeSeq(&j.seq, &last)
-		wire.Int(s.Codec, &j.since)
-		wire.Int(s.Codec, &j.declared)
-		wire.Int(s.Codec, &j.expiredHolds)
-		s.codeBackoff(&j.backoff)
-		s.codeBackoff(&j.claimBackoff)
-		if s.Loaded() && s.Require(j.client.subscribed && j.client.gangs[j.gang] == nil && j.expiredHolds >= 0, "a job is out of place") {
-			j.client.fileGang(j)
+	wire.Each(s.Codec, jobs, func(j *cluster.Job) {
+		s.clients.Ref(s.Codec, &j.Client)
+		wire.Text(s.Codec, &j.Gang)
+		s.codeSeq(&j.Seq, &last)
+		wire.Int(s.Codec, &j.Since)
+		wire.Int(s.Codec, &j.Declared)
+		wire.Int(s.Codec, &j.ExpiredHolds)
+		s.codeBackoff(&j.Backoff)
+		s.codeBackoff(&j.ClaimBackoff)
+		if s.Loaded() && s.Require(j.Client.Subscribed && j.Client.Gangs[j.Gang] == nil && j.ExpiredHolds >= 0, "a job is out of place") {
+			j.Client.FileGang(j)
 		}
 		s.jobs.Add(s.Codec, j)
 		s.codeMembers(j)
 	})
 }
 
-func (s *archive) codeMembers(j *job) {
+func (s *archive) codeMembers(j *cluster.Job) {
 	var size gangSize
-	members := wire.Each(s.Codec, j.members, func(r *request) {
-		s.codeRequestSpec(&r.spec)
-		s.codeTolerations(&r.tolerations)
-		wire.Int(s.Codec, &r.finished)
-		wire.Int(s.Codec, &r.hints.duration)
-		if s.Time(&r.hints.deadline); s.Loaded() {
+	members := wire.Each(s.Codec, j.Members, func(r *cluster.Request) {
+		s.codeRequestSpec(&r.Spec)
+		s.codeTolerations(&r.Tolerations)
+		wire.Int(s.Codec, &r.Finished)
+		wire.Int(s.Codec, &r.Hints.Duration)
+		if s.Time(&r.Hints.Deadline); s.Loaded() {
 			s.fileRequest(r, j, &size)
 		}
 	})
-	if s.Require(len(members) == 1 || len(members) > 1 && j.gang != "", "a job has the wrong number of requests") && s.Reading() {
-		j.members = members
+	if s.Require(len(members) == 1 || len(members) > 1 && j.Gang != "", "a job has the wrong number of requests") && s.Reading() {
+		j.Members = members
 	}
 }
 
-func (s *archive) fileRequest(r *request, j *job, size *gangSize) {
-	a, f := s.a, j.client.framework
-	r.spec.Role, r.hints.gang, r.framework, r.client, r.job = j.client.role, j.gang, f, j.client, j
-	s.Fail(cmp.Or(checkID("request", r.spec.ID), r.spec.validate(), a.admit(r.spec.Resources)))
-	if !s.Require(f.requests[r.spec.ID] == nil && r.finished >= 0 && r.hints.duration >= 0, "a request is repeated or out of range") {
+func (s *archive) fileRequest(r *cluster.Request, j *cluster.Job, size *gangSize) {
+	a, f := s.a, j.Client.Framework
+	r.Spec.Role, r.Hints.Gang, r.Framework, r.Client, r.Job = j.Client.Role, j.Gang, f, j.Client, j
+	s.Fail(cmp.Or(checkID("request", r.Spec.ID), requestOut(&r.Spec).validate(), a.state.AdmitResources(r.Spec.Resources)))
+	if !s.Require(f.Requests[r.Spec.ID] == nil && r.Finished >= 0 && r.Hints.Duration >= 0, "a request is repeated or out of range") {
 		return
 	}
-	f.requests[r.spec.ID] = r
-	a.enshape(r)
-	a.touchJob(j)
-	if a.recount(r); j.gang != "" {
-		s.Fail(size.add(r.shape.bundle, r.spec.Count))
+	f.Requests[r.Spec.ID] = r
+	a.queue.AddShape(r)
+	a.state.TouchJob(j)
+	if a.state.Recount(r); j.Gang != "" {
+		s.Fail(size.add(r.Shape.Bundle, r.Spec.Count))
 	}
 }
 
-func (s *archive) codeHolding(h *holding) {
-	id := h.request.id()
-	s.agents.Ref(s.Codec, &h.agent)
-	s.clients.Ref(s.Codec, &h.client)
-	s.codeBundle(&h.bundle)
+func (s *archive) codeHolding(h *cluster.Holding) {
+	id := h.Request.ID()
+	s.agents.Ref(s.Codec, &h.Agent)
+	s.clients.Ref(s.Codec, &h.Client)
+	s.codeBundle(&h.Bundle)
 	wire.Text(s.Codec, &id)
-	wire.Int(s.Codec, &h.won.claim)
-	wire.Int(s.Codec, &h.won.coverage)
-	if wire.Int(s.Codec, &h.due); s.Loaded() && id != "" {
-		h.request = h.client.framework.request(id)
+	wire.Int(s.Codec, &h.Won.Claim)
+	wire.Int(s.Codec, &h.Won.Coverage)
+	if wire.Int(s.Codec, &h.Due); s.Loaded() && id != "" {
+		h.Request = h.Client.Framework.Request(id)
 	}
 }
 
 func (s *archive) codeTasks() {
 	var last uint64
-	wire.Each(s.Codec, slices.SortedFunc(maps.Values(s.a.tasks), byTaskSeq), func(t *task) {
-		wire.Text(s.Codec, (*string)(&t.id), (*string)(&t.killed))
-		s.codeSeq(&t.seq, &last)
-		s.codeHolding(&t.holding)
-		wire.Int(s.Codec, &t.priority)
-		s.Bool(&t.protected)
-		s.attributes.Code(s.Codec, &t.labels)
-		s.codeTolerations(&t.tolerations)
-		wire.Int(s.Codec, &t.duration, &t.save, &t.restore)
-		if wire.Int(s.Codec, &t.started, &t.checkpoint); s.Loaded() {
+	wire.Each(s.Codec, slices.SortedFunc(maps.Values(s.a.state.Tasks), cluster.ByTaskSeq), func(t *cluster.Task) {
+		wire.Text(s.Codec, (*string)(&t.ID), (*string)(&t.Killed))
+		s.codeSeq(&t.Seq, &last)
+		s.codeHolding(&t.Holding)
+		wire.Int(s.Codec, &t.Priority)
+		s.Bool(&t.Protected)
+		s.attributes.Code(s.Codec, &t.Labels)
+		s.codeTolerations(&t.Tolerations)
+		wire.Int(s.Codec, &t.Duration, &t.Save, &t.Restore)
+		if wire.Int(s.Codec, &t.Started, &t.Checkpoint); s.Loaded() {
 			s.fileTask(t)
 		}
-		if s.If(t.group != nil) {
+		if s.If(t.Group != nil) {
 			s.codeGroup(t)
 		}
 	})
 }
 
-func (s *archive) fileTask(t *task) {
-	a, ag := s.a, t.agent
-	s.Fail(checkID("task", t.id))
-	if !ag.Free.Contains(&t.bundle.Space) {
-		used, err := addApart(a.ledger.Taken(&ag.Agent), t.bundle.Resources)
+func (s *archive) fileTask(t *cluster.Task) {
+	a, ag := s.a, t.Agent
+	s.Fail(checkID("task", t.ID))
+	if !ag.Free.Contains(&t.Bundle.Space) {
+		used, err := addApart(a.state.Ledger.Taken(&ag.Agent), t.Bundle.Resources)
 		s.Fail(err)
-		s.Require(a.ledger.Overdrawn.Overflows(a.ledger.Bundle(used).Scalars, 1) < 0, "tasks use too much")
+		s.Require(a.state.Ledger.Overdrawn.Overflows(a.state.Ledger.Bundle(used).Scalars, 1) < 0, "tasks use too much")
 	}
-	if !s.Require(a.tasks[t.id] == nil && min(t.duration, t.save, t.restore) >= 0, "a task is repeated or out of range") {
+	if !s.Require(a.state.Tasks[t.ID] == nil && min(t.Duration, t.Save, t.Restore) >= 0, "a task is repeated or out of range") {
 		return
 	}
-	due := t.due
-	t.due = never
-	a.ledger.Impose(&ag.Agent, &t.client.Account, t.bundle)
-	a.enlist(t)
-	a.setDue(t, due)
-	t.noteLeaving()
+	due := t.Due
+	t.Due = timers.Never
+	a.state.Ledger.Impose(&ag.Agent, &t.Client.Account, t.Bundle)
+	a.state.FileTask(t)
+	a.state.SetDue(t, due)
+	t.NoteLeaving()
 }
 
-func (s *archive) codeGroup(t *task) {
-	g := cmp.Or(t.group, new(group))
-	strays := g.link.Linked()
-	wire.Text(s.Codec, &g.name)
-	if s.Bool(&g.broken, &strays); !s.Loaded() {
+func (s *archive) codeGroup(t *cluster.Task) {
+	g := cmp.Or(t.Group, new(cluster.Group))
+	strays := g.Link.Linked()
+	wire.Text(s.Codec, &g.Name)
+	if s.Bool(&g.Broken, &strays); !s.Loaded() {
 		return
 	}
-	filed := t.client.group(g.name)
-	if filed.tasks.Len() == 0 {
-		filed.broken = g.broken
+	filed := t.Client.GroupNamed(g.Name)
+	if filed.Tasks.Len() == 0 {
+		filed.Broken = g.Broken
 	}
-	s.a.joinGroup(t, filed)
-	s.a.broken.Keep(&filed.link, filed, strays && filed.broken)
+	s.a.state.JoinGroup(t, filed)
+	s.a.state.BrokenGroups.Keep(&filed.Link, filed, strays && filed.Broken)
 }
 
-func (s *archive) codeTaskRef(t **task) {
+func (s *archive) codeTaskRef(t **cluster.Task) {
 	var id TaskID
 	if *t != nil {
-		id = (*t).id
+		id = TaskID((*t).ID)
 	}
 	if wire.Text(s.Codec, &id); s.Reading() {
-		*t = s.a.tasks[id]
+		*t = s.a.state.Tasks[cluster.TaskID(id)]
 		s.Require(*t != nil, "a task is missing")
 	}
 }
 
 func (s *archive) codeOffers() {
-	a, offers := s.a, slices.Collect(s.a.offers.newestFirst())
+	a, offers := s.a, slices.Collect(s.a.state.Offers.NewestFirst())
 	slices.Reverse(offers)
-	var last offer
-	wire.Each(s.Codec, offers, func(o *offer) {
-		s.codeSerial(&o.id)
-		s.codeHolding(&o.holding)
-		wire.Int(s.Codec, &o.expires)
-		if wire.Int(s.Codec, &o.gangSize); !s.Loaded() || !s.checkOffer(o, &last) {
+	var last cluster.Offer
+	wire.Each(s.Codec, offers, func(o *cluster.Offer) {
+		s.codeSerial(&o.ID)
+		s.codeHolding(&o.Holding)
+		wire.Int(s.Codec, &o.Expires)
+		if wire.Int(s.Codec, &o.GangSize); !s.Loaded() || !s.checkOffer(o, &last) {
 			return
 		}
 		// Offers must expire in order, also when the lease has been made shorter.
-		o.expires = min(o.expires, a.now.Add(a.settings.lease))
-		last.id, last.expires = o.id, o.expires
-		a.ledger.Charge(&o.agent.Agent, &o.client.Account, o.bundle)
-		a.offers.insert(o)
-		a.link(o)
-		if r := o.request; r != nil {
-			a.dwell(o.agent, r, r.spec.Labels, 1)
+		o.Expires = min(o.Expires, a.state.Now.Add(a.state.Settings.Lease))
+		last.ID, last.Expires = o.ID, o.Expires
+		a.state.Ledger.Charge(&o.Agent.Agent, &o.Client.Account, o.Bundle)
+		a.state.Offers.Insert(o)
+		a.state.LinkOffer(o)
+		if r := o.Request; r != nil {
+			a.state.TryNeighbor(o.Agent, r, r.Spec.Labels, 1)
 		}
 	})
 }
 
-func (s *archive) checkOffer(o, last *offer) bool {
-	belongs := o.gangSize == 0
-	if r := o.request; r != nil {
-		belongs = r.client == o.client && (o.gangSize > 0) == (r.job.gang != "") && o.gangSize >= 0
+func (s *archive) checkOffer(o, last *cluster.Offer) bool {
+	belongs := o.GangSize == 0
+	if r := o.Request; r != nil {
+		belongs = r.Client == o.Client && (o.GangSize > 0) == (r.Job.Gang != "") && o.GangSize >= 0
 	}
-	return s.Require(o.id.seq > last.id.seq && o.id.seq <= s.a.offers.seq && o.expires >= last.expires, "offers are out of order") &&
-		s.Require(belongs && o.client.subscribed, "an offer is for nobody") && s.checkFree(o.agent, o.bundle)
+	return s.Require(o.ID.Seq > last.ID.Seq && o.ID.Seq <= s.a.state.Offers.Seq && o.Expires >= last.Expires, "offers are out of order") &&
+		s.Require(belongs && o.Client.Subscribed, "an offer is for nobody") && s.checkFree(o.Agent, o.Bundle)
 }
 
-func (s *archive) checkFree(ag *agent, b *bundle) bool {
+func (s *archive) checkFree(ag *cluster.Agent, b *ledger.Bundle) bool {
 	return s.Require(!ag.Overcommitted() && ag.Free.Contains(&b.Space), "resources are booked twice")
 }
 
 func (s *archive) codeBindings() {
-	wire.Each(s.Codec, collect(&s.a.bindings), func(b *binding) {
-		s.frameworks.Ref(s.Codec, &b.framework)
-		s.Bool(&b.permitted)
-		wire.Slice(s.Codec, &b.tasks, func(t **task) {
-			if s.codeTaskRef(t); s.Loaded() && s.Require((*t).binding == nil && (*t).client.framework == b.framework, "a task is starting twice") {
-				(*t).binding = b
+	wire.Each(s.Codec, cluster.Collect(&s.a.state.Bindings), func(b *cluster.Binding) {
+		s.frameworks.Ref(s.Codec, &b.Framework)
+		s.Bool(&b.Permitted)
+		wire.Slice(s.Codec, &b.Tasks, func(t **cluster.Task) {
+			if s.codeTaskRef(t); s.Loaded() && s.Require((*t).Binding == nil && (*t).Client.Framework == b.Framework, "a task is starting twice") {
+				(*t).Binding = b
 			}
 		})
-		wire.Slice(s.Codec, &b.conversions, s.codeConversion)
-		waits := wire.Each(s.Codec, b.waits, func(w *wait) {
-			deadline := w.timer.At()
-			s.codeSerial(&w.id)
-			wire.Text(s.Codec, &w.hook)
-			if wire.Int(s.Codec, &deadline); s.Loaded() && s.Require(s.a.waits[w.id.seq] == nil && w.id.seq <= s.seq, "a wait is repeated") {
-				w.binding = b
+		wire.Slice(s.Codec, &b.Conversions, s.codeConversion)
+		waits := wire.Each(s.Codec, b.Waits, func(w *cluster.Wait) {
+			deadline := w.Timer.At()
+			s.codeSerial(&w.ID)
+			wire.Text(s.Codec, &w.Hook)
+			if wire.Int(s.Codec, &deadline); s.Loaded() && s.Require(s.a.state.Waits[w.ID.Seq] == nil && w.ID.Seq <= s.seq, "a wait is repeated") {
+				w.Binding = b
 				s.a.await(w, deadline)
 			}
 		})
-		if s.Loaded() && s.Require(len(waits) > 0 && len(b.tasks) > 0, "an accept waits for nothing") {
-			s.a.bindings.Push(&b.link, b)
+		if s.Loaded() && s.Require(len(waits) > 0 && len(b.Tasks) > 0, "an accept waits for nothing") {
+			s.a.state.Bindings.Push(&b.Link, b)
 		}
 	})
 }
 
-func (s *archive) codeConversion(c *conversion) {
-	from := s.a.ledger.Bundle(c.from)
-	s.agents.Ref(s.Codec, &c.agent)
+func (s *archive) codeConversion(c *cluster.Conversion) {
+	from := s.a.state.Ledger.Bundle(c.From)
+	s.agents.Ref(s.Codec, &c.Agent)
 	s.codeBundle(&from)
-	s.resources.Code(s.Codec, &c.to)
-	if s.codeBundle(&c.kept); s.Loaded() && s.checkFree(c.agent, c.kept) &&
-		s.Require(from.Resources.Quantities().Equal(c.to.Quantities()), "an operation changes amounts") {
-		c.from = from.Resources
-		c.agent.SetAside(c.kept)
+	s.resources.Code(s.Codec, &c.To)
+	if s.codeBundle(&c.Kept); s.Loaded() && s.checkFree(c.Agent, c.Kept) &&
+		s.Require(from.Resources.Quantities().Equal(c.To.Quantities()), "an operation changes amounts") {
+		c.From = from.Resources
+		c.Agent.SetAside(c.Kept)
 	}
 }

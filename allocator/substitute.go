@@ -2,6 +2,8 @@ package allocator
 
 import (
 	"fmt"
+
+	"github.com/tender/tender/allocator/internal/cluster"
 )
 
 // Substitute offers other tasks in place of those in a negotiable notice. If the
@@ -13,86 +15,76 @@ func (a *Allocator) Substitute(answer Substitution) error {
 	if err != nil {
 		return err
 	}
-	c := n.claim
+	c := n.Claim
 	victims, err := a.substitutes(n, answer.Tasks)
 	if err != nil {
 		return fmt.Errorf("notice %v: %w", answer.Notice, err)
 	}
-	for _, v := range c.victims {
-		if v.client.framework != n.framework || v.awaited || v.sunk() {
+	for _, v := range c.Victims {
+		if v.Client.Framework != n.Framework || v.Awaited || v.Sunk() {
 			victims = append(victims, v)
 		}
 	}
 	a.hooks.forget()
-	a.lift(c)
+	a.state.SuspendClaim(c)
 	a.hooks.quiet = true // a refusal must change nothing
-	p := a.replanAlone(c, victims)
+	p := a.reclaim.ReplanAlone(c, victims)
 	a.hooks.quiet = false
 	if p == nil {
-		a.restore(c)
+		a.state.ResumeClaim(c)
 		return fmt.Errorf("notice %v: %w: the claimant would not fit in what these tasks free", answer.Notice, ErrInsufficient)
 	}
 	a.commit(c, p)
-	a.touchNotice(n, true)
-	a.withdrawOrphans()
-	a.news.rejudge = true
+	a.state.TouchNotice(n, true)
+	a.state.WithdrawUnneeded()
+	a.state.News.Rejudge = true
 	a.settle()
 	return nil
 }
 
-func (a *Allocator) negotiable(answer Substitution) (*notice, error) {
+func (a *Allocator) negotiable(answer Substitution) (*cluster.Notice, error) {
 	f, err := a.framework(answer.Framework)
 	if err != nil {
 		return nil, err
 	}
-	switch n := a.notices[answer.Notice.id.seq]; {
-	case n == nil || n.id != answer.Notice.id || !n.strict && n.claim == nil:
+	switch n := a.state.Notices[answer.Notice.id.Seq]; {
+	case n == nil || n.ID != answer.Notice.id || !n.Strict && n.Claim == nil:
 		return nil, fmt.Errorf("notice %v: %w: it is over", answer.Notice, ErrStale)
-	case n.framework != f:
-		return nil, fmt.Errorf("%w: notice %v was not sent to framework %q", ErrInvalid, answer.Notice, f.spec.ID)
-	case n.strict:
+	case n.Framework != f:
+		return nil, fmt.Errorf("%w: notice %v was not sent to framework %q", ErrInvalid, answer.Notice, f.Spec.ID)
+	case n.Strict:
 		return nil, fmt.Errorf("%w: notice %v is not negotiable", ErrInvalid, answer.Notice)
-	case n.revision != answer.Revision:
-		return nil, fmt.Errorf("notice %v: %w: it is at revision %d, not %d", answer.Notice, ErrStale, n.revision, answer.Revision)
+	case n.Revision != answer.Revision:
+		return nil, fmt.Errorf("notice %v: %w: it is at revision %d, not %d", answer.Notice, ErrStale, n.Revision, answer.Revision)
 	default:
 		return n, nil
 	}
 }
 
 // substitutes makes victims of some tasks, each with its whole group.
-func (a *Allocator) substitutes(n *notice, ids []TaskID) ([]*victim, error) {
-	var victims []*victim
-	seen := map[*task]bool{}
+func (a *Allocator) substitutes(n *cluster.Notice, ids []TaskID) ([]*cluster.Victim, error) {
+	var victims []*cluster.Victim
+	seen := map[*cluster.Task]bool{}
 	for _, id := range ids {
 		t, err := a.runningTask(id)
 		switch {
 		case err != nil:
 			return nil, err
-		case t.client.framework != n.framework:
+		case t.Client.Framework != n.Framework:
 			return nil, fmt.Errorf("%w: task %q belongs to another framework", ErrInvalid, id)
-		case seen[t] || t.victim != nil && t.victim.claim == n.claim && (t.victim.awaited || t.victim.sunk()):
+		case seen[t] || t.Victim != nil && t.Victim.Claim == n.Claim && (t.Victim.Awaited || t.Victim.Sunk()):
 			continue
 		}
-		mates := t.withGroup()
+		mates := t.WithGroup()
 		for _, mate := range mates {
 			seen[mate] = true
-			if mate.victim != nil && mate.victim.claim != n.claim {
-				return nil, fmt.Errorf("%w: another claim already relies on task %q", ErrInvalid, mate.id)
+			if mate.Victim != nil && mate.Victim.Claim != n.Claim {
+				return nil, fmt.Errorf("%w: another claim already relies on task %q", ErrInvalid, mate.ID)
 			}
 		}
-		v := newVictim(t.client, mates, nil)
-		v.volunteered, v.cause, v.deadline = true, n.cause, n.deadline()
+		v := cluster.NewVictim(t.Client, mates, nil)
+		v.Volunteered, v.Cause, v.Deadline = true, n.Cause, n.Deadline()
 		victims = append(victims, v)
 	}
 	return victims, nil
-}
-
-// replanAlone resumes a claim while younger claims are still in the books. It
-// asks no reason again.
-func (a *Allocator) replanAlone(c *claim, victims []*victim) *plan {
-	a.beginPlanning()
-	defer a.endPlanning()
-	p := a.newPlan(c.job)
-	p.before = c.seq
-	return p.resume(c, victims, false)
 }

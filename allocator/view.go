@@ -5,17 +5,24 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/internal/vec"
 	"github.com/tender/tender/resources"
 )
 
 // Agents returns the IDs of all agents, sorted.
-func (a *Allocator) Agents() []resources.AgentID { return sortedKeys(a.agents) }
+func (a *Allocator) Agents() []resources.AgentID { return cluster.SortedKeys(a.state.Agents) }
 
 // Frameworks returns the IDs of the frameworks that have been added, sorted.
 func (a *Allocator) Frameworks() []FrameworkID {
-	return slices.DeleteFunc(sortedKeys(a.frameworks), func(id FrameworkID) bool { return !a.frameworks[id].present })
+	var ids []FrameworkID
+	for _, f := range cluster.SortedValues(a.state.Frameworks) {
+		if f.Present {
+			ids = append(ids, FrameworkID(f.Spec.ID))
+		}
+	}
+	return ids
 }
 
 // Agent returns the state of an agent.
@@ -26,55 +33,47 @@ func (a *Allocator) Agent(id resources.AgentID) (AgentInfo, error) {
 	}
 	info := AgentInfo{
 		Agent:  Agent{ID: id, Resources: ag.Total.Resources, Attributes: ag.Attributes},
-		Active: ag.active, Overcommitted: ag.Overcommitted(), Offered: ag.offered(),
+		Active: ag.Active, Overcommitted: ag.Overcommitted(), Offered: ag.Offered(),
 	}
-	var used space
-	for t := range ag.tasks.All() {
-		used.Add(&t.bundle.Space)
-		info.Tasks = append(info.Tasks, t.id)
+	var used ledger.Space
+	for t := range ag.Tasks.All() {
+		used.Add(&t.Bundle.Space)
+		info.Tasks = append(info.Tasks, TaskID(t.ID))
 	}
 	slices.Sort(info.Tasks)
-	info.Used = a.ledger.Resources(&used)
+	info.Used = a.state.Ledger.Resources(&used)
 	if !info.Overcommitted {
 		info.Free = ag.Total.Resources.Without(info.Used).Without(info.Offered)
 	}
-	if u := ag.upkeep; u != nil {
-		info.DrainBy, info.Maintenance, info.Answers = a.timeOf(u.drainBy), u.window.clone(), u.answers()
-		for _, t := range u.taints {
+	if u := ag.Restrictions; u != nil {
+		info.DrainBy, info.Maintenance, info.Answers = a.state.TimeOf(u.DrainBy), windowOut(u.Window), answersOf(u)
+		for _, t := range u.Taints {
 			info.Taints = append(info.Taints, t.Taint)
 		}
 	}
 	return info, nil
 }
 
-// offered returns what is on offer on an agent, but for shared volumes.
-func (ag *agent) offered() (sum resources.Resources) {
-	for o := range ag.offers.All() {
-		sum = ledger.Union(sum, o.bundle.Resources.Filter(unshared))
-	}
-	return sum
-}
-
 // freeOn returns what is free on an agent, or kept there for claims.
-func (a *Allocator) freeOn(ag *agent) resources.Resources {
-	free := a.ledger.Resources(&ag.Free)
-	if ag.outlook != nil {
-		for _, b := range ag.outlook.berths {
-			if b.secured != nil {
-				free = ledger.Union(free, b.secured.Resources.Filter(unshared))
+func (a *Allocator) freeOn(ag *cluster.Agent) resources.Resources {
+	free := a.state.Ledger.Resources(&ag.Free)
+	if ag.Claims != nil {
+		for _, b := range ag.Claims.Spots {
+			if b.Secured != nil {
+				free = ledger.Union(free, b.Secured.Resources.Filter(cluster.Unshared))
 			}
 		}
 	}
 	return free
 }
 
-func (u *upkeep) answers() (answers map[FrameworkID]bool) {
-	for id, q := range u.inquiries {
-		if q.answered {
+func answersOf(u *cluster.Restrictions) (answers map[FrameworkID]bool) {
+	for id, q := range u.InverseOffers {
+		if q.Answered {
 			if answers == nil {
 				answers = map[FrameworkID]bool{}
 			}
-			answers[id] = q.accepted
+			answers[FrameworkID(id)] = q.Accepted
 		}
 	}
 	return answers
@@ -86,25 +85,25 @@ func (a *Allocator) Framework(id FrameworkID) (FrameworkInfo, error) {
 	if err != nil {
 		return FrameworkInfo{}, err
 	}
-	info := FrameworkInfo{Framework: f.describe(), Active: f.active}
-	clients := f.sortedClients()
+	info := FrameworkInfo{Framework: describeFramework(f), Active: f.Active}
+	clients := f.SortedClients()
 	info.Offered, info.Used, _ = a.holdings(clients)
 	for _, c := range clients {
-		for t := range c.tasks.All() {
-			info.Tasks = append(info.Tasks, t.id)
+		for t := range c.Tasks.All() {
+			info.Tasks = append(info.Tasks, TaskID(t.ID))
 		}
 	}
 	slices.Sort(info.Tasks)
-	for _, r := range f.declared() {
-		info.Requests = append(info.Requests, r.info())
+	for _, r := range f.Declared() {
+		info.Requests = append(info.Requests, describeRequest(r))
 	}
 	return info, nil
 }
 
-func (f *framework) describe() Framework {
-	spec := f.spec.clone()
+func describeFramework(f *cluster.Framework) Framework {
+	spec := frameworkOut(&f.Spec).clone()
 	for _, role := range spec.Roles {
-		if f.clients[role].suppressed {
+		if f.Clients[role].Suppressed {
 			spec.Suppressed = append(spec.Suppressed, role)
 		}
 	}
@@ -112,17 +111,17 @@ func (f *framework) describe() Framework {
 }
 
 // holdings sums what some clients are offered and use, and the unreserved part of the offers.
-func (a *Allocator) holdings(clients []*client) (offered, used resources.Quantities, unreserved vec.V) {
+func (a *Allocator) holdings(clients []*cluster.Client) (offered, used resources.Quantities, unreserved vec.V) {
 	var onOffer, held vec.V
 	for _, c := range clients {
 		held.Add(c.Now.Share.Held, 1)
-		for o := range c.offers.All() {
-			onOffer.Add(o.bundle.Scalars, 1)
-			unreserved.Add(o.bundle.Unreserved, 1)
+		for o := range c.Offers.All() {
+			onOffer.Add(o.Bundle.Scalars, 1)
+			unreserved.Add(o.Bundle.Unreserved, 1)
 		}
 	}
 	held.Add(onOffer, -1)
-	return a.quantities(onOffer), a.quantities(held), unreserved
+	return a.state.Quantities(onOffer), a.state.Quantities(held), unreserved
 }
 
 // Offer returns a fresh copy of a live offer, or [ErrStale].
@@ -130,15 +129,15 @@ func (a *Allocator) Offer(id OfferID) (*Offer, error) {
 	if a.inHook {
 		return nil, ErrInHook
 	}
-	if o := a.offers.find(id.id); o != nil {
+	if o := a.state.Offers.Find(id.id); o != nil {
 		return a.describeOffer(o), nil
 	}
 	return nil, staleOffer(id)
 }
 
-func (a *Allocator) describeOffer(o *offer) *Offer {
-	e := &Offer{Expires: a.timeOf(o.expires)}
-	o.describe(e)
+func (a *Allocator) describeOffer(o *cluster.Offer) *Offer {
+	e := &Offer{Expires: a.state.TimeOf(o.Expires)}
+	fillOffer(o, e)
 	return e
 }
 
@@ -151,28 +150,28 @@ func (a *Allocator) Task(id TaskID) (TaskInfo, error) {
 	return a.describeTask(t), nil
 }
 
-func (a *Allocator) describeTask(t *task) TaskInfo {
+func (a *Allocator) describeTask(t *cluster.Task) TaskInfo {
 	info := TaskInfo{
-		ID: t.id, Framework: t.frameworkID(), Role: t.client.role, Agent: t.agent.ID, Resources: t.bundle.Resources,
-		Request: t.request.id(), Priority: t.priority, Protected: t.protected, Labels: t.labels,
-		Tolerations: slices.Clone(t.tolerations), Duration: t.duration, State: t.state(), Started: a.timeOf(t.started),
+		ID: TaskID(t.ID), Framework: FrameworkID(t.FrameworkID()), Role: t.Client.Role, Agent: t.Agent.ID, Resources: t.Bundle.Resources,
+		Request: RequestID(t.Request.ID()), Priority: t.Priority, Protected: t.Protected, Labels: t.Labels,
+		Tolerations: slices.Clone(t.Tolerations), Duration: t.Duration, State: stateOf(t), Started: a.state.TimeOf(t.Started),
 	}
-	if t.request != nil {
-		info.Hints = maps.Clone(t.request.spec.Hints)
+	if t.Request != nil {
+		info.Hints = maps.Clone(t.Request.Spec.Hints)
 	}
-	if t.group != nil {
-		info.Group = t.group.name
+	if t.Group != nil {
+		info.Group = t.Group.Name
 	}
 	return info
 }
 
-func (t *task) state() TaskState {
+func stateOf(t *cluster.Task) TaskState {
 	switch {
-	case t.binding != nil:
+	case t.Binding != nil:
 		return TaskStarting
-	case t.killed != "":
+	case t.Killed != "":
 		return TaskKilled
-	case t.leaving:
+	case t.Leaving:
 		return TaskUnderNotice
 	}
 	return TaskRunning
@@ -182,19 +181,19 @@ func (t *task) state() TaskState {
 // frameworks and their requests.
 func (a *Allocator) Stats() Stats {
 	s := a.counters
-	s.Now, s.Epoch, s.Recovering = a.timeOf(a.now), a.epoch, a.recovering
-	s.Agents, s.Frameworks, s.Offers, s.Tasks = len(a.agents), len(a.frameworks)-a.absent, a.offers.live, len(a.tasks)
-	s.Holds, s.Claims, s.Notices, s.Waits = len(a.holds), a.claims.all.Len(), len(a.notices), len(a.waits)
+	s.Now, s.Epoch, s.Recovering = a.state.TimeOf(a.state.Now), a.state.Epoch, a.recovering
+	s.Agents, s.Frameworks, s.Offers, s.Tasks = len(a.state.Agents), len(a.state.Frameworks)-a.state.AbsentFrameworks, a.state.Offers.Live, len(a.state.Tasks)
+	s.Holds, s.Claims, s.Notices, s.Waits = len(a.state.Holds), a.state.Claims.All.Len(), len(a.state.Notices), len(a.state.Waits)
 	var held vec.V
-	for _, f := range a.frameworks {
-		for _, r := range f.requests {
-			s.WaitingTasks += r.waiting
+	for _, f := range a.state.Frameworks {
+		for _, r := range f.Requests {
+			s.WaitingTasks += r.Waiting
 		}
-		for _, c := range f.clients {
+		for _, c := range f.Clients {
 			held.Add(c.Now.Share.Held, 1)
 		}
 	}
-	s.Total, s.OfferedOrUsed = a.quantities(a.ledger.Total), a.quantities(held)
+	s.Total, s.OfferedOrUsed = a.state.Quantities(a.state.Ledger.Total), a.state.Quantities(held)
 	return s
 }
 
@@ -207,27 +206,27 @@ func (a *Allocator) Outstanding(id FrameworkID) ([]Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	var offers []*offer
+	var offers []*cluster.Offer
 	var kills []Event
-	for _, c := range f.sortedClients() {
-		offers = slices.AppendSeq(offers, c.offers.All())
-		for t := range c.tasks.All() {
-			if t.killed != "" {
-				kills = append(kills, t.describeKill())
+	for _, c := range f.SortedClients() {
+		offers = slices.AppendSeq(offers, c.Offers.All())
+		for t := range c.Tasks.All() {
+			if t.Killed != "" {
+				kills = append(kills, describeKill(t))
 			}
 		}
 	}
-	slices.SortFunc(offers, func(x, y *offer) int { return cmp.Compare(x.id.seq, y.id.seq) })
+	slices.SortFunc(offers, func(x, y *cluster.Offer) int { return cmp.Compare(x.ID.Seq, y.ID.Seq) })
 	var events []Event
 	for _, o := range offers {
 		events = append(events, a.describeOffer(o))
 	}
-	events = append(events, f.inverseOffers()...)
-	for n := range f.notices.All() {
+	events = append(events, inverseOffersTo(f)...)
+	for n := range f.Notices.All() {
 		events = append(events, a.describeNotice(n))
 	}
-	for _, w := range sortedValues(a.waits) {
-		if w.binding.framework == f {
+	for _, w := range cluster.SortedValues(a.state.Waits) {
+		if w.Binding.Framework == f {
 			events = append(events, a.describeWait(w))
 		}
 	}

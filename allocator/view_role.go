@@ -3,6 +3,7 @@ package allocator
 import (
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/internal/roletree"
 	"github.com/tender/tender/internal/vec"
 	"github.com/tender/tender/resources"
@@ -10,7 +11,7 @@ import (
 )
 
 // Roles returns the roles that are configured or in use, and their ancestors, sorted.
-func (a *Allocator) Roles() []roles.Path { return a.ledger.Now.Roles.Paths() }
+func (a *Allocator) Roles() []roles.Path { return a.state.Ledger.Now.Roles.Paths() }
 
 // RoleConfigs returns what [Allocator.SetRoles] last set, to edit and set again.
 func (a *Allocator) RoleConfigs() []roles.Config { return slices.Clone(a.roles) }
@@ -21,7 +22,7 @@ func (a *Allocator) Role(path roles.Path) (RoleInfo, error) {
 	if err != nil {
 		return RoleInfo{}, err
 	}
-	info := RoleInfo{Config: roles.Config{Path: path}, Reserved: a.quantities(n.Reserved)}
+	info := RoleInfo{Config: roles.Config{Path: path}, Reserved: a.state.Quantities(n.Reserved)}
 	if c := n.Config; c != nil {
 		info.Config = roles.Config{Path: path, Weight: c.Weight, Guarantee: c.Guarantee, Limit: c.Limit, Keep: c.Keep, LendAlways: c.LendAlways}
 	}
@@ -30,15 +31,15 @@ func (a *Allocator) Role(path roles.Path) (RoleInfo, error) {
 	info.Offered, info.Used, offered = a.holdings(clients)
 	consumed := slices.Clone(n.Held)
 	consumed.Add(n.Reserved, 1)
-	info.OfferedOrConsumed = a.quantities(consumed)
+	info.OfferedOrConsumed = a.state.Quantities(consumed)
 	consumed.Add(offered, -1)
-	info.Consumed = a.quantities(consumed)
-	if share := a.ledger.Now.Shares.Find(path); share != nil {
-		info.Share = share.Held.Dominant(a.ledger.Counted())
+	info.Consumed = a.state.Quantities(consumed)
+	if share := a.state.Ledger.Now.Shares.Find(path); share != nil {
+		info.Share = share.Held.Dominant(a.state.Ledger.Counted())
 	}
 	for _, c := range clients {
-		if c.role == path && c.subscribed {
-			info.Frameworks = append(info.Frameworks, c.framework.spec.ID)
+		if c.Role == path && c.Subscribed {
+			info.Frameworks = append(info.Frameworks, FrameworkID(c.Framework.Spec.ID))
 		}
 	}
 	slices.Sort(info.Frameworks)
@@ -51,23 +52,23 @@ func (a *Allocator) HeldByAgent(path roles.Path) (map[resources.AgentID]resource
 	if _, err := a.role(path); err != nil {
 		return nil, err
 	}
-	sums := map[*agent]vec.V{}
-	add := func(h *holding) {
-		sum := sums[h.agent]
-		sum.Add(h.bundle.Scalars, 1)
-		sums[h.agent] = sum
+	sums := map[*cluster.Agent]vec.V{}
+	add := func(h *cluster.Holding) {
+		sum := sums[h.Agent]
+		sum.Add(h.Bundle.Scalars, 1)
+		sums[h.Agent] = sum
 	}
 	for _, c := range a.clientsUnder(path) {
-		for o := range c.offers.All() {
-			add(&o.holding)
+		for o := range c.Offers.All() {
+			add(&o.Holding)
 		}
-		for t := range c.tasks.All() {
-			add(&t.holding)
+		for t := range c.Tasks.All() {
+			add(&t.Holding)
 		}
 	}
 	byAgent := make(map[resources.AgentID]resources.Quantities, len(sums))
 	for ag, sum := range sums {
-		byAgent[ag.ID] = a.quantities(sum)
+		byAgent[ag.ID] = a.state.Quantities(sum)
 	}
 	return byAgent, nil
 }
@@ -76,15 +77,15 @@ func (a *Allocator) role(path roles.Path) (*roletree.Node, error) {
 	if a.inHook {
 		return nil, ErrInHook
 	}
-	if n := a.ledger.Now.Roles.Find(path); n != nil {
+	if n := a.state.Ledger.Now.Roles.Find(path); n != nil {
 		return n, nil
 	}
 	return nil, notFound("role", path)
 }
 
 // clientsUnder returns the clients in a role's subtree, in no order.
-func (a *Allocator) clientsUnder(path roles.Path) []*client {
-	if n := a.ledger.Now.Shares.Find(path); n != nil {
+func (a *Allocator) clientsUnder(path roles.Path) []*cluster.Client {
+	if n := a.state.Ledger.Now.Shares.Find(path); n != nil {
 		return n.Clients()
 	}
 	return nil

@@ -1,5 +1,3 @@
-// Package reclaim holds the arithmetic of the fair-share reason. It is exact,
-// because a tie decides whether a task is evicted.
 package reclaim
 
 import (

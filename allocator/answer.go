@@ -1,0 +1,237 @@
+package allocator
+
+import (
+	"fmt"
+
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/ledger"
+	"github.com/tender/tender/resources"
+)
+
+// A answer is an answer to offers, being checked. Nothing changes until it has passed.
+type answer struct {
+	offers []*cluster.Offer
+	gangs  []*cluster.Job
+	parts  []part
+	// exact says that each task takes just one offer, so that no pools are needed.
+	exact       bool
+	pools       []*pool
+	conversions []cluster.Conversion
+
+	tasks  []*cluster.Task
+	groups map[*cluster.Job]*cluster.Group
+}
+
+// A part is a task of a deal.
+type part struct {
+	offer   *cluster.Offer
+	request *cluster.Request
+	bundle  *ledger.Bundle
+	task    *cluster.Task
+	sized   bool // its offer was for its request
+}
+
+// A pool is all that a deal's offers have on one agent for one role.
+type pool struct {
+	agent  *cluster.Agent
+	client *cluster.Client
+	// offered is what there was, converted what the operations made of it, and
+	// left what the tasks leave of that.
+	offered, converted, left resources.Resources
+}
+
+func (d *answer) reset() {
+	for _, o := range d.offers {
+		o.Chosen, o.Used = false, false
+	}
+	d.offers, d.gangs, d.parts, d.pools, d.tasks = cluster.Wiped(d.offers), cluster.Wiped(d.gangs), cluster.Wiped(d.parts), cluster.Wiped(d.pools), cluster.Wiped(d.tasks)
+	d.conversions, d.groups = nil, nil
+}
+
+func (d *answer) gather(a *Allocator, f *cluster.Framework, ids []OfferID) error {
+	for _, id := range ids {
+		o := a.state.Offers.Find(id.id)
+		switch {
+		case o == nil:
+			return staleOffer(id)
+		case o.Client.Framework != f:
+			return fmt.Errorf("%w: offer %v was not made to framework %q", ErrInvalid, id, f.Spec.ID)
+		case o.Chosen:
+			return fmt.Errorf("%w: offer %v is listed twice", ErrInvalid, id)
+		}
+		o.Chosen, d.offers = true, append(d.offers, o)
+		if j := o.Gang(); j != nil && (len(d.gangs) == 0 || d.gangs[len(d.gangs)-1] != j) {
+			d.gangs = append(d.gangs, j)
+		}
+	}
+	return nil
+}
+
+// pool merges the offers by agent and role.
+func (d *answer) pool() {
+	type key struct {
+		agent  *cluster.Agent
+		client *cluster.Client
+	}
+	indexes := map[key]int{}
+	for _, o := range d.offers {
+		i, known := indexes[key{o.Agent, o.Client}]
+		if !known {
+			i = len(d.pools)
+			indexes[key{o.Agent, o.Client}] = i
+			d.pools = append(d.pools, &pool{agent: o.Agent, client: o.Client})
+		}
+		p := d.pools[i]
+		p.offered = ledger.Union(p.offered, o.Bundle.Resources)
+		p.converted, p.left, o.Pool = p.offered, p.offered, i
+	}
+}
+
+func (d *answer) check(a *Allocator, f *cluster.Framework, call *Accept) error {
+	if err := d.checkGangs(); err != nil {
+		return err
+	}
+	if err := d.checkTasks(a, f, call); err != nil {
+		return err
+	}
+	d.exact = d.exact && len(call.Operations) == 0 && len(d.parts) == len(d.offers)
+	if d.exact {
+		return nil
+	}
+	d.pool()
+	if err := d.checkOperations(a, call.Operations); err != nil {
+		return err
+	}
+	for i := range d.parts {
+		if err := d.parts[i].take(a, d.pools[d.parts[i].offer.Pool], call.Tasks[i].Resources); err != nil {
+			return fmt.Errorf("task %q: %w", call.Tasks[i].ID, err)
+		}
+	}
+	return d.checkConversions(a)
+}
+
+func (d *answer) checkGangs() error {
+	if len(d.gangs) == 0 {
+		return nil
+	}
+	listed := map[*cluster.Job]int{}
+	for _, o := range d.offers {
+		listed[o.Gang()]++
+	}
+	for _, j := range d.gangs {
+		if listed[j] != j.Offered {
+			return fmt.Errorf("%w: gang %q has %d offers, which must be accepted together, but %d are listed",
+				ErrInvalid, j.Gang, j.Offered, listed[j])
+		}
+	}
+	return nil
+}
+
+func (d *answer) checkTasks(a *Allocator, f *cluster.Framework, call *Accept) error {
+	d.exact = true
+	seen, added := map[TaskID]bool{}, map[*cluster.Request]int{}
+	for i := range call.Tasks {
+		spec := &call.Tasks[i]
+		if err := checkID("task", spec.ID); err != nil {
+			return err
+		}
+		if a.state.Tasks[cluster.TaskID(spec.ID)] != nil || i > 0 && seen[spec.ID] {
+			return fmt.Errorf("task %q: %w", spec.ID, ErrExists)
+		}
+		if i < len(call.Tasks)-1 {
+			seen[spec.ID] = true
+		}
+		p, err := d.checkTask(a, f, spec)
+		if err != nil {
+			return fmt.Errorf("task %q: %w", spec.ID, err)
+		}
+		d.parts = append(d.parts, p)
+		if call.Group && p.offer.Client != d.parts[0].offer.Client {
+			return fmt.Errorf("task %q: %w: the tasks of a group must have one role", spec.ID, ErrInvalid)
+		}
+		if p.request != nil && p.offer.Request == nil {
+			added[p.request]++
+		}
+	}
+	if len(added) > 0 {
+		return d.checkCounts(added)
+	}
+	return nil
+}
+
+// checkCounts refuses tasks on whole offers that their requests have no use for.
+func (d *answer) checkCounts(added map[*cluster.Request]int) error {
+	for _, p := range d.parts {
+		if r := p.offer.Request; added[r] > 0 {
+			added[r]++
+		}
+	}
+	for _, p := range d.parts {
+		if r := p.request; added[r] > 0 && r.Finished+r.Tasks.Len()+added[r] > r.Spec.Count {
+			return fmt.Errorf("%w: request %q would have more than its count of %d tasks", ErrInvalid, r.Spec.ID, r.Spec.Count)
+		}
+	}
+	return nil
+}
+
+func (d *answer) checkTask(a *Allocator, f *cluster.Framework, spec *Task) (part, error) {
+	o, err := d.offer(a, spec.Offer)
+	if err != nil {
+		return part{}, err
+	}
+	if err := spec.validate(); err != nil {
+		return part{}, err
+	}
+	p := part{offer: o, request: o.Request, bundle: o.Bundle, sized: o.Request != nil}
+	switch {
+	case o.Request != nil && o.Used:
+		return p, fmt.Errorf("%w: sized offer %v takes one task", ErrInvalid, OfferID{o.ID})
+	case o.Request != nil && spec.Request != "" && spec.Request != RequestID(o.Request.Spec.ID):
+		return p, fmt.Errorf("%w: its offer is for request %q, not %.64q", ErrInvalid, o.Request.Spec.ID, spec.Request)
+	case o.Request == nil && spec.Request != "":
+		p.request, err = declaredRequest(f, spec.Request)
+		if err != nil {
+			return p, err
+		}
+		if p.request.Client != o.Client {
+			return p, fmt.Errorf("%w: its offer is for role %q, and request %q for role %q", ErrInvalid, o.Client.Role, spec.Request, p.request.Client.Role)
+		}
+	}
+	d.exact = d.exact && !o.Used && (spec.Resources.IsEmpty() || spec.Resources.Equal(o.Bundle.Resources))
+	o.Used = true
+	return p, nil
+}
+
+func (spec *Task) validate() error {
+	if spec.Duration < 0 {
+		return fmt.Errorf("%w: Duration is negative", ErrInvalid)
+	}
+	return validateTolerations(spec.Tolerations)
+}
+
+// offer returns the accepted offer that a task or an operation names.
+func (d *answer) offer(a *Allocator, id OfferID) (*cluster.Offer, error) {
+	if id == (OfferID{}) {
+		if len(d.offers) == 1 {
+			return d.offers[0], nil
+		}
+		return nil, fmt.Errorf("%w: it names no offer, and the accept has %d", ErrInvalid, len(d.offers))
+	}
+	if o := a.state.Offers.Find(id.id); o != nil && o.Chosen {
+		return o, nil
+	}
+	return nil, fmt.Errorf("%w: its offer %v is not among those accepted", ErrInvalid, id)
+}
+
+// take draws a task's resources from its pool. Shared volumes stay in the pool.
+func (p *part) take(a *Allocator, pool *pool, wanted resources.Resources) error {
+	if wanted.IsEmpty() {
+		wanted = p.offer.Bundle.Resources
+	}
+	if !pool.left.Contains(wanted) {
+		_, err := pool.left.Sub(wanted)
+		return fmt.Errorf("%w: what is left of its offers is %.200q", err, pool.left)
+	}
+	pool.left, p.bundle = pool.left.Without(wanted.Filter(cluster.Unshared)), a.state.Ledger.Bundle(wanted)
+	return nil
+}

@@ -1,0 +1,104 @@
+package cluster
+
+import (
+	"github.com/tender/tender/allocator/internal/capacity"
+	"github.com/tender/tender/allocator/internal/census"
+	"github.com/tender/tender/allocator/internal/ledger"
+	"github.com/tender/tender/allocator/internal/list"
+	"github.com/tender/tender/allocator/internal/refusals"
+	"github.com/tender/tender/allocator/internal/throttle"
+	"github.com/tender/tender/allocator/placement"
+	"github.com/tender/tender/resources"
+)
+
+// An Agent's fields are in the order that keeps those of a whole offer together in memory.
+type Agent struct {
+	census.Host
+	Active, HasGPUs, removed bool
+	rest                     Rest
+	// Declines counts the whole offers of it turned down since one was last used.
+	Declines     int
+	Restrictions *Restrictions // nil if it was never tainted, drained or given a window
+	Filters      refusals.Agent[Agent]
+	Held         []*HeldSpace
+	Offers       list.List[Offer]
+	ledger.Agent
+
+	Seq            uint64
+	Tasks          list.List[Task]
+	Dated          int // tasks that are due at some time
+	Claims         *AgentClaims
+	Zone           *throttle.Zone[Agent]
+	Entry          capacity.Entry[Agent]
+	Link, restLink list.Link[Agent]
+}
+
+func (st *State) FileAgent(ag *Agent, total *ledger.Bundle) {
+	st.Agents[ag.ID] = ag
+	st.AgentList.Push(&ag.Link, ag)
+	st.Directory.add(ag)
+	st.Index.Add(&ag.Entry, ag, &ag.FreeScalars, ag.Seq)
+	st.joinZone(ag)
+	st.SetTotal(ag, total)
+}
+
+func (st *State) SetTotal(ag *Agent, total *ledger.Bundle) {
+	// The new total is counted first, so that the index's scale does not dip.
+	st.Index.Count(total.Scalars, 1)
+	if ag.Total != nil {
+		st.Index.Count(ag.Total.Scalars, -1)
+	}
+	st.Ledger.SetTotal(&ag.Agent, total)
+	gpus, known := st.Ledger.Names.Index("gpus")
+	ag.HasGPUs = known && total.Scalars.At(gpus) > 0
+	st.Reshaped(ag)
+}
+
+// Reshaped follows any change in which tasks an agent could take when empty.
+func (st *State) Reshaped(ag *Agent) {
+	st.Demand.ClusterChanged = true
+	st.News.Rejudge = st.News.Rejudge || ag.Claims != nil
+	st.Reopen(ag)
+}
+
+// Reopen has the next round look at an agent again.
+func (st *State) Reopen(ag *Agent) {
+	st.Index.Grow(&ag.Entry)
+	ag.RecountHeld()
+	st.Resting.Wake(ag)
+	st.News.Replan = true
+	st.Ease()
+}
+
+// Freed follows the return of resources to an agent. Claims get them first.
+func (st *State) Freed(ag *Agent) {
+	if ag.Claims != nil {
+		st.Credit(ag, st.Claims.Favored)
+	}
+	st.Reopen(ag)
+}
+
+func (st *State) UpdateAgent(ag *Agent, attributes placement.Attributes, total *ledger.Bundle) {
+	if !ag.Attributes.Equal(attributes) {
+		for t := range ag.Tasks.All() {
+			st.AddNeighbor(ag, t.Request, t.Labels, -1)
+		}
+		st.Directory.Remove(ag)
+		ag.Attributes = attributes
+		st.Directory.add(ag)
+		st.Refusals.ClearAgent(&ag.Filters) // a framework may have refused it for its attributes
+		st.joinZone(ag)
+		for t := range ag.Tasks.All() {
+			st.AddNeighbor(ag, t.Request, t.Labels, 1)
+		}
+	}
+	st.SetTotal(ag, total)
+}
+
+// Offered returns what is on offer on an agent, but for shared volumes.
+func (ag *Agent) Offered() (sum resources.Resources) {
+	for o := range ag.Offers.All() {
+		sum = ledger.Union(sum, o.Bundle.Resources.Filter(Unshared))
+	}
+	return sum
+}

@@ -1,0 +1,76 @@
+package cluster
+
+import (
+	"cmp"
+
+	"github.com/tender/tender/allocator/internal/heap"
+	"github.com/tender/tender/allocator/internal/ledger"
+	"github.com/tender/tender/allocator/internal/list"
+	"github.com/tender/tender/allocator/internal/refusals"
+	"github.com/tender/tender/allocator/internal/timers"
+	"github.com/tender/tender/allocator/placement"
+	"github.com/tender/tender/internal/sharetree"
+	"github.com/tender/tender/resources"
+	"github.com/tender/tender/roles"
+)
+
+// The lanes of the present share tree.
+const (
+	LaneWhole sharetree.Lane = iota // wants whole offers
+	LaneOwed                        // and may be short of a guarantee
+	LaneSized                       // has a class in the line for offers
+)
+
+// The lanes of the later share tree, which reclaim walks.
+const (
+	LaneHolding sharetree.Lane = iota
+	LaneClaiming
+)
+
+// A Client is one framework in one role. It exists while the framework
+// subscribes to the role or has tasks under it.
+type Client struct {
+	ledger.Account[*Client]
+	Framework              *Framework
+	Role                   roles.Path
+	Subscribed, Suppressed bool
+	// LastOffer is when it last had a whole offer, or began to want them. turn
+	// orders the clients for which that time is the same.
+	LastOffer timers.Time
+	Turn      uint64
+
+	Offers  list.List[Offer]
+	Tasks   list.List[Task]
+	Filters refusals.Client[Agent]
+	Gangs   map[string]*Job
+	groups  map[string]*Group
+
+	// The rest is worked out from the above, and from the framework's settings.
+	Eligible   bool // it may be made offers
+	Constraint placement.Constraint
+	Minimums   []resources.Quantities // nil for the allocator's
+	QueueLink  list.Link[Client]
+	Ready      [Lines]heap.Heap[*Ticket, ByPrecedence]
+
+	// Paused and unowed keep it out of laneWhole and laneOwed for the rest of a round.
+	Paused, Unowed bool
+	Confined       bool
+	Anchors        []Label
+	Examined       uint64 // the round in which it was last considered for being narrow
+}
+
+func (c *Client) WantsWhole() bool { return c.QueueLink.Linked() }
+
+// HasReservations reports whether any scalar is reserved to its role or an ancestor.
+func (c *Client) HasReservations() bool {
+	for n := c.Now.Quota.Parent; !n.IsRoot(); n = n.Parent {
+		if !n.Own.Reserved.IsZero() {
+			return true
+		}
+	}
+	return false
+}
+
+func ByClientName(x, y *Client) int {
+	return cmp.Or(cmp.Compare(x.Role, y.Role), cmp.Compare(x.Framework.Spec.ID, y.Framework.Spec.ID))
+}

@@ -1,0 +1,185 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/tender/tender/allocator/internal/heap"
+	"github.com/tender/tender/allocator/internal/list"
+	"github.com/tender/tender/allocator/internal/timers"
+	"github.com/tender/tender/internal/vec"
+)
+
+// A Job is what waits in line: one request, served a task at a time, or the
+// requests of a gang, served all at once.
+type Job struct {
+	Client  *Client
+	Gang    string
+	Members []*Request
+	inline  [1]*Request // backs members while there is one
+	Seq     uint64      // its age
+	// Since is when it began to wait. declared dates its latest new demand,
+	// on the scale of a claim's seq.
+	Since    timers.Time
+	Declared uint64
+
+	Backoff, ClaimBackoff Backoff
+	ExpiredHolds          int
+	Hold                  *Hold
+	Claims                list.List[Claim]
+
+	// The rest is worked out from the above.
+	Waiting, Offered, Doomed int
+	Summary
+	Class           *Class
+	byRank, bySince heap.Place
+	Touched         bool
+	Timer           timers.Timer[Job]
+}
+
+// A Summary describes what a job would be offered next.
+type Summary struct {
+	// Wanted are the members that have tasks waiting, in no order.
+	Wanted   []*Request
+	Size     int
+	Priority int
+	deadline time.Time
+	Duration time.Duration // the longest, or 0 if any is unknown
+	// Uses is all its scalars, and extra those that would count against quota.
+	Uses, Extra vec.V
+}
+
+func (st *State) JoinJob(r *Request) {
+	c, name := r.Client, r.Hints.Gang
+	j := c.Gangs[name]
+	if j == nil {
+		j = &Job{Client: c, Gang: name, Seq: st.NextSeq(), Since: st.Now}
+		j.Members = j.inline[:0]
+		c.FileGang(j)
+	}
+	r.Job, j.Members = j, append(j.Members, r)
+	j.Doomed += r.Doomed
+}
+
+func (c *Client) FileGang(j *Job) {
+	if j.Gang == "" {
+		return
+	}
+	if c.Gangs == nil {
+		c.Gangs = map[string]*Job{}
+	}
+	c.Gangs[j.Gang] = j
+}
+
+func (st *State) LeaveJob(r *Request) {
+	j := r.Job
+	j.Members = slices.DeleteFunc(j.Members, func(m *Request) bool { return m == r })
+	j.Waiting, j.Offered, j.Doomed = j.Waiting-r.Waiting, j.Offered-r.Offered, j.Doomed-r.Doomed
+	r.Job, r.Waiting, r.Offered = nil, 0, 0
+	if len(j.Members) == 0 {
+		delete(j.Client.Gangs, j.Gang)
+	}
+	st.TouchJob(j)
+}
+
+// Renew notes that a job is about to want more than it did, or something else.
+func (st *State) Renew(j *Job) {
+	if j.Waiting+j.Offered == 0 {
+		j.Since = st.Now
+	}
+	j.Declared = st.NextSeq()
+}
+
+// AsGang returns the job if it is a gang, or nil.
+func (j *Job) AsGang() *Job {
+	if j.Gang == "" {
+		return nil
+	}
+	return j
+}
+
+// AllOffers returns the offers of all members, oldest first.
+func (j *Job) AllOffers() []*Offer {
+	offers := make([]*Offer, 0, j.Offered)
+	for _, r := range j.Members {
+		offers = slices.AppendSeq(offers, r.Offers.All())
+	}
+	slices.SortFunc(offers, func(x, y *Offer) int { return cmp.Compare(x.ID.Seq, y.ID.Seq) })
+	return offers
+}
+
+// Unclaimed reports whether the job has a task waiting that no claim is for.
+// A gang must also be clear of its last offers, and of a group that is stopping.
+func (j *Job) Unclaimed() bool {
+	if j.Gang != "" {
+		return j.Waiting > 0 && j.Claims.Len()+j.Offered+j.Doomed == 0
+	}
+	return j.Waiting > j.Claims.Len()
+}
+
+// Count returns how many tasks of a member go into the job's next offer.
+func (j *Job) Count(r *Request) int {
+	if j.Gang == "" {
+		return 1
+	}
+	return r.Waiting
+}
+
+func (j *Job) Summarize() {
+	if j.Gang == "" {
+		r := j.Members[0]
+		j.Summary = Summary{j.Members, 1, r.Spec.Priority, r.Hints.Deadline, r.Hints.Duration, r.Shape.Bundle.Scalars, r.Shape.Bundle.Unreserved}
+		return
+	}
+	s := Summary{Size: j.Waiting}
+	for _, r := range j.Members {
+		if r.Waiting > 0 {
+			s.include(r)
+		}
+	}
+	j.Summary = s
+}
+
+func (s *Summary) include(r *Request) {
+	if len(s.Wanted) == 0 {
+		s.Priority, s.deadline, s.Duration = r.Spec.Priority, r.Hints.Deadline, r.Hints.Duration
+	}
+	s.Wanted, s.Priority = append(s.Wanted, r), max(s.Priority, r.Spec.Priority)
+	if CompareDeadlines(r.Hints.Deadline, s.deadline) < 0 {
+		s.deadline = r.Hints.Deadline
+	}
+	if s.Duration == 0 || r.Hints.Duration == 0 {
+		s.Duration = 0
+	} else {
+		s.Duration = max(s.Duration, r.Hints.Duration)
+	}
+	s.Uses.Add(r.Shape.Bundle.Scalars, int64(r.Waiting))
+	s.Extra.Add(r.Shape.Bundle.Unreserved, int64(r.Waiting))
+}
+
+// CompareDeadlines puts the zero time, which is no deadline, last.
+func CompareDeadlines(x, y time.Time) int {
+	if x.IsZero() || y.IsZero() {
+		return CompareBools(x.IsZero(), y.IsZero())
+	}
+	return x.Compare(y)
+}
+
+// Precedes orders a framework's jobs: by priority, then deadline, then age.
+func (j *Job) Precedes(o *Job) bool {
+	if j.Priority != o.Priority {
+		return j.Priority > o.Priority
+	}
+	if order := CompareDeadlines(j.deadline, o.deadline); order != 0 {
+		return order < 0
+	}
+	return j.Seq < o.Seq
+}
+
+// TouchJob has a job refiled before the call ends.
+func (st *State) TouchJob(j *Job) {
+	if !j.Touched {
+		j.Touched, st.Demand.Touched = true, append(st.Demand.Touched, j)
+	}
+}

@@ -1,0 +1,92 @@
+package cluster
+
+import (
+	"github.com/tender/tender/allocator/internal/ledger"
+	"github.com/tender/tender/allocator/internal/list"
+	"github.com/tender/tender/allocator/internal/timers"
+	"github.com/tender/tender/internal/roletree"
+)
+
+// A Holding is what an offer and a task have in common: resources of an agent,
+// charged to a client.
+type Holding struct {
+	Agent   *Agent
+	Client  *Client
+	Bundle  *ledger.Bundle
+	Request *Request // nil for a whole offer, and for a task that names none
+	Won     Win
+	// Due is when it is expected to be free again, or never.
+	Due timers.Time
+	// Victim is set while a claim relies on it. candidate is how a plan last saw it.
+	Victim, Candidate *Victim
+}
+
+// Win say how a holding was got through a claim. They are zero if it was not.
+type Win struct {
+	Claim    uint64
+	Coverage roletree.Coverage
+}
+
+type Offer struct {
+	Holding
+	ID       Serial
+	Expires  timers.Time
+	GangSize int
+
+	slot int
+	// These are set by the answer being checked.
+	Chosen, Used bool
+	Pool         int // its index among the pools of that answer
+
+	onAgent, ofClient, forRequest list.Link[Offer]
+}
+
+func (st *State) LinkOffer(o *Offer) {
+	o.Agent.Offers.Push(&o.onAgent, o)
+	o.Client.Offers.Push(&o.ofClient, o)
+	o.Client.Framework.OfferCount++
+	if r := o.Request; r != nil {
+		r.Offers.Push(&o.forRequest, o)
+		st.Recount(r)
+	}
+}
+
+// UnlinkOffer ends an offer, and leaves its resources charged. Its memory is reused.
+func (st *State) UnlinkOffer(o *Offer) {
+	o.Agent.Offers.Remove(&o.onAgent)
+	o.Client.Offers.Remove(&o.ofClient)
+	f := o.Client.Framework
+	f.OfferCount--
+	if f.Spec.MaxOffers > 0 {
+		st.Ease()
+	}
+	if r := o.Request; r != nil {
+		r.Offers.Remove(&o.forRequest)
+		st.Recount(r)
+	}
+	st.Offers.remove(o)
+}
+
+// DischargeOffer ends an offer and frees its resources. The caller calls freed.
+func (st *State) DischargeOffer(o *Offer) {
+	st.Ledger.Discharge(&o.Agent.Agent, &o.Client.Account, o.Bundle)
+	if r := o.Request; r != nil {
+		st.AddNeighbor(o.Agent, r, r.Spec.Labels, -1)
+	}
+	st.UnlinkOffer(o)
+}
+
+// Gang returns the job of an offer that is part of a gang, or nil.
+func (o *Offer) Gang() *Job {
+	if o.GangSize == 0 {
+		return nil
+	}
+	return o.Request.Job
+}
+
+func (o *Offer) WithGang() []*Offer {
+	if j := o.Gang(); j != nil {
+		return j.AllOffers()
+	}
+	return []*Offer{o}
+}

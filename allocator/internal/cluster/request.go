@@ -1,0 +1,86 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/tender/tender/allocator/internal/list"
+	"github.com/tender/tender/allocator/placement"
+)
+
+// A Request lasts while it is declared or has tasks, so that declaring it again
+// counts the tasks that it already has.
+type Request struct {
+	Spec      RequestSpec
+	Framework *Framework
+	// Tolerations are its own, and those that its framework had when it was set.
+	Tolerations []placement.Toleration
+	Finished    int
+	Offers      list.List[Offer]
+	Tasks       list.List[Task]
+	Doomed      int // tasks whose group has lost a member
+
+	// These are set while it is declared.
+	Client    *Client
+	Job       *Job
+	Shape     *Shape
+	Hints     Hints
+	Neighbors []Neighbor
+	Waiting   int
+	Offered   int
+	Cursors   *Cursors
+}
+
+// Hints are the known hints of a request, parsed.
+type Hints struct {
+	Gang     string
+	Deadline time.Time
+	Duration time.Duration
+}
+
+// Request returns a framework's request, making an undeclared one if there is none.
+func (f *Framework) Request(id RequestID) *Request {
+	r := f.Requests[id]
+	if r == nil {
+		r = &Request{Spec: RequestSpec{ID: id}, Framework: f}
+		f.Requests[id] = r
+	}
+	return r
+}
+
+// Declared returns the framework's declared requests, in the order of their IDs.
+func (f *Framework) Declared() []*Request {
+	return slices.DeleteFunc(SortedValues(f.Requests), func(r *Request) bool { return r.Job == nil })
+}
+
+// Recount follows any change in the numbers of a request's offers and tasks.
+func (st *State) Recount(r *Request) {
+	j := r.Job
+	if j == nil {
+		if r.Tasks.Len() == 0 {
+			delete(r.Framework.Requests, r.Spec.ID)
+		}
+		return
+	}
+	offered := r.Offers.Len()
+	waiting := max(0, r.Spec.Count-r.Finished-r.Tasks.Len()-offered)
+	j.Waiting += waiting - r.Waiting
+	j.Offered += offered - r.Offered
+	crossed := (waiting > 0) != (r.Waiting > 0)
+	r.Waiting, r.Offered = waiting, offered
+	// To a single request without claims, all that matters is whether any task waits.
+	if crossed || j.Gang != "" || j.Claims.Len() > 0 {
+		st.TouchJob(j)
+	}
+}
+
+// ID returns the ID of a request that may be nil.
+func (r *Request) ID() RequestID {
+	if r == nil {
+		return ""
+	}
+	return r.Spec.ID
+}
+
+func ByRequestID(x, y *Request) int { return cmp.Compare(x.Spec.ID, y.Spec.ID) }

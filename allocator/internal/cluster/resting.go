@@ -1,0 +1,118 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tender/tender/allocator/internal/list"
+)
+
+// Rest says what must happen before an agent is worth offering whole again.
+// Any change to the agent itself will do.
+type Rest uint8
+
+const (
+	Spent    Rest = iota // it has nothing to offer
+	Awake                // nothing: the next round tries it
+	Unwanted             // some client must want more
+	Rationed             // or quota, a cap or a hold must ease
+)
+
+// Resting sorts the agents by what must happen before they are offered whole again.
+// It only saves work: with every agent awake, rounds would decide the same.
+type Resting struct {
+	awake    []*Agent
+	sorted   int // the first so many of awake are in order
+	removed  int // agents in awake that are gone
+	sleeping [2]list.List[Agent]
+	// WakeAll has the next round try every agent.
+	WakeAll bool
+	spare   []*Agent
+}
+
+func (w *Resting) Wake(ag *Agent) {
+	if ag.rest == Awake {
+		return
+	}
+	w.rouse(ag)
+	if n := len(w.awake); w.sorted == n && (n == 0 || w.awake[n-1].ID < ag.ID) {
+		w.sorted++
+	}
+	ag.rest, w.awake = Awake, append(w.awake, ag)
+}
+
+func (w *Resting) rouse(ag *Agent) {
+	if ag.rest >= Unwanted {
+		w.sleeping[ag.rest-Unwanted].Remove(&ag.restLink)
+	}
+}
+
+func (w *Resting) Sleep(ag *Agent, until Rest) {
+	ag.rest = until
+	if until >= Unwanted {
+		w.sleeping[until-Unwanted].Push(&ag.restLink, ag)
+	}
+}
+
+func (w *Resting) Forget(ag *Agent) {
+	w.rouse(ag)
+	ag.removed = true
+	if ag.rest == Awake {
+		w.removed++
+	}
+	if w.removed > len(w.awake)/2 {
+		w.purge()
+	}
+}
+
+func (w *Resting) purge() {
+	if w.removed > 0 {
+		w.sort()
+		w.awake = slices.DeleteFunc(w.awake, func(ag *Agent) bool { return ag.removed })
+		w.removed, w.sorted = 0, len(w.awake)
+	}
+}
+
+// Gather wakes the agents that the news concerns, and hands over all that are
+// awake, in the order of their IDs.
+func (w *Resting) Gather(eased bool) []*Agent {
+	for i := range w.sleeping {
+		if w.WakeAll || eased && Rest(i)+Unwanted == Rationed {
+			for ag := range w.sleeping[i].All() {
+				w.Wake(ag)
+			}
+		}
+	}
+	w.purge()
+	w.sort()
+	agents := w.awake
+	w.awake, w.spare, w.WakeAll, w.sorted = w.spare[:0], nil, false, 0
+	return agents
+}
+
+// sort merges the agents that have woken into those that were awake already.
+func (w *Resting) sort() {
+	byID := func(x, y *Agent) int { return strings.Compare(string(x.ID), string(y.ID)) }
+	old, woken := w.awake[:w.sorted], w.awake[w.sorted:]
+	if slices.SortFunc(woken, byID); len(old) > 0 && len(woken) > 0 {
+		end := len(w.awake)
+		for _, ag := range slices.Backward(slices.Clone(woken)) {
+			i, _ := slices.BinarySearchFunc(old, ag, byID)
+			end -= len(old) - i + 1
+			copy(w.awake[end+1:], old[i:])
+			w.awake[end], old = ag, old[:i]
+		}
+	}
+	w.sorted = len(w.awake)
+}
+
+// GiveBack returns what gather handed over. The agents from done on stay awake.
+func (w *Resting) GiveBack(agents []*Agent, done int) {
+	if done == len(agents) {
+		clear(agents)
+		w.spare = agents
+		return
+	}
+	clear(agents[:done])
+	w.awake, w.sorted = append(agents[done:], w.awake...), len(agents)-done
+}

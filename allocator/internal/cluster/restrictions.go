@@ -1,0 +1,93 @@
+package cluster
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tender/tender/allocator/internal/timers"
+	"github.com/tender/tender/allocator/placement"
+)
+
+// EndsBy reports whether a task of a waiting accept is known to end by a time,
+// if the hooks that it now waits for take as long as they may.
+func (b *Binding) EndsBy(duration time.Duration, t timers.Time) bool {
+	return duration > 0 && !slices.ContainsFunc(b.Waits, func(w *Wait) bool { return w.Timer.At().Add(duration) > t })
+}
+
+func (u *Restrictions) Draining() bool { return u != nil && u.DrainBy != timers.Never }
+
+// LookAgain has the next round work out who must leave an agent.
+func (st *State) LookAgain(ag *Agent) {
+	st.Timers.Evictions.Set(&ag.Restrictions.Timer, ag, st.Now, ag.Seq)
+}
+
+// Evicting reports whether tasks have been, or are waiting to be, told to leave.
+func (u *Restrictions) Evicting() bool {
+	return u != nil && (len(u.Notices) > 0 || u.ThrottleTicket.Running())
+}
+
+// Restrictions is what keeps work off an agent that is not in full service.
+type Restrictions struct {
+	Taints  []Taint
+	DrainBy timers.Time // never, unless it is being drained
+	Window  *Window
+	// Admitted says that the throttle has let eviction for its taints begin.
+	Admitted      bool
+	Notices       []*Notice
+	InverseOffers map[FrameworkID]*InverseOffer
+
+	counted                         bool // as tainted, in its zone
+	Timer, ThrottleTicket, AskTimer timers.Timer[Agent]
+}
+
+type Taint struct {
+	placement.Taint
+	Text  string
+	Since timers.Time
+}
+
+func (ag *Agent) Restrict() *Restrictions {
+	if ag.Restrictions == nil {
+		ag.Restrictions = &Restrictions{DrainBy: timers.Never}
+	}
+	return ag.Restrictions
+}
+
+func (o *Offer) Tolerations() []placement.Toleration {
+	if o.Request != nil {
+		return o.Request.Tolerations
+	}
+	return o.Client.Framework.Spec.Tolerations
+}
+
+// Repels returns a taint that keeps new work off the agent: one that is not
+// tolerated, or that would evict the work in the end.
+func (u *Restrictions) Repels(tolerations []placement.Toleration) (taint string) {
+	for _, t := range u.Taints {
+		length, tolerated := placement.Tolerance(t.Taint, tolerations)
+		if t.Effect == placement.NoSchedule && !tolerated || t.Effect == placement.NoExecute && length != Forever {
+			return t.Text
+		}
+	}
+	return ""
+}
+
+// Discourages reports whether other agents are to be tried first.
+func (u *Restrictions) Discourages(tolerations []placement.Toleration) bool {
+	return u != nil && slices.ContainsFunc(u.Taints, func(t Taint) bool {
+		_, tolerated := placement.Tolerance(t.Taint, tolerations)
+		return t.Effect == placement.PreferNoSchedule && !tolerated
+	})
+}
+
+// ToleratedUntil returns when a task must leave for the agent's taints, or never.
+func (u *Restrictions) ToleratedUntil(t *Task) timers.Time {
+	until := timers.Never
+	for _, mark := range u.Taints {
+		if mark.Effect == placement.NoExecute {
+			length, _ := placement.Tolerance(mark.Taint, t.Tolerations)
+			until = min(until, mark.Since.Add(length))
+		}
+	}
+	return until
+}

@@ -1,0 +1,40 @@
+package cluster
+
+import (
+	"math"
+	"time"
+
+	"github.com/tender/tender/allocator/internal/ledger"
+	"github.com/tender/tender/resources"
+)
+
+const (
+	Forever        = time.Duration(math.MaxInt64)
+	DefaultRefusal = 5 * time.Second
+	MaxDoublings   = 6
+)
+
+// Settings is a valid [Config] with its defaults filled in.
+type Settings struct {
+	Ledger   ledger.Options
+	Minimums []resources.Quantities
+	Zone     string
+	MaxHolds int
+	Quorum   int // agents that end recovery
+
+	Spread, ShareGPUAgents, IgnoreHints, Unthrottled bool
+
+	Lease, Backoff, Patience, HoldAfter, Grace, Recovery time.Duration
+
+	Reclaim                   ReclaimRules
+	ReclaimGrace, KillTimeout time.Duration
+	DeadZone                  int64 // in thousandths
+}
+
+// Doubled returns d doubled some times, or forever.
+func Doubled(d time.Duration, times int) time.Duration {
+	if d > Forever>>times {
+		return Forever
+	}
+	return d << times
+}

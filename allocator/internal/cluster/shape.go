@@ -1,0 +1,58 @@
+package cluster
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tender/tender/allocator/internal/capacity"
+	"github.com/tender/tender/allocator/internal/ledger"
+	"github.com/tender/tender/allocator/internal/list"
+	"github.com/tender/tender/allocator/placement"
+	"github.com/tender/tender/internal/roletree"
+)
+
+// Cursors continue a search past agents that suit a shape but not the seeker.
+type Cursors struct {
+	// Liked leaves out the agents that the seeker would rather avoid.
+	Liked, All capacity.Cursor[Agent]
+	Valid      Outset
+	// Pass, unless 0, is the only pass that they hold in, since quota had a say.
+	Pass uint64
+}
+
+// An Outset is all that a search assumed, but for the agents themselves.
+type Outset struct {
+	Loosened uint64
+	Coverage roletree.Coverage
+	Duration int64
+}
+
+// A Shape is what requests ask of an agent, whoever makes them. Requests of one
+// shape share the search for an agent, and sleep together when there is none.
+type Shape struct {
+	Key   string
+	Users int
+
+	Bundle *ledger.Bundle
+	Ports  int
+	Plain  bool // it is only loose scalars
+	// Constraints are the request's and its framework's.
+	Constraints [2]placement.Constraint
+	Tolerations []placement.Toleration
+	GPU         bool
+
+	Anchors []Label // of either constraint
+
+	Classes list.List[Class]
+	Cursor  capacity.Cursor[Agent]
+	MayFit  func(*Agent) bool
+	Standing
+}
+
+func TolerationsKey(tolerations []placement.Toleration) string {
+	var key strings.Builder
+	for _, t := range tolerations {
+		fmt.Fprintf(&key, "%q %q %t %d %d;", t.Key, t.Value, t.AnyValue, t.Effect, t.For)
+	}
+	return key.String()
+}

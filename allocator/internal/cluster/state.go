@@ -1,0 +1,112 @@
+package cluster
+
+import (
+	"time"
+
+	"github.com/tender/tender/allocator/internal/capacity"
+	"github.com/tender/tender/allocator/internal/census"
+	"github.com/tender/tender/allocator/internal/ledger"
+	"github.com/tender/tender/allocator/internal/list"
+	"github.com/tender/tender/allocator/internal/refusals"
+	"github.com/tender/tender/allocator/internal/throttle"
+	"github.com/tender/tender/allocator/internal/timers"
+	"github.com/tender/tender/resources"
+)
+
+// News records what has happened since a round last looked, so that a round
+// costs what changed.
+type News struct {
+	// Eased: something that stood in the way of an offer may be gone.
+	Eased bool
+	// Changed: a hold or a plan of reclaim might now come out differently.
+	Changed bool
+	// Rejudge: a task has finished, or demand or quota has changed.
+	Rejudge bool
+	// Again: the next round has work even if no call comes first.
+	Again bool
+	// Replan: a hold might now start sooner somewhere else.
+	Replan bool
+}
+
+// Scratch is memory that calls reuse. Nothing in it outlives a call.
+type Scratch struct{ usable, missing, gain ledger.Space }
+
+func (st *State) NextSeq() uint64 {
+	st.Seq++
+	return st.Seq
+}
+
+func (st *State) Ease() { st.News.Eased, st.News.Changed = true, true }
+
+func (st *State) Loosen() {
+	st.Demand.Loosened++
+	st.Ease()
+}
+
+// State is all that the allocator knows of its cluster.
+type State struct {
+	Settings Settings
+	Ledger   *ledger.Ledger[*Client]
+
+	// Origin is the first time that it was given, once Started, and Now counts from there.
+	Origin  time.Time
+	Started bool
+	Now     timers.Time
+	Epoch   uint64
+	// Seq numbers, in order of arrival, everything but offers.
+	Seq uint64
+	// Round is the number of the latest round.
+	Round uint64
+	// Pass grows with each pass over the queue, and whenever quota may have eased in one.
+	Pass uint64
+
+	Agents           map[resources.AgentID]*Agent
+	AgentList        list.List[Agent] // in order of arrival
+	Directory        Directory
+	Frameworks       map[FrameworkID]*Framework
+	AbsentFrameworks int // known only from their tasks
+	Tasks            map[TaskID]*Task
+	taskRoom         int // what Tasks was last made for
+	ProtectedTasks   list.List[Task]
+	BrokenGroups     list.List[Group] // that may have members to kill
+	Bindings         list.List[Binding]
+	Offers           OfferTable
+	Notices          map[uint64]*Notice
+	Unpublished      []*Notice
+	Waits            map[uint64]*Wait
+	InverseOffers    map[uint64]*InverseOffer
+
+	Refusals refusals.Table[Agent]
+	Index    *capacity.Index[Agent]
+	census   census.Census
+	Throttle throttle.Throttle[Agent]
+	Timers   Deadlines
+
+	// WholeQueue holds the clients that want whole offers, by when they last had one.
+	WholeQueue list.List[Client]
+	Resting    Resting
+	Demand     Demand
+	Holds      []*Hold
+	Claims     ClaimBook
+	News       News
+
+	scratch Scratch
+}
+
+// New returns the state of a cluster with no agents and no frameworks.
+func New(settings Settings) *State {
+	return &State{
+		Settings:      settings,
+		Ledger:        ledger.New[*Client](settings.Ledger),
+		Index:         capacity.New[Agent](settings.Spread),
+		Pass:          1, // to a cursor, 0 means any pass
+		Agents:        map[resources.AgentID]*Agent{},
+		Directory:     Directory{},
+		Frameworks:    map[FrameworkID]*Framework{},
+		Tasks:         map[TaskID]*Task{},
+		Notices:       map[uint64]*Notice{},
+		Waits:         map[uint64]*Wait{},
+		InverseOffers: map[uint64]*InverseOffer{},
+		Demand:        Demand{Shapes: map[string]*Shape{}, Classes: map[ClassKey]*Class{}},
+	}
+}

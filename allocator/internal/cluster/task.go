@@ -1,0 +1,97 @@
+package cluster
+
+import (
+	"cmp"
+	"maps"
+	"time"
+
+	"github.com/tender/tender/allocator/internal/list"
+	"github.com/tender/tender/allocator/internal/timers"
+	"github.com/tender/tender/allocator/placement"
+	"github.com/tender/tender/internal/roletree"
+)
+
+type Task struct {
+	Holding
+	ID          TaskID
+	Seq         uint64
+	Priority    int
+	Protected   bool
+	Labels      placement.Attributes
+	Tolerations []placement.Toleration
+	Duration    time.Duration // 0 if unknown
+	Group       *Group
+
+	Started, Checkpoint timers.Time
+	Save, Restore       time.Duration
+
+	Binding *Binding // while it is starting
+	// Negotiable and ordered are its places in a negotiable and in a strict notice.
+	Negotiable, Strict *Warning
+	Killed             Cause
+
+	Leaving            bool // it is under notice or killed
+	ProtectedAt        roletree.Coverage
+	DueTimer, AgeTimer *timers.Timer[Task]
+
+	OnAgent, OfClient, ForRequest, inGroup, AmongProtected list.Link[Task]
+}
+
+// Inherit fills in what an accepted task leaves to its request or framework.
+func (t *Task) Inherit() {
+	tolerations := t.Client.Framework.Spec.Tolerations
+	if r := t.Request; r != nil {
+		t.Priority, t.Duration = cmp.Or(t.Priority, r.Spec.Priority), cmp.Or(t.Duration, r.Hints.Duration)
+		t.Protected, tolerations = t.Protected || r.Spec.Protected, r.Tolerations
+		if t.Labels.IsEmpty() {
+			t.Labels = r.Spec.Labels
+		}
+	}
+	if len(t.Tolerations) > 0 {
+		tolerations = append(t.Tolerations, tolerations...)
+	}
+	t.Tolerations = tolerations
+}
+
+// ExpectTasks makes room at once for many more tasks than there has ever been,
+// since a map that grows by steps hashes every ID again at each.
+func (st *State) ExpectTasks(more int) {
+	const worthIt = 1024
+	if room := len(st.Tasks) + more; more >= worthIt && room > 2*max(st.taskRoom, len(st.Tasks)) {
+		tasks := make(map[TaskID]*Task, room)
+		maps.Copy(tasks, st.Tasks)
+		st.Tasks, st.taskRoom = tasks, room
+	}
+}
+
+// FileTask files a task whose resources have been charged.
+func (st *State) FileTask(t *Task) {
+	st.Tasks[t.ID] = t
+	t.Agent.Tasks.Push(&t.OnAgent, t)
+	t.Client.Tasks.Push(&t.OfClient, t)
+	if t.Protected {
+		st.ProtectedTasks.Push(&t.AmongProtected, t)
+	}
+	st.AddNeighbor(t.Agent, t.Request, t.Labels, 1)
+	if r := t.Request; r != nil {
+		r.Tasks.Push(&t.ForRequest, t)
+		st.Recount(r)
+	}
+}
+
+// NoteLeaving follows a change in whether a task is under notice or killed.
+func (t *Task) NoteLeaving() {
+	switch leaving := t.Negotiable != nil || t.Strict != nil || t.Killed != ""; {
+	case leaving && !t.Leaving:
+		t.Client.Framework.Leaving++
+	case !leaving && t.Leaving:
+		t.Client.Framework.Leaving--
+	default:
+		return
+	}
+	t.Leaving = !t.Leaving
+}
+
+func (t *Task) FrameworkID() FrameworkID { return t.Client.Framework.Spec.ID }
+
+func ByTaskSeq(x, y *Task) int { return cmp.Compare(x.Seq, y.Seq) }

@@ -1,0 +1,72 @@
+package cluster
+
+import "github.com/tender/tender/allocator/internal/timers"
+
+// StartClocks starts the clocks of a task that is running.
+func (st *State) StartClocks(t *Task) {
+	if t.Duration > 0 {
+		st.SetDue(t, t.Started.Add(t.Duration))
+	}
+	st.WatchAge(t)
+	if t.Agent.Restrictions != nil {
+		st.LookAgain(t.Agent)
+		st.AskAboutWindow(t.Agent, t.Client.Framework)
+	}
+	st.News.Changed = true
+}
+
+// WatchAge wakes reclaim when time alone makes a task easier to take: when it
+// has run for the minimum time, and when it is nearly done.
+func (st *State) WatchAge(t *Task) {
+	if !st.Settings.Reclaim.Enabled {
+		return
+	}
+	next := timers.Never
+	if grown := t.Started.Add(st.Settings.Reclaim.MinRuntime); grown > st.Now {
+		next = grown
+	}
+	ends := [2]timers.Time{t.Due, timers.Never}
+	if t.Strict != nil {
+		ends[1] = t.Strict.Deadline
+	}
+	for _, end := range ends {
+		if end != timers.Never && end > st.Now.Add(st.Settings.ReclaimGrace) {
+			next = min(next, end-timers.Time(st.Settings.ReclaimGrace))
+		}
+	}
+	if t.AgeTimer == nil && next != timers.Never {
+		t.AgeTimer = new(timers.Timer[Task])
+	}
+	if t.AgeTimer != nil {
+		st.Timers.Aging.Set(t.AgeTimer, t, next, t.Seq)
+	}
+}
+
+func (st *State) SetDue(t *Task, due timers.Time) {
+	if t.Due == due {
+		return
+	}
+	switch {
+	case t.Due == timers.Never:
+		t.Agent.Dated++
+	case due == timers.Never:
+		t.Agent.Dated--
+	}
+	t.Due, st.News.Replan, st.News.Changed = due, true, true
+	if t.DueTimer == nil {
+		t.DueTimer = new(timers.Timer[Task])
+	}
+	st.Timers.Dated.Set(t.DueTimer, t, due, t.Seq)
+	st.WatchAge(t)
+}
+
+// OutliveHints stops expecting the tasks that should have ended by now.
+func (st *State) OutliveHints() {
+	for t := range st.Timers.Dated.Due(st.Now) {
+		st.SetDue(t, timers.Never)
+		if v := t.Victim; v != nil && v.Awaited {
+			st.EndClaim(v.Claim)
+		}
+		st.News.Changed = true
+	}
+}

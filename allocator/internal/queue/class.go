@@ -1,0 +1,120 @@
+package queue
+
+import (
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/timers"
+)
+
+func (q *Queue) joinClass(j *cluster.Job, aged, ripe bool) {
+	r := j.Wanted[0]
+	key := cluster.ClassKey{Client: j.Client, Shape: r.Shape, Size: j.Size, Duration: j.Duration, MayHold: aged, MayClaim: ripe}
+	if len(j.Wanted) > 1 || len(r.Neighbors) > 0 || j.Hold != nil || q.fit.Hooks.Placing() {
+		key.Own = j
+	}
+	if q.Settings.Reclaim.Enabled && !r.Spec.Labels.IsEmpty() {
+		key.Labels = r.Spec.Labels.String() // a claim may keep them out of its domain
+	}
+	if q.Settings.Reclaim.ByPriority {
+		key.Priority = j.Priority
+	}
+	if j.Class == nil || j.Class.ClassKey != key {
+		q.leaveClass(j)
+		j.Class = q.classFor(key)
+		q.Ease()
+	}
+	k := j.Class
+	k.Ranked.Put(j)
+	if aged {
+		k.Longest.Put(j)
+	}
+	if key.Own != nil {
+		q.Demand.Hope(k, true) // its key does not say whether it has changed
+	}
+	q.reorder(k)
+}
+
+func (q *Queue) classFor(key cluster.ClassKey) *cluster.Class {
+	d := &q.Demand
+	k := d.Classes[key]
+	if k == nil {
+		k = &cluster.Class{ClassKey: key}
+		d.Classes[key] = k
+		k.Shape.Classes.Push(&k.OfShape, k)
+		q.Lineup.Aside.Push(&k.Seat, k)
+		d.MayClaim.Keep(&k.ClaimLink, k, key.MayClaim)
+		d.MayHold.Keep(&k.HoldLink, k, key.MayHold)
+	}
+	return k
+}
+
+func (q *Queue) leaveClass(j *cluster.Job) {
+	k, d := j.Class, &q.Demand
+	if k == nil {
+		return
+	}
+	j.Class = nil
+	k.Ranked.Remove(j)
+	k.Longest.Remove(j)
+	if k.Ranked.Len() > 0 {
+		q.reorder(k)
+		return
+	}
+	q.StepOut(k, cluster.ForClaims)
+	q.unseat(k)
+	d.Hope(k, true)
+	d.MayHold.Remove(&k.HoldLink)
+	d.MayClaim.Remove(&k.ClaimLink)
+	k.Shape.Classes.Remove(&k.OfShape)
+	q.Lineup.file(k.Shape)
+	delete(d.Classes, k.ClassKey)
+}
+
+func (q *Queue) RefileJobs() {
+	d := &q.Demand
+	for i := 0; i < len(d.Touched); i++ { // refiling may touch more
+		j := d.Touched[i]
+		q.TrimClaims(j)
+		d.Touched[i], j.Touched = nil, false
+		q.refile(j)
+	}
+	d.Touched = d.Touched[:0]
+}
+
+// refile puts a job in its class if it can be served, and sets its timer for
+// when time alone will change that.
+func (q *Queue) refile(j *cluster.Job) {
+	if j.Waiting > 0 {
+		j.Summarize()
+	}
+	if !j.Unclaimed() || j.Backoff.Until > q.Now {
+		if j.Hold != nil {
+			q.EndHold(j.Hold)
+		}
+		q.leaveClass(j)
+		q.wakeJobAt(j, j.Backoff.Until)
+		return
+	}
+	aged, ripe := j.Since.Add(q.Settings.HoldAfter), q.ClaimsFrom(j)
+	q.joinClass(j, aged <= q.Now, ripe <= q.Now)
+	q.wakeJobAt(j, aged, ripe)
+}
+
+// ClaimsFrom returns when reclaim may act for a job.
+func (q *Queue) ClaimsFrom(j *cluster.Job) timers.Time {
+	if !q.Settings.Reclaim.Enabled {
+		return timers.Never
+	}
+	return max(j.Since.Add(q.Settings.Reclaim.Delay), j.ClaimBackoff.Until)
+}
+
+func (q *Queue) wakeJobAt(j *cluster.Job, times ...timers.Time) {
+	next := timers.Never
+	for _, t := range times {
+		if t > q.Now && j.Waiting > 0 {
+			next = min(next, t)
+		}
+	}
+	if next != j.Timer.At() {
+		q.Timers.Jobs.Set(&j.Timer, j, next, j.Seq)
+	}
+}

@@ -1,0 +1,69 @@
+package queue
+
+import (
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/internal/roletree"
+	"github.com/tender/tender/internal/sharetree"
+)
+
+func (q *Queue) laneOf(l cluster.Line) (*sharetree.Tree[*cluster.Client], sharetree.Lane) {
+	if l == cluster.ForClaims {
+		return q.Ledger.Later.Shares, cluster.LaneClaiming
+	}
+	return q.Ledger.Now.Shares, cluster.LaneSized
+}
+
+// Stand puts a class in a line, or moves it after a change in its first job.
+func (q *Queue) Stand(k *cluster.Class, l cluster.Line, coverage roletree.Coverage) {
+	t := &k.Tickets[l]
+	t.Class, t.Job, t.Coverage = k, k.First(), coverage
+	k.Client.Ready[l].Put(t)
+	q.rank(k.Client, l)
+}
+
+func (q *Queue) StepOut(k *cluster.Class, l cluster.Line) {
+	if k.In(l) {
+		k.Client.Ready[l].Remove(&k.Tickets[l])
+		q.rank(k.Client, l)
+	}
+}
+
+// reorder follows a change in a class's first job.
+func (q *Queue) reorder(k *cluster.Class) {
+	for l := range cluster.Lines {
+		if k.In(l) {
+			q.Stand(k, l, k.Tickets[l].Coverage)
+		}
+	}
+}
+
+func (q *Queue) rank(c *cluster.Client, l cluster.Line) {
+	shares, lane := q.laneOf(l)
+	node, ready := c.Later.Share, &c.Ready[l]
+	if l == cluster.ForOffers {
+		node = c.Now.Share
+		shares.SetDemand(node, ready.Len() > 0 || c.WantsWhole())
+	}
+	if ready.Len() > 0 {
+		shares.Enter(node, lane, uint64(ready.Top().Coverage))
+	} else {
+		shares.Leave(node, lane)
+	}
+}
+
+// FirstIn returns the ticket whose turn it is, or nil. Serving a line only takes
+// coverage away, so it is enough to check that of the first.
+func (q *Queue) FirstIn(l cluster.Line) *cluster.Ticket {
+	for shares, lane := q.laneOf(l); !shares.IsEmpty(lane); {
+		t := shares.First(lane).Client.Ready[l].Top()
+		if t.Coverage == 0 {
+			return t
+		}
+		coverage := q.fit.Coverage(t.Job)
+		if coverage == t.Coverage {
+			return t
+		}
+		q.Stand(t.Class, l, coverage)
+	}
+	return nil
+}
