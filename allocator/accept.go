@@ -78,7 +78,7 @@ func (a *Allocator) refuse(d *answer, period Period) {
 	for _, p := range d.pools {
 		if left := p.left.Filter(cluster.Unshared); !left.IsEmpty() {
 			a.state.Refusals.Add(p.agent, &p.agent.Filters, &p.client.Filters, left, until)
-			a.state.News.Rejudge = a.state.News.Rejudge || p.agent.Claims != nil // a berth there may be refused too
+			a.state.Refused(p.agent)
 		}
 	}
 }
@@ -87,7 +87,7 @@ func (a *Allocator) refuse(d *answer, period Period) {
 func (a *Allocator) applyAnswer(d *answer, call *Accept) []*cluster.Task {
 	a.state.ExpectTasks(a.state.Offers.Live)
 	a.refuse(d, call.Refuse)
-	a.state.News.Changed = true // reclaim no longer has these offers to count on
+	a.state.Note(cluster.SpaceTaken) // reclaim no longer has these offers to count on
 	for i := range d.parts {
 		p := &d.parts[i]
 		p.task = a.newTask(&call.Tasks[i])

@@ -121,9 +121,8 @@ func (a *Allocator) RemoveAgent(id resources.AgentID) error {
 	a.state.AgentList.Remove(&ag.Link)
 	a.state.Directory.Remove(ag)
 	delete(a.state.Agents, id)
-	a.state.Demand.ClusterChanged, a.state.News.Rejudge = true, true
-	a.state.Ease()
-	a.state.News.Replan = true
+	a.state.Note(cluster.AgentReshaped)
+	a.state.Note(cluster.GroundsChanged) // every share is now of another total
 	a.settle()
 	return nil
 }

@@ -7,11 +7,10 @@ import (
 
 // makeClaims plans for the jobs that have waited long enough, in fair order.
 func (a *Allocator) makeClaims() {
-	if !a.state.News.Changed {
+	a.queue.RefileJobs()
+	if !a.state.Take(cluster.StalePlans) {
 		return
 	}
-	a.queue.RefileJobs()
-	a.state.News.Changed = false
 	if a.state.Demand.MayClaim.Len() > 0 && !a.state.Settings.Reclaim.ObserveOnly {
 		a.openClaims()
 		for t := a.queue.FirstIn(cluster.ForClaims); t != nil; t = a.queue.FirstIn(cluster.ForClaims) {
@@ -55,7 +54,7 @@ func (a *Allocator) claimFor(k *cluster.Class) {
 	a.queue.RefileJobs()
 	// One claim can open the way for another that has already been tried, or for
 	// an offer: a request may want to be with its berths.
-	a.state.Ease()
+	a.state.Note(cluster.ObstacleLifted)
 }
 
 func firstDeclaredAfter(k *cluster.Class, seq uint64) (first *cluster.Job) {

@@ -74,13 +74,13 @@ func (a *Allocator) clearFilters(c *cluster.Client) {
 func (a *Allocator) refresh(c *cluster.Client) {
 	f := c.Framework
 	if eligible := c.Subscribed && f.Active && !c.Suppressed && f.Backoff.Until <= a.state.Now; eligible != c.Eligible {
-		c.Eligible, a.state.News.Rejudge = eligible, true
-		a.state.Ease()
+		c.Eligible = eligible
+		a.state.Note(cluster.DemandChanged)
 	}
 	whole := c.Eligible && !f.Spec.Sized
 	if whole && !c.QueueLink.Linked() {
 		a.whole.Requeue(c)
-		a.state.Resting.WakeAll = true
+		a.state.Note(cluster.WholeOffersWanted)
 	} else if !whole {
 		a.state.WholeQueue.Remove(&c.QueueLink)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/timers"
 )
 
@@ -27,7 +28,7 @@ func (a *Allocator) Advance(now time.Time) error {
 	a.state.Now = max(a.state.Now, at)
 	if min(a.nextTimer(), a.recoveryEnd()) <= a.state.Now {
 		a.runTimers()
-		a.state.News.Again = true
+		a.state.Note(cluster.WorkLeft)
 	}
 	a.settle()
 	return nil
@@ -50,7 +51,7 @@ func (a *Allocator) runTimers() {
 	}
 	for t := range a.state.Timers.Aging.Due(a.state.Now) {
 		a.state.WatchAge(t)
-		a.state.News.Changed = true
+		a.state.Note(cluster.VictimsChanged)
 	}
 }
 
@@ -69,7 +70,7 @@ func (a *Allocator) NextDeadline() (time.Time, bool) {
 		t := &a.state.Timers
 		next = min(next, a.holds.NextHoldExpiry(), a.state.Throttle.Next(),
 			t.Dated.Next(), t.Notices.Next(), t.Evictions.Next(), t.Claims.Next(), t.InverseOffers.Next())
-		if a.state.News.Again {
+		if a.state.IsStale(cluster.StaleRest) {
 			next = a.state.Now
 		}
 	}

@@ -109,7 +109,7 @@ func (a *Allocator) serveOrders(ag *cluster.Agent, leaving []*cluster.Task, orde
 		// Another agent of its group may have given it an order already.
 		if w := t.Strict; w == nil || w.Notice.Agent == ag || o.deadline < w.Deadline {
 			a.state.Warn(t, a.strictNotice(ag, t.Client.Framework, o.cause), o.deadline)
-			a.state.News.Changed = true // a claim may now wait for it
+			a.state.Note(cluster.VictimsChanged) // a claim may now wait for it
 			a.state.WatchAge(t)
 		}
 	}

@@ -115,7 +115,6 @@ func (a *Allocator) UpdateFramework(spec Framework) error {
 	for _, r := range f.Declared() {
 		a.queue.UpdateShape(r)
 	}
-	a.state.News.Rejudge = true
 	a.settle()
 	return nil
 }
@@ -152,9 +151,7 @@ func (a *Allocator) subscribe(f *cluster.Framework, spec Framework) {
 		}
 	}
 	a.refreshFramework(f)
-	a.state.Demand.ClusterChanged = true // what is held back depends on who subscribes
-	a.state.Resting.WakeAll = true
-	a.state.Loosen()
+	a.state.Note(cluster.RulesChanged)
 }
 
 // RemoveFramework forgets a framework and frees all that it holds. The master
@@ -182,8 +179,7 @@ func (a *Allocator) RemoveFramework(id FrameworkID) error {
 	}
 	a.forgetFramework(f)
 	a.state.Timers.Frameworks.Stop(&f.Timer)
-	a.state.Demand.ClusterChanged = true
-	a.state.Ease()
+	a.state.Note(cluster.RulesChanged)
 	a.settle()
 	return nil
 }

@@ -171,3 +171,12 @@ func (a *Allocator) priceHook() reclaim.PriceFunc {
 	}
 	return a.hookPrice
 }
+
+// hooksMustLookAgain follows a change in a request, all of which a hook may read.
+func (a *Allocator) hooksMustLookAgain(r *cluster.Request) {
+	if a.fit.Hooks.Placing() || len(a.hooks.reclaim) > 0 && r.Tasks.Len() > 0 {
+		r.Cursors = nil
+		a.state.TouchJob(r.Job)
+		a.state.Note(cluster.DemandChanged)
+	}
+}

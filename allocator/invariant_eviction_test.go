@@ -43,7 +43,7 @@ func auditRound(a *Allocator) {
 	must(len(a.state.Holds) <= a.state.Settings.MaxHolds, "there are too many holds")
 	must(!slices.ContainsFunc(a.state.Holds, func(h *cluster.Hold) bool { return !h.Job.Class.MayHold }), "a job has a hold before its time")
 	for ag := range a.state.Claims.Agents.All() {
-		must(a.state.News.Rejudge || ag.Claims.Leaving.Contains(&ag.Claims.Unmet), "the berths on %s lack what no victim will free", ag.ID)
+		must(a.state.IsStale(cluster.StaleClaims) || ag.Claims.Leaving.Contains(&ag.Claims.Unmet), "the berths on %s lack what no victim will free", ag.ID)
 	}
 	for _, t := range a.state.Tasks {
 		if t.Binding != nil || t.Killed != "" {
@@ -53,7 +53,7 @@ func auditRound(a *Allocator) {
 		for _, w := range []*cluster.Warning{t.Negotiable, t.Strict} {
 			must(w == nil || w.Deadline > a.state.Now, "task %s outlives its deadline", t.ID)
 		}
-		must(t.Negotiable == nil || t.Doomed() || t.Victim != nil || a.state.News.Again, "task %s is under a notice that no claim needs", t.ID)
+		must(t.Negotiable == nil || t.Doomed() || t.Victim != nil || a.state.IsStale(cluster.StaleRest), "task %s is under a notice that no claim needs", t.ID)
 		must(t.Strict != nil || !a.mustLeave(t, false), "task %s has had no strict notice", t.ID)
 		reason := t.Doomed() || slices.ContainsFunc(t.WithGroup(), func(mate *cluster.Task) bool { return a.mustLeave(mate, true) })
 		must(t.Strict == nil || reason, "task %s is under a strict notice for no reason", t.ID)

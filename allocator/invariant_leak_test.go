@@ -40,10 +40,7 @@ func walkForLeaks(v reflect.Value, path string, seen map[uintptr]bool) {
 			}
 		}
 	case reflect.Map:
-		must(v.Len() == 0 || path == "a.state.Directory", "leak: %s has %d entries", path, v.Len())
-		for _, inner := range v.Seq2() { // the directory keeps the names that it was asked about
-			walkForLeaks(inner, path+"[]", seen)
-		}
+		must(v.Len() == 0, "leak: %s has %d entries", path, v.Len())
 	case reflect.Slice, reflect.Array:
 		for i := range v.Len() {
 			walkForLeaks(v.Index(i), path+"[]", seen)

@@ -61,7 +61,7 @@ func (a *Allocator) forgetShortcuts() {
 			r.Cursors = nil
 		}
 	}
-	d.ClusterChanged, a.state.News.Eased, a.state.News.Changed = true, true, true
+	a.state.Note(cluster.AgentReshaped)
 }
 
 func TestRestoringChangesNoEvent(t *testing.T) { checkHistories(t, 60, 100, playRestoredTwin) }

@@ -18,10 +18,11 @@ func (a *Allocator) issue(h cluster.Holding, gangSize int) {
 	}
 	// Taking can unblock others: a hold keeps less idle, or what is left is not what they refused.
 	if ag := h.Agent; len(ag.Held) > 0 || !ag.Filters.IsEmpty() && len(a.state.Demand.Classes) > 0 {
-		a.state.Ease()
+		a.state.Note(cluster.ObstacleLifted)
 	}
 	a.state.Ledger.Now.Shares.Grant(h.Client.Now.Share)
 	a.counters.OffersMade++
+	a.state.Note(cluster.SpaceTaken)
 	e := a.offerEvents.Next()
 	fillOffer(o, e)
 	e.Expires = a.state.Offers.Expiry

@@ -1,5 +1,7 @@
 package allocator
 
+import "github.com/tender/tender/allocator/internal/cluster"
+
 // Reconsider says that the answer of a Quota, Filter, Score or Reclaim hook may
 // have changed, so that the next round asks again. Offers already made stand.
 // It is also what to call after a [Restore] under other settings.
@@ -7,8 +9,7 @@ func (a *Allocator) Reconsider() error {
 	if a.inHook {
 		return ErrInHook
 	}
-	a.state.Resting.WakeAll, a.state.News.Rejudge, a.state.News.Replan = true, true, true
-	a.state.Loosen()
+	a.state.Note(cluster.RulesChanged)
 	// After a Restore, these timers may have been set under other settings.
 	for ag := range a.state.AgentList.All() {
 		if ag.Restrictions != nil {

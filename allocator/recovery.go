@@ -21,7 +21,7 @@ func (a *Allocator) recoveryEnd() timers.Time {
 
 func (a *Allocator) endRecovery() {
 	a.recovering = false
-	a.state.Ease()
+	a.state.Note(cluster.ObstacleLifted)
 }
 
 // SyncAgent makes an agent what its report says: it adds or updates the agent,
@@ -56,7 +56,7 @@ func (a *Allocator) SyncAgent(report AgentReport) (lost []TaskID, err error) {
 	a.lose(missing, CauseAgentChanged)
 	a.state.UpdateAgent(ag, report.Agent.Attributes, total)
 	a.adopt(ag, report.Tasks)
-	a.state.News.Rejudge = true
+	a.state.Note(cluster.GroundsChanged)
 	a.settle()
 	return lost, nil
 }

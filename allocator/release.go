@@ -67,7 +67,7 @@ func (a *Allocator) release(t *cluster.Task, outcome Outcome) {
 	if outcome == Evicted {
 		a.counters.TasksEvicted++
 	} else {
-		a.state.News.Rejudge = true
+		a.state.Note(cluster.GroundsChanged)
 	}
 	if ag.Restrictions.Evicting() && outcome == Finished {
 		a.state.LookAgain(ag)
@@ -120,7 +120,7 @@ func (a *Allocator) Shrink(id TaskID, by resources.Resources) error {
 		a.state.ExpectToLeave(t, v, 1)
 		a.state.Credit(t.Agent, v.Claim)
 	}
-	a.state.News.Rejudge = true
+	a.state.Note(cluster.GroundsChanged)
 	a.state.Freed(t.Agent)
 	return nil
 }

@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/cluster"
@@ -65,6 +66,10 @@ func (a *Allocator) declare(r *cluster.Request, next declaration) {
 	same := r.Job != nil && placesLike(r, next)
 	raised := next.spec.Count > r.Spec.Count
 	if same && next.spec.Count == r.Spec.Count && next.spec.Priority == r.Spec.Priority && next.hints == r.Hints {
+		// The allocator's own rules read nothing else, but a hook may.
+		if !maps.Equal(r.Spec.Hints, next.spec.Hints) || r.Spec.Protected != next.spec.Protected {
+			a.hooksMustLookAgain(r)
+		}
 		r.Spec = requestIn(next.spec)
 		return
 	}
@@ -88,8 +93,8 @@ func (a *Allocator) declare(r *cluster.Request, next declaration) {
 	a.state.Recount(r)
 	a.state.TouchJob(r.Job)
 	a.trimOffers(r)
-	a.state.News.Rejudge, a.state.News.Replan = true, true
-	a.state.Ease()
+	a.hooksMustLookAgain(r)
+	a.state.Note(cluster.DemandChanged)
 }
 
 // placesLike reports whether an offer for the request would do for its next form.
@@ -128,8 +133,7 @@ func (a *Allocator) undeclare(r *cluster.Request, cause Cause) {
 	a.state.LeaveJob(r)
 	*r = cluster.Request{Spec: cluster.RequestSpec{ID: r.Spec.ID}, Framework: r.Framework, Tasks: r.Tasks, Doomed: r.Doomed}
 	a.state.Recount(r)
-	a.state.News.Rejudge = true
-	a.state.Ease()
+	a.state.Note(cluster.DemandChanged)
 }
 
 func describeRequest(r *cluster.Request) RequestInfo {

@@ -8,8 +8,8 @@ func (a *Allocator) advanceClaims() {
 	for c := range a.state.Timers.Claims.Due(a.state.Now) {
 		a.timeOut(c)
 	}
-	for more := a.state.News.Eased || a.state.News.Rejudge; more; more = a.state.News.Rejudge {
-		if a.state.News.Rejudge {
+	for more := a.state.IsStale(cluster.StaleOffers | cluster.StaleClaims); more; more = a.state.IsStale(cluster.StaleClaims) {
+		if a.state.IsStale(cluster.StaleClaims) {
 			a.reviewClaims()
 		}
 		a.serveClaims()
@@ -46,5 +46,5 @@ func (a *Allocator) reviewClaims() {
 		a.reclaim.EndPlanning()
 		a.queue.RefileJobs()
 	}
-	a.state.News.Rejudge = false
+	a.state.Take(cluster.StaleClaims)
 }

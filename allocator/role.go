@@ -55,8 +55,7 @@ func (a *Allocator) configure(configs []roles.Config) {
 	for role := range a.state.Demand.Turns {
 		a.state.Demand.ForgetTurn(a.state.Ledger.Now.Roles, role)
 	}
-	a.state.Demand.ClusterChanged, a.state.News.Rejudge, a.state.Resting.WakeAll = true, true, true
-	a.state.Loosen()
+	a.state.Note(cluster.RulesChanged)
 }
 
 func engineConfigs(configs []roles.Config) []roletree.Config {

@@ -3,6 +3,7 @@ package allocator
 import (
 	"time"
 
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/hold"
 )
 
@@ -30,7 +31,7 @@ func (a *Allocator) Allocate(now time.Time) error {
 func (a *Allocator) beginRound() int {
 	a.counters.Rounds++
 	a.state.Round = a.counters.Rounds
-	a.state.News.Again = false
+	a.state.Take(cluster.StaleRest)
 	a.state.Ledger.Now.Shares.SetRound(a.counters.Rounds)
 	a.hooks.forget()
 	a.state.Offers.Begin(a.state.Now.Add(a.state.Settings.Lease), a.state.TimeOf)
@@ -41,7 +42,9 @@ func (a *Allocator) endRound(first int) {
 	a.settle()
 	a.dropRetracted(a.delivered + first)
 	a.state.Offers.End()
-	a.state.News.Again = a.state.News.Again || a.state.News.Changed || a.state.News.Eased
+	if a.state.IsStale(cluster.StaleOffers | cluster.StalePlans) {
+		a.state.Note(cluster.WorkLeft)
+	}
 }
 
 // makeOffers serves whole and sized clients. Serving moves holds, and a hold
@@ -49,13 +52,12 @@ func (a *Allocator) endRound(first int) {
 func (a *Allocator) makeOffers() {
 	a.holds.PlanHolds()
 	// Others get their chance at the space of a hold that has just expired.
-	if expired := a.holds.ExpireHolds(); a.state.News.Changed && !expired {
+	if expired := a.holds.ExpireHolds(); a.state.IsStale(cluster.StalePlans) && !expired {
 		a.holds.GrantHolds(hold.UnlessItFits)
 	}
 	for {
 		a.queue.RefileJobs()
-		eased, made := a.state.News.Eased, a.counters.OffersMade
-		a.state.News.Eased = false
+		eased, made := a.state.Take(cluster.StaleOffers), a.counters.OffersMade
 		if eased {
 			a.queue.Open()
 		}
@@ -64,14 +66,13 @@ func (a *Allocator) makeOffers() {
 		}
 		a.queue.Close()
 		if a.counters.OffersMade != made {
-			a.state.News.Changed = true
 			a.holds.PlanHolds()
 		}
-		if !a.state.News.Eased {
+		if !a.state.IsStale(cluster.StaleOffers) {
 			break
 		}
 	}
-	if a.state.News.Changed {
+	if a.state.IsStale(cluster.StalePlans) {
 		a.holds.GrantHolds(hold.EvenIfItFits)
 	}
 }

@@ -40,12 +40,12 @@ func (a *Allocator) offerSpots(j *cluster.Job, spots []cluster.Spot, won cluster
 	for _, s := range spots {
 		due := timers.Never
 		if d := s.Request.Hints.Duration; d > 0 {
-			due, a.state.News.Replan = a.state.Now.Add(d), true
+			due = a.state.Now.Add(d)
 		}
 		a.issue(cluster.Holding{Agent: s.Agent, Client: j.Client, Bundle: s.Need, Request: s.Request, Won: won, Due: due}, gangSize)
 	}
 	if a.state.Demand.Attractions > 0 {
-		a.state.Ease()
+		a.state.Note(cluster.ObstacleLifted)
 	}
 	if j.Hold != nil {
 		j.ExpiredHolds = 0

@@ -95,10 +95,13 @@ func newArchive(a *Allocator, c *wire.Codec) *archive {
 func (s *archive) code() {
 	a := s.a
 	// Filing things disturbs these, so they are put in place last.
-	news, recovering, turns := a.state.News, a.recovering, a.whole.Memory.Turns
+	stale, recovering, turns := a.state.Flags(), a.recovering, a.whole.Memory.Turns
 	s.seq, a.recovering = a.state.Seq, false
 	wire.Int(s.Codec, &s.seq, &turns)
-	s.Bool(&recovering, &news.Eased, &news.Changed, &news.Rejudge, &news.Replan, &news.Again)
+	s.Bool(&recovering)
+	for i := range stale {
+		s.Bool(&stale[i])
+	}
 	for _, section := range []func(){
 		s.codeHookNames, s.codeClock, s.codeEvents, s.codeRoles, s.codeAgents, s.codeFrameworks, s.codeJobs,
 		s.codeTasks, s.codeOffers, s.codeBindings, s.codeHolds, s.codeClaims, s.codeNotices, s.codeInverseOffers,
@@ -110,7 +113,8 @@ func (s *archive) code() {
 	a.recovering = recovering
 	if s.Loaded() {
 		s.finish()
-		a.state.News, a.state.Seq, a.whole.Memory.Turns = news, s.seq, turns
+		a.state.SetFlags(stale)
+		a.state.Seq, a.whole.Memory.Turns = s.seq, turns
 		a.recovering = recovering && len(a.state.Agents) < a.state.Settings.Quorum
 	}
 }

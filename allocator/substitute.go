@@ -37,7 +37,7 @@ func (a *Allocator) Substitute(answer Substitution) error {
 	a.commit(c, p)
 	a.state.TouchNotice(n, true)
 	a.state.WithdrawUnneeded()
-	a.state.News.Rejudge = true
+	a.state.Note(cluster.GroundsChanged)
 	a.settle()
 	return nil
 }

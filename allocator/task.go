@@ -32,6 +32,10 @@ func (a *Allocator) UpdateTask(update TaskUpdate) error {
 		t.Checkpoint = max(t.Checkpoint, min(a.state.TickOf(update.Checkpoint), a.state.Now))
 	}
 	t.Save, t.Restore = update.Save.Or(t.Save), update.Restore.Or(t.Restore)
+	a.state.Note(cluster.VictimsChanged)
+	if len(a.hooks.reclaim) > 0 {
+		a.state.Note(cluster.GroundsChanged) // a veto may go by the cost
+	}
 	if update.Tolerations != nil {
 		t.Tolerations = slices.Clone(update.Tolerations)
 		if t.Agent.Restrictions != nil {

@@ -56,8 +56,8 @@ func (st *State) SetTotal(ag *Agent, total *ledger.Bundle) {
 
 // Reshaped follows any change in which tasks an agent could take when empty.
 func (st *State) Reshaped(ag *Agent) {
-	st.Demand.ClusterChanged = true
-	st.News.Rejudge = st.News.Rejudge || ag.Claims != nil
+	st.Note(AgentReshaped)
+	st.Note(GroundsChanged) // shares, and what backs guarantees, may have changed
 	st.Reopen(ag)
 }
 
@@ -66,8 +66,7 @@ func (st *State) Reopen(ag *Agent) {
 	st.Index.Grow(&ag.Entry)
 	ag.RecountHeld()
 	st.Resting.Wake(ag)
-	st.News.Replan = true
-	st.Ease()
+	st.Note(AgentOpened)
 }
 
 // Freed follows the return of resources to an agent. Claims get them first.
@@ -101,4 +100,14 @@ func (ag *Agent) Offered() (sum resources.Resources) {
 		sum = ledger.Union(sum, o.Bundle.Resources.Filter(Unshared))
 	}
 	return sum
+}
+
+// Refused follows a new filter on an agent, which may cover a place that is held or claimed there.
+func (st *State) Refused(ag *Agent) {
+	if ag.Claims != nil {
+		st.Note(GroundsChanged)
+	}
+	if len(ag.Held) > 0 {
+		st.Note(SpaceTaken)
+	}
 }

@@ -71,7 +71,7 @@ func (st *State) ExtendClaim(c *Claim, from timers.Time) {
 func (st *State) EndClaim(c *Claim) {
 	st.SuspendClaim(c)
 	st.DropClaim(c)
-	st.News.Rejudge = true
+	st.Note(GroundsChanged)
 }
 
 // DropClaim forgets a claim that has been lifted.
@@ -89,7 +89,7 @@ func (st *State) DropClaim(c *Claim) {
 	for _, b := range c.Spots {
 		st.Freed(b.Agent)
 	}
-	st.Loosen() // its place under quota, and among neighbours, is free again
+	st.Note(ClaimEnded)
 }
 
 // EndClaimsOn ends the claims that have a berth or a victim on an agent.
@@ -129,7 +129,7 @@ func (st *State) LetGo(v *Victim) {
 	for t := range v.Live() {
 		t.Victim, t.Candidate = nil, nil
 		st.LetGoOfNotice(t)
-		st.News.Rejudge = true
+		st.Note(GroundsChanged)
 	}
 }
 

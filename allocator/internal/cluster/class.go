@@ -19,12 +19,9 @@ type Demand struct {
 	Touched []*Job
 	// Attractions counts the rules by which a task wants to be with others.
 	Attractions int
-	// Loosened counts the easings that are not confined to a touched agent.
-	Loosened uint64
 
 	MayClaim          list.List[Class] // reclaim may act for them
 	MayHold, Hopeless list.List[Class] // they may get a hold, or would not fit an empty cluster
-	ClusterChanged    bool             // since hopeless and largest were worked out
 	Largest           vec.V            // the most that any agent has of each resource
 	// Turns holds when each role last got a hold.
 	Turns map[roles.Path]timers.Time

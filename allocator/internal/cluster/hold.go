@@ -149,5 +149,5 @@ func (st *State) EndHold(h *Hold) {
 	st.Holds = slices.DeleteFunc(st.Holds, func(other *Hold) bool { return other == h })
 	h.Job.Hold = nil
 	st.TouchJob(h.Job)
-	st.Ease()
+	st.Note(ObstacleLifted)
 }

@@ -10,48 +10,61 @@ import (
 // A Label is one value of one attribute.
 type Label struct{ Name, Value string }
 
-// A Directory finds agents by label. It covers only the attributes that it has
-// been asked about.
-type Directory map[string]map[string]map[*Agent]struct{}
+// A Directory finds agents by label. The zero value is empty.
+type Directory struct {
+	// bearers counts the agents that have each attribute.
+	bearers map[string]int
+	// agents is by name and value, for the attributes that it has been asked about.
+	agents map[string]map[string]map[*Agent]struct{}
+}
 
 // Labelled returns the agents that have a label.
 func (st *State) Labelled(l Label) map[*Agent]struct{} {
-	if st.Directory[l.Name] == nil {
-		st.Directory[l.Name] = map[string]map[*Agent]struct{}{}
+	d := &st.Directory
+	if d.agents[l.Name] == nil && d.bearers[l.Name] > 0 {
+		d.agents[l.Name] = map[string]map[*Agent]struct{}{}
 		for ag := range st.AgentList.All() {
 			if value, ok := ag.Attributes.Get(l.Name); ok {
-				st.Directory.put(Label{l.Name, value}, ag)
+				d.put(Label{l.Name, value}, ag)
 			}
 		}
 	}
-	return st.Directory[l.Name][l.Value]
+	return d.agents[l.Name][l.Value]
 }
 
-func (d Directory) put(l Label, ag *Agent) {
-	if d[l.Name][l.Value] == nil {
-		d[l.Name][l.Value] = map[*Agent]struct{}{}
+func (d *Directory) put(l Label, ag *Agent) {
+	byValue := d.agents[l.Name]
+	if byValue[l.Value] == nil {
+		byValue[l.Value] = map[*Agent]struct{}{}
 	}
-	d[l.Name][l.Value][ag] = struct{}{}
+	byValue[l.Value][ag] = struct{}{}
 }
 
-func (d Directory) add(ag *Agent) {
-	if len(d) == 0 {
-		return
+func (d *Directory) add(ag *Agent) {
+	if d.bearers == nil {
+		d.bearers = map[string]int{}
+		d.agents = map[string]map[string]map[*Agent]struct{}{}
 	}
 	for name, value := range ag.Attributes.All() {
-		if d[name] != nil {
+		d.bearers[name]++
+		if d.agents[name] != nil {
 			d.put(Label{name, value}, ag)
 		}
 	}
 }
 
-func (d Directory) Remove(ag *Agent) {
-	if len(d) == 0 {
-		return
-	}
+// Remove forgets an agent, and the attributes that only it had.
+func (d *Directory) Remove(ag *Agent) {
 	for name, value := range ag.Attributes.All() {
-		if delete(d[name][value], ag); len(d[name][value]) == 0 {
-			delete(d[name], value)
+		byValue := d.agents[name]
+		delete(byValue[value], ag)
+		if len(byValue[value]) == 0 {
+			delete(byValue, value)
+		}
+		d.bearers[name]--
+		if d.bearers[name] == 0 {
+			delete(d.bearers, name)
+			delete(d.agents, name)
 		}
 	}
 }

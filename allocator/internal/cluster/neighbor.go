@@ -114,9 +114,11 @@ func (st *State) AddNeighbor(ag *Agent, r *Request, labels placement.Attributes,
 	if !st.TryNeighbor(ag, r, labels, delta) {
 		return
 	}
-	st.News.Rejudge = st.News.Rejudge || st.Claims.WithRules.Len() > 0
+	if st.Claims.WithRules.Len() > 0 {
+		st.Note(GroundsChanged)
+	}
 	if delta < 0 || st.Demand.Attractions > 0 {
-		st.Ease()
+		st.Note(ObstacleLifted)
 	}
 }
 

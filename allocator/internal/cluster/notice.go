@@ -82,7 +82,7 @@ func (st *State) Unwarn(w *Warning, how Exit) {
 	w.Task.NoteLeaving()
 	st.TouchNotice(w.Notice, how == Spared)
 	st.WatchAge(w.Task)
-	st.News.Changed = true // a hook may now let another of its framework's tasks go
+	st.Note(VictimsChanged) // a hook may now let another of its framework's tasks go
 }
 
 func (st *State) TouchNotice(n *Notice, revised bool) {

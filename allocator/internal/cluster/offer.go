@@ -58,7 +58,7 @@ func (st *State) UnlinkOffer(o *Offer) {
 	f := o.Client.Framework
 	f.OfferCount--
 	if f.Spec.MaxOffers > 0 {
-		st.Ease()
+		st.Note(ObstacleLifted)
 	}
 	if r := o.Request; r != nil {
 		r.Offers.Remove(&o.forRequest)

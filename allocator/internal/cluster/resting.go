@@ -25,9 +25,7 @@ type Resting struct {
 	sorted   int // the first so many of awake are in order
 	removed  int // agents in awake that are gone
 	sleeping [2]list.List[Agent]
-	// WakeAll has the next round try every agent.
-	WakeAll bool
-	spare   []*Agent
+	spare    []*Agent
 }
 
 func (w *Resting) Wake(ag *Agent) {
@@ -75,9 +73,9 @@ func (w *Resting) purge() {
 
 // Gather wakes the agents that the news concerns, and hands over all that are
 // awake, in the order of their IDs.
-func (w *Resting) Gather(eased bool) []*Agent {
+func (w *Resting) Gather(all, eased bool) []*Agent {
 	for i := range w.sleeping {
-		if w.WakeAll || eased && Rest(i)+Unwanted == Rationed {
+		if all || eased && Rest(i)+Unwanted == Rationed {
 			for ag := range w.sleeping[i].All() {
 				w.Wake(ag)
 			}
@@ -86,7 +84,7 @@ func (w *Resting) Gather(eased bool) []*Agent {
 	w.purge()
 	w.sort()
 	agents := w.awake
-	w.awake, w.spare, w.WakeAll, w.sorted = w.spare[:0], nil, false, 0
+	w.awake, w.spare, w.sorted = w.spare[:0], nil, 0
 	return agents
 }
 

@@ -13,34 +13,12 @@ import (
 	"github.com/tender/tender/resources"
 )
 
-// News records what has happened since a round last looked, so that a round
-// costs what changed.
-type News struct {
-	// Eased: something that stood in the way of an offer may be gone.
-	Eased bool
-	// Changed: a hold or a plan of reclaim might now come out differently.
-	Changed bool
-	// Rejudge: a task has finished, or demand or quota has changed.
-	Rejudge bool
-	// Again: the next round has work even if no call comes first.
-	Again bool
-	// Replan: a hold might now start sooner somewhere else.
-	Replan bool
-}
-
 // Scratch is memory that calls reuse. Nothing in it outlives a call.
 type Scratch struct{ usable, missing, gain ledger.Space }
 
 func (st *State) NextSeq() uint64 {
 	st.Seq++
 	return st.Seq
-}
-
-func (st *State) Ease() { st.News.Eased, st.News.Changed = true, true }
-
-func (st *State) Loosen() {
-	st.Demand.Loosened++
-	st.Ease()
 }
 
 // State is all that the allocator knows of its cluster.
@@ -88,7 +66,7 @@ type State struct {
 	Demand     Demand
 	Holds      []*Hold
 	Claims     ClaimBook
-	News       News
+	Changes
 
 	scratch Scratch
 }
@@ -101,7 +79,6 @@ func New(settings Settings) *State {
 		Index:         capacity.New[Agent](settings.Spread),
 		Pass:          1, // to a cursor, 0 means any pass
 		Agents:        map[resources.AgentID]*Agent{},
-		Directory:     Directory{},
 		Frameworks:    map[FrameworkID]*Framework{},
 		Tasks:         map[TaskID]*Task{},
 		Notices:       map[uint64]*Notice{},

@@ -12,7 +12,7 @@ func (st *State) StartClocks(t *Task) {
 		st.LookAgain(t.Agent)
 		st.AskAboutWindow(t.Agent, t.Client.Framework)
 	}
-	st.News.Changed = true
+	st.Note(VictimsChanged)
 }
 
 // WatchAge wakes reclaim when time alone makes a task easier to take: when it
@@ -52,7 +52,8 @@ func (st *State) SetDue(t *Task, due timers.Time) {
 	case due == timers.Never:
 		t.Agent.Dated--
 	}
-	t.Due, st.News.Replan, st.News.Changed = due, true, true
+	t.Due = due
+	st.Note(DueChanged)
 	if t.DueTimer == nil {
 		t.DueTimer = new(timers.Timer[Task])
 	}
@@ -67,6 +68,6 @@ func (st *State) OutliveHints() {
 		if v := t.Victim; v != nil && v.Awaited {
 			st.EndClaim(v.Claim)
 		}
-		st.News.Changed = true
+		st.Note(VictimsChanged)
 	}
 }

@@ -52,7 +52,7 @@ func (fd *Finder) cursorsOf(who *cluster.Applicant) *cluster.Cursors {
 	if k := who.Job.Class; k != nil && k.Own == nil {
 		home = &k.Cursors
 	}
-	now := cluster.Outset{Loosened: fd.Demand.Loosened + r.Loosenings(), Coverage: who.Coverage, Duration: int64(who.Duration)}
+	now := cluster.Outset{Loosened: fd.CursorEpoch() + r.Loosenings(), Coverage: who.Coverage, Duration: int64(who.Duration)}
 	c := *home
 	if c != nil && c.Valid == now && (c.Pass == 0 || c.Pass == fd.Pass) {
 		return c

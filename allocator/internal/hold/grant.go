@@ -101,7 +101,7 @@ func (pr *Planner) holdLine() []*cluster.Job {
 	if d.MayHold.Len()+d.Hopeless.Len() == 0 {
 		return nil
 	}
-	if d.ClusterChanged {
+	if pr.Take(cluster.StaleSizes) {
 		pr.measureCluster()
 	}
 	line := pr.scratch.line[:0]
@@ -119,7 +119,7 @@ func (pr *Planner) holdLine() []*cluster.Job {
 
 func (pr *Planner) measureCluster() {
 	d := &pr.Demand
-	d.ClusterChanged, d.Largest = false, make(vec.V, len(pr.Ledger.Total))
+	d.Largest = make(vec.V, len(pr.Ledger.Total))
 	for ag := range pr.AgentList.All() {
 		for i, amount := range ag.Total.Scalars {
 			d.Largest[i] = max(d.Largest[i], amount)

@@ -40,13 +40,13 @@ func (pr *Planner) ExpireHolds() (expired bool) {
 func (pr *Planner) PlanHolds() {
 	pr.queue.RefileJobs()
 	for i := 0; i < len(pr.Holds); {
-		if h := pr.Holds[i]; i < pr.Settings.MaxHolds && h.Job.Class.MayHold && pr.mayHold(h.Job) && (!pr.News.Replan || pr.replan(h)) {
+		if h := pr.Holds[i]; i < pr.Settings.MaxHolds && h.Job.Class.MayHold && pr.mayHold(h.Job) && (!pr.IsStale(cluster.StaleSites) || pr.replan(h)) {
 			i++
 		} else {
 			pr.EndHold(h)
 		}
 	}
-	pr.News.Replan = false
+	pr.Take(cluster.StaleSites)
 }
 
 // replan reports whether there is still any place for a hold.

@@ -20,7 +20,7 @@ func (q *Queue) joinClass(j *cluster.Job, aged, ripe bool) {
 	if j.Class == nil || j.Class.ClassKey != key {
 		q.leaveClass(j)
 		j.Class = q.classFor(key)
-		q.Ease()
+		q.Note(cluster.ObstacleLifted)
 	}
 	k := j.Class
 	k.Ranked.Put(j)

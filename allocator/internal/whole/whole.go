@@ -20,7 +20,7 @@ func (wk *Walker) OfferAgents(eased bool) {
 	if wk.WholeQueue.Len() == 0 {
 		return
 	}
-	agents := wk.Resting.Gather(eased)
+	agents := wk.Resting.Gather(wk.Take(cluster.StaleSleep), eased)
 	wk.findStarved()
 	for _, ag := range agents {
 		if wk.deserted(cluster.LaneOwed) {

@@ -1,0 +1,126 @@
+package cluster
+
+// A Fact is something that has happened. Whoever changes the state notes a fact,
+// and need not know which conclusions rested on the old state.
+type Fact uint8
+
+// The facts.
+const (
+	// ObstacleLifted means that something that stood in the way of an offer may be gone.
+	ObstacleLifted Fact = iota
+	// AgentOpened means that more may fit on an agent. [State.Reopen] notes it.
+	AgentOpened
+	// AgentReshaped means that an agent came or went, or could take other tasks when empty.
+	AgentReshaped
+	// SpaceTaken means that an offer was made or used.
+	SpaceTaken
+	// VictimsChanged means that some task has become easier or harder to evict.
+	VictimsChanged
+	// DueChanged means that some resources are expected back at another time.
+	DueChanged
+	// GroundsChanged means that a claim under way may have lost its reason, or found a better way.
+	GroundsChanged
+	// DemandChanged means that a request, or whether it may be served, has changed.
+	DemandChanged
+	// ClaimEnded means that a claim's place under quota, and among neighbours, is free again.
+	ClaimEnded
+	// WholeOffersWanted means that a client has begun to want whole offers.
+	WholeOffersWanted
+	// RulesChanged means that roles, a framework's settings or a hook's answers have changed.
+	RulesChanged
+	// WorkLeft means that the next round has work, even if no call comes first.
+	WorkLeft
+)
+
+// Stale is a set of conclusions that must be worked out again.
+type Stale uint8
+
+// The conclusions. Each belongs to one stage of a round, which takes it.
+const (
+	// StaleOffers is that waiting work fits nowhere.
+	StaleOffers Stale = 1 << iota
+	// StalePlans is that no further hold or claim can be had.
+	StalePlans
+	// StaleClaims is that each claim under way is lawful, and needs all its victims.
+	StaleClaims
+	// StaleSites is that each hold is where its job would start soonest.
+	StaleSites
+	// StaleRest is that another round would do nothing.
+	StaleRest
+	// StaleSizes is which jobs would not fit even an empty cluster.
+	StaleSizes
+	// StaleSleep is that no client wants the agents that are asleep.
+	StaleSleep
+	// staleCursors is that the agents that a search has passed still will not do.
+	staleCursors
+)
+
+// staleAfter is the one place that knows what depends on what.
+var staleAfter = [...]Stale{
+	ObstacleLifted:    StaleOffers | StalePlans,
+	AgentOpened:       StaleOffers | StalePlans | StaleSites,
+	AgentReshaped:     StaleOffers | StalePlans | StaleSites | StaleSizes,
+	SpaceTaken:        StalePlans | StaleSites,
+	VictimsChanged:    StalePlans,
+	DueChanged:        StalePlans | StaleSites,
+	GroundsChanged:    StaleClaims,
+	DemandChanged:     StaleOffers | StalePlans | StaleSites | StaleClaims,
+	ClaimEnded:        StaleOffers | StalePlans | StaleSites | staleCursors,
+	WholeOffersWanted: StaleSleep,
+	RulesChanged:      ^StaleRest,
+	WorkLeft:          StaleRest,
+}
+
+// Changes records what has gone stale since a round last looked, so that a round
+// costs what changed.
+type Changes struct {
+	stale   Stale
+	cursors uint64
+}
+
+// Note records a fact.
+func (c *Changes) Note(fact Fact) {
+	stale := staleAfter[fact]
+	c.stale |= stale
+	if stale&staleCursors != 0 {
+		c.cursors++
+	}
+}
+
+// IsStale reports whether any of some conclusions is stale.
+func (c *Changes) IsStale(some Stale) bool { return c.stale&some != 0 }
+
+// Take reports whether a conclusion is stale, for the stage that will now work it out again.
+func (c *Changes) Take(conclusion Stale) bool {
+	was := c.IsStale(conclusion)
+	c.stale &^= conclusion
+	return was
+}
+
+// CursorEpoch grows whenever searches must start afresh. There are many, so each remembers it.
+func (c *Changes) CursorEpoch() uint64 { return c.cursors }
+
+// stored are the conclusions whose staleness a snapshot keeps, in its order.
+// After a restore the others are stale anyway.
+var stored = [...]Stale{StaleOffers, StalePlans, StaleClaims, StaleSites, StaleRest}
+
+// Flags is the part of [Changes] that a snapshot keeps.
+type Flags [len(stored)]bool
+
+// Flags returns what is stale.
+func (c *Changes) Flags() (flags Flags) {
+	for i, conclusion := range stored {
+		flags[i] = c.IsStale(conclusion)
+	}
+	return flags
+}
+
+// SetFlags restores what [Changes.Flags] returned.
+func (c *Changes) SetFlags(flags Flags) {
+	for i, conclusion := range stored {
+		c.stale &^= conclusion
+		if flags[i] {
+			c.stale |= conclusion
+		}
+	}
+}
