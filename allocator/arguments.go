@@ -14,6 +14,18 @@ type Agent struct {
 	ID         resources.AgentID
 	Resources  resources.Resources
 	Attributes placement.Attributes
+	// Devices back some of its scalars, one device for each unit.
+	Devices []Device
+}
+
+// Device is one unit of a scalar, such as a GPU, that tasks can share but not
+// span. This is accounting: nothing keeps a task within its part.
+type Device struct {
+	_ [0]func()
+	// Resource names the scalar, and ID the device among the agent's of that scalar.
+	Resource, ID string
+	// Amount is the part that is offered or used. It is left out in an [Agent].
+	Amount resources.Amount
 }
 
 // Framework describes a scheduler that is offered resources.
@@ -56,6 +68,14 @@ type Request struct {
 	// Count is the total wanted. Offered, starting, running and finished tasks
 	// count against it; rejected, evicted and lost ones do not.
 	Count int
+	// Min makes the request an elastic gang: at least this many tasks start
+	// together, and it grows to Count as room allows. Reclaim takes the tasks above
+	// Min singly. If it falls below Min, all stop.
+	Min int
+	// MinAvailable is how many tasks drains and reclaim leave running and free of notice.
+	MinAvailable int
+	// Retry says what follows a task that has [Failed].
+	Retry Retry
 	// Priority orders a framework's requests, highest first.
 	Priority int
 	// Protected tasks count against their role's guarantee first, and those
@@ -64,10 +84,24 @@ type Request struct {
 	// Constraint tests the agent's attributes, and Neighbors the tasks near it.
 	Constraint placement.Constraint
 	Neighbors  []placement.Neighbor
+	// Prefer lists agents to try first, in order, before any other.
+	Prefer []placement.Constraint
 	// Labels mark its tasks, for the Neighbors of any request.
 	Labels      placement.Attributes
 	Tolerations []placement.Toleration
 	Hints       Hints
+}
+
+// Retry says how a request's failed tasks are replaced.
+type Retry struct {
+	_ [0]func()
+	// Max is how many failures are replaced. Later ones use up the count. Zero replaces all.
+	Max int
+	// Backoff is the pause before a replacement, which doubles with each repeat.
+	// The default is [Config.Backoff].
+	Backoff Period
+	// Elsewhere puts a replacement on another agent, if there is one.
+	Elsewhere bool
 }
 
 // Hints ride on a request: at most 8, of 100 bytes each, key and value together.
@@ -98,6 +132,8 @@ type Task struct {
 	// Resources are concrete ones from the offers, as [resources.Resources.Take]
 	// picks them. Leaving them out means all of the task's offer.
 	Resources resources.Resources
+	// Devices are those of its offers that it is to use. If it names none, it is given some.
+	Devices []Device
 	// Request counts a task on a whole offer against one of the framework's requests.
 	Request   RequestID
 	Priority  int
@@ -178,6 +214,8 @@ const (
 	Finished Outcome = "finished"
 	// Evicted tasks gave up their place with work left, so their request waits again.
 	Evicted Outcome = "evicted"
+	// Failed tasks ended in an error. Their request's [Retry] says what follows.
+	Failed Outcome = "failed"
 )
 
 // Substitution answers a negotiable notice with other tasks to give up.
@@ -222,6 +260,18 @@ type AgentReport struct {
 	_     [0]func()
 	Agent Agent
 	Tasks []ReportedTask
+	// Ended lists the tasks that ended while the master was away. It may be repeated.
+	Ended []EndedTask
+	// AsOf is when the report was made, or zero for now. A task launched since is
+	// not lost, and one released since is not taken on again.
+	AsOf time.Time
+}
+
+// EndedTask is a task that an agent says has ended.
+type EndedTask struct {
+	_       [0]func()
+	ID      TaskID
+	Outcome Outcome
 }
 
 // ReportedTask is a task that an agent says it runs.

@@ -46,6 +46,9 @@ type Config struct {
 	// a claim fails. It doubles with each repeat, up to 64 times its length.
 	// The default is 5 s.
 	Backoff Period
+	// AgentsInIDOrder starts every round of whole offers from the first agent, by
+	// ID. Without it the agents take turns, so that a capped framework sees them all.
+	AgentsInIDOrder bool
 	// Patience is how long a framework goes without a whole offer before it
 	// gets first pick of agents that others keep declining. The default is 5 s.
 	Patience Period
@@ -57,8 +60,11 @@ type Config struct {
 	// HoldAfter is how long a request waits before space is held for it.
 	// The default is 60 s; [Forever] turns holds off.
 	HoldAfter Period
-	// MaxHolds is how many holds may exist at once. The default is 1.
+	// MaxHolds is how many holds may compete for the same agents. The default is 1.
 	MaxHolds int
+	// GuessDurations takes work without a duration hint to last as long as the longest
+	// of its role's last five runs, or an hour. A guess serves only holds and backfill.
+	GuessDurations bool
 
 	// Lend lets others use a guarantee that its role does not. Reclaim implies it.
 	Lend bool
@@ -124,6 +130,13 @@ type ReclaimConfig struct {
 	// ByPriority lets a request displace tasks of lower priority in its own role.
 	ByPriority bool
 
+	// StrictOrder takes from the role with the highest share whatever that loses.
+	// Without it, a plan that loses far less work is preferred.
+	StrictOrder bool
+	// LossRatio bounds the work that a claim for a fair share may lose, as a multiple
+	// of the claimant's size times its wait so far. Zero is no bound.
+	LossRatio float64
+
 	// MinRuntime spares tasks that have run for less than this.
 	MinRuntime time.Duration
 	// MaxUnderNotice caps the resources that claims have under notice at once.
@@ -155,5 +168,11 @@ type RecoveryConfig struct {
 // exactly as Mesos decides them: offers never expire, and a framework that
 // keeps declining keeps its turn.
 func MesosConfig() Config {
-	return Config{Lease: Forever, Patience: Forever}
+	return Config{Lease: Forever, Patience: Forever, AgentsInIDOrder: true}
+}
+
+// BatchConfig returns the recommended settings for queues of long jobs. It leaves
+// reclaim off; its LossRatio applies once that is enabled.
+func BatchConfig() Config {
+	return Config{HoldAfter: For(4 * time.Hour), GuessDurations: true, Reclaim: ReclaimConfig{LossRatio: 1}}
 }

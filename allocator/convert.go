@@ -26,6 +26,8 @@ func requestIn(r Request) cluster.RequestSpec {
 		ID: cluster.RequestID(r.ID), Role: r.Role, Resources: r.Resources, Ports: r.Ports, Count: r.Count,
 		Priority: r.Priority, Protected: r.Protected, Constraint: r.Constraint, Neighbors: r.Neighbors,
 		Labels: r.Labels, Tolerations: r.Tolerations, Hints: r.Hints,
+		Min: r.Min, MinAvailable: r.MinAvailable, Prefer: r.Prefer,
+		Retry: cluster.Retry{Max: r.Retry.Max, Backoff: r.Retry.Backoff, Elsewhere: r.Retry.Elsewhere},
 	}
 }
 
@@ -34,6 +36,8 @@ func requestOut(r *cluster.RequestSpec) Request {
 		ID: RequestID(r.ID), Role: r.Role, Resources: r.Resources, Ports: r.Ports, Count: r.Count,
 		Priority: r.Priority, Protected: r.Protected, Constraint: r.Constraint, Neighbors: r.Neighbors,
 		Labels: r.Labels, Tolerations: r.Tolerations, Hints: r.Hints,
+		Min: r.Min, MinAvailable: r.MinAvailable, Prefer: r.Prefer,
+		Retry: Retry{Max: r.Retry.Max, Backoff: r.Retry.Backoff, Elsewhere: r.Retry.Elsewhere},
 	}
 }
 
@@ -55,5 +59,6 @@ func reclaimIn(c ReclaimConfig) cluster.ReclaimRules {
 	return cluster.ReclaimRules{
 		Enabled: c.Enabled, NoFairShare: c.NoFairShare, ByPriority: c.ByPriority, ObserveOnly: c.ObserveOnly,
 		Delay: c.Delay, MinRuntime: c.MinRuntime, MaxUnderNotice: c.MaxUnderNotice,
+		StrictOrder: c.StrictOrder, LossRatio: c.LossRatio,
 	}
 }

@@ -21,5 +21,6 @@ func exportedFields[T any]() (names []string) {
 func TestTwinTypesHaveTheSameFields(t *testing.T) {
 	assert.ElementsMatch(t, exportedFields[Framework](), exportedFields[cluster.FrameworkSpec]())
 	assert.ElementsMatch(t, exportedFields[Request](), exportedFields[cluster.RequestSpec]())
+	assert.ElementsMatch(t, exportedFields[Retry](), exportedFields[cluster.Retry]())
 	assert.ElementsMatch(t, exportedFields[Window](), exportedFields[cluster.Window]())
 }

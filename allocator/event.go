@@ -83,6 +83,8 @@ type Offer struct {
 	Agent      resources.AgentID
 	Resources  resources.Resources
 	Attributes placement.Attributes
+	// Devices lists, of the scalars that devices back, the part of each device on offer.
+	Devices []Device
 	// Request is the request that a sized offer holds one task of.
 	Request RequestID
 	// GangSize is the number of offers, this one included, that were made
@@ -113,6 +115,8 @@ type Launch struct {
 	Agent     resources.AgentID
 	Resources resources.Resources
 	Request   RequestID
+	// Devices are the devices that the task is to use.
+	Devices []Device
 }
 
 // Rejected says that an accepted task will not start. Its resources are free,

@@ -69,6 +69,7 @@ type TaskInfo struct {
 	Role      roles.Path
 	Agent     resources.AgentID
 	Resources resources.Resources
+	Devices   []Device
 	Request   RequestID
 	// Group names the tasks that stop together with this one, or is empty.
 	Group     string

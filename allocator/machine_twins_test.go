@@ -61,7 +61,7 @@ func (a *Allocator) forgetShortcuts() {
 			r.Cursors = nil
 		}
 	}
-	a.state.Note(cluster.AgentReshaped)
+	a.state.Note(cluster.ObstacleLifted)
 }
 
 func TestRestoringChangesNoEvent(t *testing.T) { checkHistories(t, 60, 100, playRestoredTwin) }

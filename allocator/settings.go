@@ -28,6 +28,7 @@ func (c Config) settings() (cluster.Settings, error) {
 		MaxHolds: cmp.Or(c.MaxHolds, 1),
 		Quorum:   int((int64(c.Recovery.Agents)*int64(cmp.Or(c.Recovery.Percent, 80)) + 99) / 100),
 
+		AgentsInIDOrder: c.AgentsInIDOrder, GuessDurations: c.GuessDurations,
 		Spread: c.Packing == Spread, ShareGPUAgents: c.ShareGPUAgents, IgnoreHints: c.IgnoreHints, Unthrottled: c.Unthrottled,
 
 		Lease:     c.Lease.Or(30 * time.Second),
@@ -61,6 +62,7 @@ func (c Config) validate() error {
 		{c.Reclaim.MinRuntime < 0, "Reclaim.MinRuntime is negative"},
 		{c.Reclaim.KillTimeout.Or(1) == 0, "a Reclaim.KillTimeout of zero would end every claim before its victims exit"},
 		{!(c.Reclaim.DeadZone >= 0 && c.Reclaim.DeadZone <= 1000), "Reclaim.DeadZone is not between 0 and 1000"},
+		{!(c.Reclaim.LossRatio >= 0 && c.Reclaim.LossRatio <= 1e9), "Reclaim.LossRatio is not between 0 and 1e9"},
 		{c.Reclaim.ObserveOnly && !c.Reclaim.Enabled, "Reclaim.ObserveOnly needs Reclaim.Enabled"},
 		{c.Recovery.Agents < 0 || c.Recovery.Agents > math.MaxInt32, "Recovery.Agents is out of range"},
 		{c.Recovery.Percent < 0 || c.Recovery.Percent > 100, "Recovery.Percent is not between 0 and 100"},

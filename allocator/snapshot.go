@@ -13,7 +13,7 @@ import (
 
 // snapshotVersion names the format that the methods of archive describe. Any
 // change to what they code needs a new version, and code that reads the old.
-const snapshotVersion = 1
+const snapshotVersion = 2
 
 // Snapshot writes the allocator's whole state, undelivered events and pending
 // waits included. Equal states give equal bytes. Of the [Config] it holds only the
@@ -25,7 +25,7 @@ func (a *Allocator) Snapshot(w io.Writer) error {
 	if w == nil {
 		return fmt.Errorf("%w: the writer is nil", ErrInvalid)
 	}
-	s := newArchive(a, wire.NewWriter())
+	s := newArchive(a, wire.NewWriter(), snapshotVersion)
 	if s.code(); s.Err() != nil {
 		return fmt.Errorf("encoding the snapshot: %w", s.Err())
 	}
@@ -50,14 +50,14 @@ func Restore(r io.Reader, config Config) (*Allocator, error) {
 	if err != nil {
 		return nil, err
 	}
-	body, err := wire.Open(r, snapshotVersion)
+	body, version, err := wire.Open(r, snapshotVersion)
 	if flaw, ok := errors.AsType[wire.Flaw](err); ok {
 		return nil, fmt.Errorf("%w: %w", ErrSnapshot, flaw)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the snapshot: %w", err)
 	}
-	s := newArchive(a, wire.NewReader(body))
+	s := newArchive(a, wire.NewReader(body), version)
 	s.code()
 	switch s.Require(len(s.Bytes()) == 0, "there are bytes after the end"); {
 	case s.missingHook != "":
@@ -77,6 +77,8 @@ type archive struct {
 	*wire.Codec
 	*pools
 	a *Allocator
+	// version is that of the format. What a later one added is coded only from that version on.
+	version uint32
 
 	agents     wire.Table[cluster.Agent]
 	frameworks wire.Table[cluster.Framework]
@@ -88,8 +90,8 @@ type archive struct {
 	missingHook string
 }
 
-func newArchive(a *Allocator, c *wire.Codec) *archive {
-	return &archive{Codec: c, pools: newPools(), a: a}
+func newArchive(a *Allocator, c *wire.Codec, version uint32) *archive {
+	return &archive{Codec: c, pools: newPools(), a: a, version: version}
 }
 
 func (s *archive) code() {

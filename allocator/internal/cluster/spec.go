@@ -58,12 +58,22 @@ type RequestSpec struct {
 	Role                   roles.Path
 	Resources              resources.Resources
 	Ports, Count, Priority int
+	Min, MinAvailable      int
+	Retry                  Retry
+	Prefer                 []placement.Constraint
 	Protected              bool
 	Constraint             placement.Constraint
 	Neighbors              []placement.Neighbor
 	Labels                 placement.Attributes
 	Tolerations            []placement.Toleration
 	Hints                  map[string]string
+}
+
+// Retry says how a request's failed tasks are replaced.
+type Retry struct {
+	Max       int
+	Backoff   placement.Period
+	Elsewhere bool
 }
 
 // Window is a time of planned maintenance.
@@ -74,7 +84,8 @@ type Window struct {
 
 // ReclaimRules say when resources are taken from one task for another.
 type ReclaimRules struct {
-	Enabled, NoFairShare, ByPriority, ObserveOnly bool
-	Delay, MinRuntime                             time.Duration
-	MaxUnderNotice                                resources.Limits
+	Enabled, NoFairShare, ByPriority, ObserveOnly, StrictOrder bool
+	LossRatio                                                  float64
+	Delay, MinRuntime                                          time.Duration
+	MaxUnderNotice                                             resources.Limits
 }

@@ -38,31 +38,31 @@ func checksum(data []byte) []byte {
 	return binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(data))
 }
 
-// Open reads one envelope, and no further, and returns its body. It refuses a
+// Open reads one envelope, and no further, and returns its body and version. It refuses a
 // version above newest.
-func Open(r io.Reader, newest uint32) (body []byte, err error) {
+func Open(r io.Reader, newest uint32) (body []byte, version uint32, err error) {
 	header, err := read(r, int64(headerSize))
 	if known := min(len(header), len(magic)); string(header[:known]) != magic[:known] {
-		return nil, Flaw("it does not begin as a snapshot does")
+		return nil, 0, Flaw("it does not begin as a snapshot does")
 	}
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	fields, ok := verify(header)
 	version, length := binary.BigEndian.Uint32(fields[len(magic):]), binary.BigEndian.Uint64(fields[len(magic)+4:])
 	switch {
 	case !ok || version == 0 || length > math.MaxInt64-crc32.Size:
-		return nil, Flaw("its header is damaged")
+		return nil, 0, Flaw("its header is damaged")
 	case version > newest:
-		return nil, Flaw(fmt.Sprintf("it is of version %d, newer than the %d that this release reads", version, newest))
+		return nil, 0, Flaw(fmt.Sprintf("it is of version %d, newer than the %d that this release reads", version, newest))
 	}
 	if body, err = read(r, int64(length)+crc32.Size); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	if body, ok = verify(body); !ok {
-		return nil, Flaw("it is damaged: its checksum does not match")
+		return nil, 0, Flaw("it is damaged: its checksum does not match")
 	}
-	return body, nil
+	return body, version, nil
 }
 
 // read takes memory as the bytes arrive, not as the header promises them.
