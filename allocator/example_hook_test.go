@@ -9,37 +9,37 @@ import (
 	"github.com/tender/tender/roles"
 )
 
-// disruptionBudget is how many tasks of a framework may be on their way out at once.
-type disruptionBudget map[allocator.FrameworkID]int
-
-func (b disruptionBudget) Price(e allocator.Eviction) (cost float64, ok bool) {
-	most, limited := b[e.Task.Framework]
-	return e.Cost, !limited || e.UnderNotice < most
+// warmCaches spares a cache's leader, and adds what it costs to fill each task again.
+type warmCaches struct {
+	leader allocator.TaskID
+	refill map[allocator.TaskID]float64
 }
 
-// Prod may take back both of the cache's tasks, but only one at a time.
+func (w warmCaches) Price(e allocator.Eviction) (cost float64, ok bool) {
+	return e.Cost + w.refill[e.Task.ID], e.Task.ID != w.leader
+}
+
+// The three tasks have run equally long, so the hook decides which gives way.
 func ExampleReclaimHook() {
+	caches := warmCaches{leader: "cache-3", refill: map[allocator.TaskID]float64{"cache-1": 5, "cache-2": 60}}
 	a, err := allocator.New(allocator.Config{
 		Reclaim: allocator.ReclaimConfig{Enabled: true},
-		Hooks:   []allocator.Hook{{Name: "disruption", Reclaim: disruptionBudget{"cache": 1}}},
+		Hooks:   []allocator.Hook{{Name: "caches", Reclaim: caches}},
 	})
 	exitOn(err)
-	exitOn(a.AddAgent(allocator.Agent{ID: "a1", Resources: resources.MustParse("cpus:2")}))
-	_, err = a.SetRoles(allocator.RoleUpdate{Roles: []roles.Config{{Path: "prod", Guarantee: resources.MustParseQuantities("cpus:2")}}})
+	exitOn(a.AddAgent(allocator.Agent{ID: "a1", Resources: resources.MustParse("cpus:3")}))
+	_, err = a.SetRoles(allocator.RoleUpdate{Roles: []roles.Config{{Path: "prod", Guarantee: resources.MustParseQuantities("cpus:1")}}})
 	exitOn(err)
-	askFor(a, "cache", 2, "cpus:1")
+	askFor(a, "cache", 3, "cpus:1")
 	acceptEverything(a, nineOClock)
 
-	askFor(a, "prod", 2, "cpus:1")
+	askFor(a, "prod", 1, "cpus:1")
 	acceptEverything(a, nineOClock.Add(time.Minute))
-	exitOn(a.Release("cache-2"))
-	acceptEverything(a, nineOClock.Add(time.Minute+5*time.Second))
 	// Output:
 	// 09:00:00 launch cache-1 on a1
 	// 09:00:00 launch cache-2 on a1
-	// 09:01:00 notice to cache-2
-	// 09:01:05 notice to cache-1
-	// 09:01:05 launch prod-3 on a1
+	// 09:00:00 launch cache-3 on a1
+	// 09:01:00 notice to cache-1
 }
 
 // spendingBudget is the money that some roles have left. The master keeps it up to date.
