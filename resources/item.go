@@ -91,6 +91,10 @@ func (it Item) Amount() Amount {
 	return it.size
 }
 
+// Quantity returns what the item counts for in [Resources.Quantities]: a scalar's
+// amount, or a [Unit] for each element of ranges or a set.
+func (it Item) Quantity() Amount { return max(0, it.size) }
+
 // Ranges returns a copy of the item's ranges, merged and ascending.
 func (it Item) Ranges() []Range { return slices.Clone(it.details().spans) }
 

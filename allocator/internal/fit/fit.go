@@ -1,13 +1,10 @@
 package fit
 
 import (
-	"slices"
-
 	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/allocator/placement"
 	"github.com/tender/tender/internal/roletree"
-	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
 )
 
@@ -80,7 +77,7 @@ func (fd *Finder) TakeFree(ag *cluster.Agent, who *cluster.Applicant) (*ledger.B
 	r, c := who.Request, who.Client
 	b := fd.Carve(fd.Usable(ag, who), ag, r)
 	switch {
-	case b == nil && len(ag.Held) > 0 && fd.Carve(&ag.Free, ag, r) != nil:
+	case b == nil && len(ag.Held) > 0 && fd.Fits(&ag.Free, ag, r):
 		return nil, Obstacle{Kind: ByHold}
 	case b == nil:
 		return nil, Obstacle{Kind: ByCapacity}
@@ -98,63 +95,6 @@ func (fd *Finder) TakeFree(ag *cluster.Agent, who *cluster.Applicant) (*ledger.B
 		}
 	}
 	return b, Obstacle{}
-}
-
-// Carve returns the resources that one task would take from some space on an
-// agent, or nil if it does not fit.
-func (fd *Finder) Carve(from *ledger.Space, ag *cluster.Agent, r *cluster.Request) *ledger.Bundle {
-	s := r.Shape
-	if s.Plain && (!ag.Total.Mixed || len(ag.Total.Owners) == 0 || !r.Client.HasReservations()) {
-		if from.Loose.Covers(s.Bundle.Loose) {
-			return s.Bundle
-		}
-		if !ag.Total.Mixed {
-			return nil
-		}
-	}
-	if !ag.Total.Mixed && !from.Loose.Covers(s.Bundle.Loose) {
-		return nil
-	}
-	pool := ledger.Union(fd.Ledger.Resources(from), ag.Total.Shared).
-		Filter(func(item resources.Item) bool { return ledger.Usable(item, r.Client.Role) })
-	taken, rest, err := pool.Take(s.Bundle.Resources)
-	if err != nil {
-		return nil
-	}
-	ports, _, err := rest.TakePorts(s.Ports)
-	if err != nil {
-		return nil
-	}
-	return fd.Ledger.Bundle(ledger.Union(taken, ports))
-}
-
-// Copies returns how many tasks of a request fit in some space, up to most. If
-// into is not nil, it adds their resources to it.
-func (fd *Finder) Copies(from *ledger.Space, ag *cluster.Agent, r *cluster.Request, most int, into *ledger.Space) int {
-	if each := r.Shape.Bundle; r.Shape.Plain && !ag.Total.Mixed {
-		for i, amount := range each.Loose {
-			if have := from.Loose.At(i); have < amount {
-				return 0
-			} else if amount > 0 && most > 1 {
-				most = int(min(int64(most), have/amount))
-			}
-		}
-		if into != nil {
-			into.Loose.Add(each.Loose, int64(most))
-		}
-		return most
-	}
-	left := ledger.Space{Loose: slices.Clone(from.Loose), Fixed: from.Fixed}
-	for n := range most {
-		b := fd.Carve(&left, ag, r)
-		if b == nil {
-			return n
-		}
-		if left.Sub(&b.Space); into != nil {
-			into.Add(&b.Space)
-		}
-	}
-	return most
 }
 
 // Affordable reports whether quota and the cluster's totals leave a job any chance.
