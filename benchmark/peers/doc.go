@@ -5,8 +5,9 @@
 //
 // The workload is that of Place/small: 10,000 tasks of 1 cpu and 10 of memory,
 // from 2 roles or queues, on 5,000 agents of 3 cpus and 30 of memory.
-// BenchmarkSplit divides the same tasks among 20 and 200 tenants, and has tender
-// declare a request for each task. Its rows are like those of BenchmarkPlace.
+// BenchmarkSplit divides the same tasks among 20 and 200 applications or
+// frameworks in those two, and has tender declare a request for each task. Its
+// rows are like those of BenchmarkPlace.
 //
 // Every figure starts when the agents and all tenants are registered, the task
 // IDs are made, and no demand has been declared. It ends when the master has

@@ -19,7 +19,8 @@ const (
 
 // A split is how the tasks are declared.
 type split struct {
-	// tenants is the number of applications or frameworks, each in its own queue or role.
+	// tenants is the number of applications or frameworks. They share two queues or
+	// roles, since YuniKorn slows down greatly with many queues.
 	tenants int
 	// requestEach has tender declare a request for each task, as YuniKorn always does.
 	requestEach bool
@@ -82,6 +83,7 @@ func check(b *testing.B, placed []assignment) {
 
 func agentName(i int) string        { return fmt.Sprint("agent", i) }
 func tenantName(i int) string       { return fmt.Sprint("tenant", i) }
+func queueOf(tenant int) string     { return fmt.Sprint("queue", tenant%2) }
 func taskName(tenant, i int) string { return fmt.Sprintf("task%d-%d", tenant, i) }
 
 // await receives from a channel, or ends the benchmark.

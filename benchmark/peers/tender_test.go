@@ -55,7 +55,8 @@ func newTender(b *testing.B, s split) *tender {
 	for tenant := range s.tenants {
 		id := allocator.FrameworkID(tenantName(tenant))
 		t.frameworks[id] = newFramework(tenant, s)
-		require.NoError(b, a.AddFramework(allocator.Framework{ID: id, Roles: []roles.Path{roles.Path(id)}, Sized: true}))
+		role := roles.Path(queueOf(tenant))
+		require.NoError(b, a.AddFramework(allocator.Framework{ID: id, Roles: []roles.Path{role}, Sized: true}))
 	}
 	each := roomFor(tasksPerAgent)
 	for i := range agents {

@@ -1,8 +1,6 @@
 package peers
 
 import (
-	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/apache/yunikorn-core/pkg/common/configs"
@@ -17,7 +15,7 @@ import (
 
 const managerID = "benchmark"
 
-const partition = `
+const queues = `
 partitions:
   - name: default
     nodesortpolicy: {type: fair}
@@ -25,17 +23,8 @@ partitions:
     queues:
       - name: root
         submitacl: "*"
-        queues: [%s]
+        queues: [{name: queue0}, {name: queue1}]
 `
-
-// queues returns a configuration with a queue for each tenant.
-func queues(tenants int) string {
-	each := make([]string, tenants)
-	for i := range each {
-		each[i] = "{name: " + tenantName(i) + "}"
-	}
-	return fmt.Sprintf(partition, strings.Join(each, ", "))
-}
 
 // settings turn off the work that placement does not need.
 var settings = map[string]string{
@@ -68,7 +57,7 @@ func startYuniKorn(b *testing.B, s split) scheduler {
 		done:       make(chan struct{}),
 	}
 	_, err := y.services.RMProxy.RegisterResourceManager(&si.RegisterResourceManagerRequest{
-		RmID: managerID, PolicyGroup: "queues", Config: queues(s.tenants), ExtraConfig: settings,
+		RmID: managerID, PolicyGroup: "queues", Config: queues, ExtraConfig: settings,
 	}, y)
 	require.NoError(b, err)
 	for tenant := range s.tenants {
@@ -88,7 +77,7 @@ func (y *yuniKorn) addApplication(tenant, count int) {
 		RmID: managerID,
 		New: []*si.AddApplicationRequest{{
 			ApplicationID: id,
-			QueueName:     "root." + id,
+			QueueName:     "root." + queueOf(tenant),
 			Ugi:           &si.UserGroupInformation{User: "user", Groups: []string{"group"}},
 		}},
 	}))
