@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/tender/tender/allocator/internal/cluster"
@@ -179,7 +180,7 @@ func (d *answer) checkTask(a *Allocator, f *cluster.Framework, spec *Task) (part
 	if err != nil {
 		return part{}, err
 	}
-	if err := spec.validate(); err != nil {
+	if err := cmp.Or(spec.checkSize(), spec.validate()); err != nil {
 		return part{}, err
 	}
 	p := part{offer: o, request: o.Request, bundle: o.Bundle, sized: o.Request != nil}

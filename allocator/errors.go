@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/resources"
 )
 
@@ -33,7 +34,7 @@ var (
 // The stated limits. Those on roles and resources are in package resources.
 const (
 	maxIDBytes   = 1024
-	maxGangTasks = 100_000
+	maxGangTasks = cluster.MaxGangTasks
 	maxCount     = 1_000_000_000
 	maxPorts     = 65_536
 	maxHints     = 8

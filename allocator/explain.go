@@ -163,7 +163,7 @@ func (x *explainer) explainRequest(r *cluster.Request) {
 		end := x.state.TimeOf(j.Backoff.Until)
 		x.say(Reason{Kind: ReasonBackoff, Until: end}, "gets no offers%s, because its last accept was rejected", until(end))
 	case r.Framework.AtCap(j.Size):
-		x.sayCap(r.Framework)
+		x.sayCap(r.Framework, j.Size)
 	case x.fit.FitsNow(x.fit.Applicant(j)):
 		x.say(Reason{Kind: ReasonReady}, "fits, and can be offered in the next round")
 	default:
@@ -172,8 +172,12 @@ func (x *explainer) explainRequest(r *cluster.Request) {
 	}
 }
 
-func (x *explainer) sayCap(f *cluster.Framework) {
-	x.say(Reason{Kind: ReasonOfferCap}, "must wait, because the framework holds %s and its cap is %d", counted(f.OfferCount, "offer"), f.Spec.MaxOffers)
+func (x *explainer) sayCap(f *cluster.Framework, wanted int) {
+	held, most := counted(f.OfferCount, "offer"), f.Spec.MaxOffers
+	if !f.AtOwnCap(wanted) {
+		held, most = counted(f.SizedOffers, "sized offer"), cluster.MaxSizedOffers
+	}
+	x.say(Reason{Kind: ReasonOfferCap}, "must wait, because the framework holds %s and its cap is %d", held, most)
 }
 
 func (x *explainer) explainWaits(r *cluster.Request) {

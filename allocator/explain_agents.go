@@ -94,8 +94,8 @@ func (x *explainer) sayBound(b cluster.Bound) {
 }
 
 func (x *explainer) explainWhole(c *cluster.Client) {
-	if c.Framework.AtCap(1) {
-		x.sayCap(c.Framework)
+	if c.Framework.AtOwnCap(1) {
+		x.sayCap(c.Framework, 1)
 		return
 	}
 	t, who := tally{}, &cluster.Applicant{Client: c}

@@ -17,7 +17,7 @@ func (a *Allocator) AddFramework(spec Framework) error {
 	if a.inHook {
 		return ErrInHook
 	}
-	if err := spec.validate(); err != nil {
+	if err := cmp.Or(spec.validate(), spec.checkSize()); err != nil {
 		return err
 	}
 	f := a.knownFramework(spec.ID)
@@ -108,7 +108,7 @@ func (a *Allocator) UpdateFramework(spec Framework) error {
 	if err != nil {
 		return err
 	}
-	if err := spec.validate(); err != nil {
+	if err := cmp.Or(spec.validate(), spec.checkSize()); err != nil {
 		return err
 	}
 	a.subscribe(f, spec)

@@ -2,6 +2,8 @@ package allocator_test
 
 import (
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,6 +25,18 @@ func scalarNames(prefix string, n int) string {
 	return strings.Join(items, ";")
 }
 
+func labels(n int) placement.Attributes { return placement.MustParseAttributes(scalarNames("k", n)) }
+
+func tolerations(n int) []placement.Toleration {
+	return slices.Repeat([]placement.Toleration{{Key: "k"}}, n)
+}
+
+// acceptOne starts a task on the only offer of framework f.
+func (r *rig) acceptOne(task allocator.Task) error {
+	o := r.outstanding("f").offer()
+	return r.Accept(allocator.Accept{Framework: "f", Offers: []allocator.OfferID{o.ID}, Tasks: []allocator.Task{task}})
+}
+
 // limitCases are calls that take a size, and the largest size that each allows.
 var limitCases = map[string]struct {
 	most int
@@ -38,8 +52,7 @@ var limitCases = map[string]struct {
 		return r.SetRequests("f", ask(allocator.RequestID(strings.Repeat("x", n)), 1, "cpus:1"))
 	}},
 	"task ID": {1024, func(r *rig, n int) error {
-		o := r.outstanding("f").offer()
-		return r.Accept(allocator.Accept{Framework: "f", Offers: []allocator.OfferID{o.ID}, Tasks: []allocator.Task{{ID: allocator.TaskID(strings.Repeat("x", n))}}})
+		return r.acceptOne(allocator.Task{ID: allocator.TaskID(strings.Repeat("x", n))})
 	}},
 	"reported task ID": {1024, func(r *rig, n int) error {
 		return errorOf(r.SyncAgent(reportOf("a2", taskOf(allocator.TaskID(strings.Repeat("x", n)), "cpus:1"))))
@@ -82,6 +95,27 @@ var limitCases = map[string]struct {
 	"hints": {8, func(r *rig, n int) error {
 		return r.SetRequests("f", ask("r", 1, "cpus:1", strings.Split(scalarNames("h", n), ";")...))
 	}},
+	"tolerations of a framework": {128, func(r *rig, n int) error {
+		spec := frameworkIn("f")
+		spec.Tolerations = tolerations(n)
+		return r.UpdateFramework(spec)
+	}},
+	"tolerations of a request": {128, func(r *rig, n int) error {
+		return r.SetRequests("f", allocator.Request{ID: "r", Ports: 1, Tolerations: tolerations(n)})
+	}},
+	"tolerations of a task": {128, func(r *rig, n int) error { return r.acceptOne(allocator.Task{ID: "t", Tolerations: tolerations(n)}) }},
+	"labels of a request": {128, func(r *rig, n int) error {
+		return r.SetRequests("f", allocator.Request{ID: "r", Ports: 1, Labels: labels(n)})
+	}},
+	"labels of a task": {128, func(r *rig, n int) error { return r.acceptOne(allocator.Task{ID: "t", Labels: labels(n)}) }},
+	"rules on neighbors": {32, func(r *rig, n int) error {
+		rules := slices.Repeat([]placement.Neighbor{{Rule: placement.Distinct}}, n)
+		return r.SetRequests("f", allocator.Request{ID: "r", Ports: 1, Neighbors: rules})
+	}},
+	"preferences": {32, func(r *rig, n int) error {
+		preferred := slices.Repeat([]placement.Constraint{attributeIs("rack", "r1")}, n)
+		return r.SetRequests("f", allocator.Request{ID: "r", Ports: 1, Prefer: preferred})
+	}},
 	"bytes in a hint": {100, func(r *rig, n int) error {
 		return r.SetRequests("f", ask("r", 1, "cpus:1", "k="+strings.Repeat("x", n-1)))
 	}},
@@ -107,6 +141,45 @@ func TestHugeGangIsRefusedWithoutBeingBuilt(t *testing.T) {
 	r.refuses(allocator.ErrLimit, "100000", func() error { return r.SetRequests("f", ask("y", 60_000, "cpus:1", "gang=g")) })
 	huge := ask("x", 1_000_000_000, "cpus:1", "gang=g")
 	assert.Less(t, testing.AllocsPerRun(1, func() { assert.ErrorIs(t, r.SetRequests("f", huge), allocator.ErrLimit) }), 200.0)
+}
+
+func TestSizedOffersPastTheLimitFollowAsOthersAreAnswered(t *testing.T) {
+	const most = 250_000
+	r := newRig(t, allocator.Config{})
+	r.agent("a1", "cpus:1e9")
+	r.want("f", ask("r", 1_000_000_000, "cpus:0.001"))
+	round := func() []allocator.Event {
+		r.ok(r.Allocate(second(0)))
+		return slices.Collect(r.Events())
+	}
+	offers := round()
+	require.Equal(t, most, len(offers))
+	explanation, err := r.Explain(allocator.Subject{Framework: "f", Request: "r"})
+	r.ok(err)
+	assert.Contains(t, explanation.String(), "its cap is 250000")
+
+	r.ok(r.Accept(r.acceptance(offers[0].(*allocator.Offer))))
+	assert.Len(t, round(), 2, "a launch, and one more offer")
+}
+
+// The file is of snapshot version 1, which had none of these limits.
+func TestASnapshotPastTheLimitsOpens(t *testing.T) {
+	saved, err := os.Open("testdata/v1-large.snapshot")
+	require.NoError(t, err)
+	defer saved.Close()
+	a, err := allocator.Restore(saved, allocator.Config{})
+	require.NoError(t, err)
+	info, err := a.Framework("f")
+	require.NoError(t, err)
+	assert.Len(t, info.Framework.Tolerations, 129)
+	request := info.Requests[0].Request
+	assert.Len(t, request.Tolerations, 129)
+	assert.Len(t, request.Neighbors, 33)
+	assert.Equal(t, 129, request.Labels.Len())
+	assert.Equal(t, `k not_matches "(abc){1000}"`, request.Constraint.String())
+
+	require.NoError(t, a.Allocate(second(0)))
+	assert.Equal(t, 1, a.Stats().Offers)
 }
 
 func TestHugeIDIsNotEchoed(t *testing.T) {

@@ -45,7 +45,7 @@ func (a *Allocator) checkRequest(f *cluster.Framework, spec Request) (declaratio
 		spec.Role = f.Spec.Roles[0]
 	}
 	c, err := subscription(f, spec.Role)
-	if err = cmp.Or(err, spec.validate()); err != nil {
+	if err = cmp.Or(err, spec.checkSize(), spec.validate()); err != nil {
 		return declaration{}, err
 	}
 	known, err := spec.Hints.parse()

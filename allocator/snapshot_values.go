@@ -27,7 +27,7 @@ func newPools() *pools {
 		quantities:  wire.Pool[resources.Quantities]{Key: resources.Quantities.String, Encode: resources.Quantities.MarshalText, Decode: (*resources.Quantities).UnmarshalText},
 		limits:      wire.Pool[resources.Limits]{Key: resources.Limits.String, Encode: resources.Limits.MarshalText, Decode: (*resources.Limits).UnmarshalText},
 		attributes:  wire.Pool[placement.Attributes]{Key: placement.Attributes.String, Encode: placement.Attributes.MarshalJSON, Decode: (*placement.Attributes).UnmarshalJSON},
-		constraints: wire.Pool[placement.Constraint]{Key: placement.Constraint.String, Encode: placement.Constraint.MarshalJSON, Decode: (*placement.Constraint).UnmarshalJSON},
+		constraints: wire.Pool[placement.Constraint]{Key: placement.Constraint.String, Encode: placement.Constraint.MarshalBinary, Decode: (*placement.Constraint).UnmarshalBinary},
 		written:     map[*ledger.Bundle]int{},
 		read:        map[int]*ledger.Bundle{},
 	}

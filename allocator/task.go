@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -25,7 +26,7 @@ func (a *Allocator) UpdateTask(update TaskUpdate) error {
 	if err != nil {
 		return err
 	}
-	if err := validateTolerations(update.Tolerations); err != nil {
+	if err := cmp.Or(checkTolerationCount(update.Tolerations), validateTolerations(update.Tolerations)); err != nil {
 		return fmt.Errorf("task %q: %w", t.ID, err)
 	}
 	if !update.Checkpoint.IsZero() && a.state.Started {

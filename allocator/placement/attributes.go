@@ -92,6 +92,9 @@ func (a Attributes) All() iter.Seq2[string, string] {
 	}
 }
 
+// Len returns the number of attributes.
+func (a Attributes) Len() int { return len(a.list) }
+
 // IsEmpty reports whether there are no attributes.
 func (a Attributes) IsEmpty() bool { return len(a.list) == 0 }
 

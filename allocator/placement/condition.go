@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"regexp/syntax"
-
-	"github.com/tender/tender/resources"
 )
 
 // Op is the test that a [Condition] makes. The zero Op is not valid.
@@ -43,7 +40,7 @@ type Condition struct {
 	// Op is the test.
 	Op Op `json:"op"`
 	// Value is empty for Exists and NotExists. An expression has at most
-	// 1,024 bytes.
+	// 1,024 bytes, and 2,048 steps once its counted repeats are written out.
 	Value string `json:"value,omitempty"`
 }
 
@@ -61,39 +58,19 @@ type term struct {
 	pattern *regexp.Regexp // for Matches and NotMatches
 }
 
-func (c Condition) compile() (term, error) {
+func (c Condition) compile(limit sizeLimit) (term, error) {
 	t := term{Condition: c}
 	err := cmp.Or(checkName("attribute name", c.Name), ops.check(c.Op))
 	switch {
 	case err != nil:
 	case c.Op == Matches || c.Op == NotMatches:
-		t.pattern, err = compileWhole(c.Value)
+		t.pattern, err = compileWhole(c.Value, limit)
 	case c.Op == Equals || c.Op == NotEquals:
 		err = checkText("value", c.Value, maxTextBytes)
 	case c.Value != "":
 		err = invalid("%v takes no value", c.Op)
 	}
 	return t, err
-}
-
-// compileWhole compiles an expression that must match from end to end.
-func compileWhole(expression string) (*regexp.Regexp, error) {
-	if err := checkText("expression", expression, maxNameBytes); err != nil {
-		return nil, err
-	}
-	// Check it alone first, or "a)|(b" would break out of the anchors.
-	if _, err := syntax.Parse(expression, syntax.Perl); err != nil {
-		return nil, fmt.Errorf("%w: %w", resources.ErrInvalid, err)
-	}
-	// \E parses only if it ends an open \Q, which would swallow the anchor.
-	if _, err := syntax.Parse(expression+`\E`, syntax.Perl); err == nil {
-		expression += `\E`
-	}
-	pattern, err := regexp.Compile(`\A(?:` + expression + `)\z`)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", resources.ErrLimit, err)
-	}
-	return pattern, nil
 }
 
 func (t *term) holds(a Attributes) bool {

@@ -23,14 +23,16 @@ type compiled struct {
 type group []term
 
 // Require returns the constraint that all the conditions hold.
-func Require(conditions ...Condition) (Constraint, error) {
+func Require(conditions ...Condition) (Constraint, error) { return requireAll(conditions, maxSize) }
+
+func requireAll(conditions []Condition, limit sizeLimit) (Constraint, error) {
 	if len(conditions) == 0 {
 		return Constraint{}, nil
 	}
 	terms := make(group, len(conditions))
 	for i, c := range conditions {
 		var err error
-		if terms[i], err = c.compile(); err != nil {
+		if terms[i], err = c.compile(limit); err != nil {
 			return Constraint{}, fmt.Errorf("condition %d on %s: %w", i+1, excerpt(c.Name), err)
 		}
 	}
@@ -126,7 +128,16 @@ func (c Constraint) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON reads and compiles an array of arrays of conditions.
-func (c *Constraint) UnmarshalJSON(data []byte) error {
+func (c *Constraint) UnmarshalJSON(data []byte) error { return c.unmarshal(data, maxSize) }
+
+// MarshalBinary returns the constraint's JSON, for saved state.
+func (c Constraint) MarshalBinary() ([]byte, error) { return c.MarshalJSON() }
+
+// UnmarshalBinary reads back whatever MarshalBinary or MarshalJSON wrote, however
+// large its expressions are once compiled. Give it only data that you trust.
+func (c *Constraint) UnmarshalBinary(data []byte) error { return c.unmarshal(data, anySize) }
+
+func (c *Constraint) unmarshal(data []byte, limit sizeLimit) error {
 	var groups [][]Condition
 	if err := decodeJSON(data, &groups); err != nil || groups == nil {
 		return err
@@ -134,7 +145,7 @@ func (c *Constraint) UnmarshalJSON(data []byte) error {
 	alternatives := make([]Constraint, len(groups))
 	for i, conditions := range groups {
 		var err error
-		if alternatives[i], err = Require(conditions...); err != nil {
+		if alternatives[i], err = requireAll(conditions, limit); err != nil {
 			return fmt.Errorf("group %d: %w", i+1, err)
 		}
 	}

@@ -7,7 +7,8 @@ import (
 )
 
 type Framework struct {
-	OfferCount int
+	// OfferCount is all the offers that it holds, SizedOffers included.
+	OfferCount, SizedOffers int
 	// Spec has no Suppressed: the clients know that.
 	Spec FrameworkSpec
 	Seq  uint64
@@ -26,7 +27,18 @@ type Framework struct {
 
 func (f *Framework) SortedClients() []*Client { return SortedValues(f.Clients) }
 
-// AtCap reports whether the framework may not be made n more offers at once.
-func (f *Framework) AtCap(n int) bool {
+const (
+	// MaxSizedOffers is the most that any framework holds at once. Without it, one
+	// request for tiny tasks could fill the memory with offers.
+	MaxSizedOffers = 250_000
+	// MaxGangTasks is below that, so that any gang can be offered.
+	MaxGangTasks = 100_000
+)
+
+// AtCap reports whether the framework may not be made n more sized offers at once.
+func (f *Framework) AtCap(n int) bool { return f.AtOwnCap(n) || f.SizedOffers+n > MaxSizedOffers }
+
+// AtOwnCap reports whether its MaxOffers forbids n more offers of either kind.
+func (f *Framework) AtOwnCap(n int) bool {
 	return f.Spec.MaxOffers > 0 && f.OfferCount > 0 && f.OfferCount+n > f.Spec.MaxOffers
 }

@@ -46,6 +46,7 @@ func (st *State) LinkOffer(o *Offer) {
 	o.Client.Offers.Push(&o.ofClient, o)
 	o.Client.Framework.OfferCount++
 	if r := o.Request; r != nil {
+		r.Framework.SizedOffers++
 		r.Offers.Push(&o.forRequest, o)
 		st.Recount(r)
 	}
@@ -57,10 +58,11 @@ func (st *State) UnlinkOffer(o *Offer) {
 	o.Client.Offers.Remove(&o.ofClient)
 	f := o.Client.Framework
 	f.OfferCount--
-	if f.Spec.MaxOffers > 0 {
+	if f.Spec.MaxOffers > 0 || f.AtCap(MaxGangTasks) {
 		st.Note(ObstacleLifted)
 	}
 	if r := o.Request; r != nil {
+		f.SizedOffers--
 		r.Offers.Remove(&o.forRequest)
 		st.Recount(r)
 	}
