@@ -94,6 +94,7 @@ func (w world) config() Config {
 		FairnessExclude: orElse(w, withGPUs, 4, []string{oneOf(w.dice, "gpus", "mem")}),
 		Minimums:        orElse(w, withWhole, 4, w.minimums()),
 		ShareGPUAgents:  w.maybe(withGPUs, 2),
+		AgentsInIDOrder: w.maybe(withWhole, 5),
 		Lease:           Forever,
 		Backoff:         orElse(w, withLeases, 2, oneOf(w.dice, w.period(0, 1, 20), w.period(0, 1, 20), Forever)),
 		Patience:        orElse(w, withWhole, 2, oneOf(w.dice, For(0), For(time.Second), Forever)),

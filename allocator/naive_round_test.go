@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/bits"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -86,8 +87,12 @@ func (r *naiveRound) grant(m member, times int) {
 
 // offerWhole is Mesos's cycle: one pass for guarantees, and one for all.
 func (r *naiveRound) offerWhole() {
+	ahead := slices.DeleteFunc(slices.Clone(r.agents), func(ag AgentInfo) bool {
+		return ag.Agent.ID < r.lastAgent || ag.Agent.ID == r.lastAgent && !r.again
+	})
+	behind, turned := r.agents[:len(r.agents)-len(ahead)], r.config.AgentsInIDOrder
 	for _, onlyOwed := range []bool{true, false} {
-		for _, ag := range r.agents {
+		for _, ag := range slices.Concat(ahead, behind) {
 			if r.free[ag.Agent.ID].IsEmpty() {
 				continue
 			}
@@ -96,10 +101,28 @@ func (r *naiveRound) offerWhole() {
 				if (owed || !onlyOwed) && r.underCap(m, 1) && r.worthHaving(m, offer) && !r.refused(m, ag.Agent.ID, offer) {
 					r.offer(m, ag.Agent.ID, offer, "")
 					r.grant(m, 1)
+					if !turned && r.exhausted(m, offer) {
+						turned, r.lastAgent = true, ag.Agent.ID
+						r.again = len(r.members()) > 1 && rand.NewPCG(r.rounds, 0).Uint64()%8 == 0
+					}
 				}
 			}
 		}
 	}
+}
+
+// exhausted reports whether, after an offer, a member may have no more of what is free.
+func (r *naiveRound) exhausted(m member, offer resources.Resources) bool {
+	spare := amounts{}
+	for _, free := range r.free {
+		spare.add(free, unreserved)
+	}
+	for name := range (amounts{}).add(offer, unreserved) {
+		if spare[name] > 0 && !r.allows(m, name, 1) {
+			return true
+		}
+	}
+	return !r.underCap(m, 1)
 }
 
 func (r *naiveRound) wholeCandidate(m member, ag AgentInfo) (offer resources.Resources, owed bool) {

@@ -39,6 +39,7 @@ func (m *machine) playAgainstNaive(h history, decide func(*naiveRound)) {
 	n := &naive{config: m.config, arrivals: map[any]int{}, jobs: map[[2]string]naiveJobKey{}, grants: map[string]int{}, broken: map[string]bool{}}
 	m.watch = func(call string, args []any, events []Event) {
 		if call == "Allocate" {
+			n.rounds++
 			round := n.newRound(m.now)
 			decide(round)
 			var got []*Offer
@@ -74,6 +75,10 @@ type naive struct {
 	grants   map[string]int // by node of the tree of members
 	filters  []naiveFilter
 	broken   map[string]bool // groups
+	rounds   uint64
+	// A round of whole offers starts after lastAgent, or again at it.
+	lastAgent resources.AgentID
+	again     bool
 }
 
 type naiveFilter struct {

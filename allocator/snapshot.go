@@ -107,6 +107,7 @@ func (s *archive) code() {
 	for _, section := range []func(){
 		s.codeHookNames, s.codeClock, s.codeEvents, s.codeRoles, s.codeAgents, s.codeFrameworks, s.codeJobs,
 		s.codeTasks, s.codeOffers, s.codeBindings, s.codeHolds, s.codeClaims, s.codeNotices, s.codeInverseOffers,
+		s.codeTurn,
 	} {
 		if s.Err() == nil {
 			section()
@@ -160,6 +161,12 @@ func (s *archive) codeClock() {
 		&n.TasksLaunched, &n.TasksRejected, &n.TasksEvicted, &n.TasksKilled, &n.TasksLost,
 		&n.NoticesSent, &n.NoticesWithdrawn, &n.HookPanics)
 	s.Require(a.state.Now >= 0 && a.state.Now < timers.Never && max(s.seq, a.state.Offers.Seq) < 1<<63, "the clock is out of range")
+}
+
+func (s *archive) codeTurn() {
+	if s.version >= 2 {
+		wire.Text(s.Codec, &s.a.whole.Turn.Next)
+	}
 }
 
 func (s *archive) codeRoles() {

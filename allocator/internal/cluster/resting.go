@@ -104,13 +104,29 @@ func (w *Resting) sort() {
 	w.sorted = len(w.awake)
 }
 
-// GiveBack returns what gather handed over. The agents from done on stay awake.
-func (w *Resting) GiveBack(agents []*Agent, done int) {
-	if done == len(agents) {
+// GiveBack returns what Gather handed over. So many agents were put to sleep, from
+// the one at first on and then from the start. The others stay awake.
+func (w *Resting) GiveBack(agents []*Agent, first, asleep int) {
+	if asleep == len(agents) {
 		clear(agents)
 		w.spare = agents
 		return
 	}
-	clear(agents[:done])
-	w.awake, w.sorted = append(agents[done:], w.awake...), len(agents)-done
+	end := min(first+asleep, len(agents))
+	agents = cutOut(agents, first, end)
+	agents = cutOut(agents, 0, first+asleep-end)
+	w.awake, w.sorted = append(agents, w.awake...), len(agents)
+}
+
+// cutOut is [slices.Delete], but moves whichever side of the gap is shorter.
+func cutOut(agents []*Agent, from, to int) []*Agent {
+	if from > len(agents)-to {
+		return slices.Delete(agents, from, to)
+	}
+	gap := to - from
+	if gap > 0 {
+		copy(agents[gap:], agents[:from])
+	}
+	clear(agents[:gap])
+	return agents[gap:]
 }

@@ -17,6 +17,7 @@ type Walker struct {
 	offer func(cluster.Holding)
 	// serveSized serves the first sized work, when that comes before a whole offer.
 	serveSized func() bool
+	Turn       Turn
 	Memory
 }
 

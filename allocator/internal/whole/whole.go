@@ -2,6 +2,7 @@ package whole
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/fit"
@@ -21,18 +22,18 @@ func (wk *Walker) OfferAgents(eased bool) {
 		return
 	}
 	agents := wk.Resting.Gather(wk.Take(cluster.StaleSleep), eased)
+	start := wk.Turn.startOf(wk.Round)
+	first := sort.Search(len(agents), func(i int) bool { return agents[i].ID >= start })
 	wk.findStarved()
-	for _, ag := range agents {
-		if wk.deserted(cluster.LaneOwed) {
-			break
-		}
-		wk.offerAgent(ag, cluster.LaneOwed)
+	for i := 0; i < len(agents) && !wk.deserted(cluster.LaneOwed); i++ {
+		wk.offerAgent(agents[(first+i)%len(agents)], cluster.LaneOwed)
 	}
 	done := 0
 	for ; done < len(agents) && !wk.deserted(cluster.LaneWhole); done++ {
-		wk.Resting.Sleep(agents[done], wk.offerAgent(agents[done], cluster.LaneWhole))
+		ag := agents[(first+done)%len(agents)]
+		wk.Resting.Sleep(ag, wk.offerAgent(ag, cluster.LaneWhole))
 	}
-	wk.Resting.GiveBack(agents, done)
+	wk.Resting.GiveBack(agents, first, done)
 	for _, c := range w.paused {
 		c.Paused, c.Unowed = false, false
 		if !c.Confined {
@@ -117,6 +118,7 @@ func (wk *Walker) offerTo(v *visit, c *cluster.Client) bool {
 	wk.Ledger.Charge(&ag.Agent, &c.Account, b)
 	wk.Moved(ag)
 	wk.offer(cluster.Holding{Agent: ag, Client: c, Bundle: b, Due: timers.Never})
+	wk.passTurn(ag, c, b)
 	if c.LastOffer != wk.Now {
 		wk.Requeue(c)
 	}
@@ -147,7 +149,7 @@ type Verdict struct {
 // owed, there is an offer only if it goes towards a guarantee.
 func (wk *Walker) WholeOffer(ag *cluster.Agent, c *cluster.Client, owed bool) (*ledger.Bundle, Verdict) {
 	spec := &c.Framework.Spec
-	if c.Framework.AtCap(1) {
+	if c.Framework.AtOwnCap(1) {
 		return nil, Verdict{fit.Obstacle{Kind: fit.ByOfferCap}, true}
 	}
 	if bar := wk.fit.Shuts(ag, c.Constraint, spec.GPU, spec.Tolerations); bar.Blocks() {
