@@ -68,7 +68,7 @@ func (a *Allocator) Decline(call Decline) error {
 // answered forgives a framework its expired leases and rejected accepts.
 func (a *Allocator) answered(f *cluster.Framework) { f.Backoff.Failures = 0 }
 
-// refuse makes filters of what is left in the deal's pools.
+// refuse makes filters of what is left in the answer's pools.
 func (a *Allocator) refuse(d *answer, period Period) {
 	length := period.Or(cluster.DefaultRefusal)
 	if length == 0 {
@@ -83,7 +83,7 @@ func (a *Allocator) refuse(d *answer, period Period) {
 	}
 }
 
-// applyAnswer carries out a deal that has been checked, and returns its tasks.
+// applyAnswer carries out an answer that has been checked, and returns its tasks.
 func (a *Allocator) applyAnswer(d *answer, call *Accept) []*cluster.Task {
 	a.state.ExpectTasks(a.state.Offers.Live)
 	a.refuse(d, call.Refuse)

@@ -9,7 +9,7 @@ import (
 	"github.com/tender/tender/resources"
 )
 
-// A answer is an answer to offers, being checked. Nothing changes until it has passed.
+// An answer is an answer to offers, being checked. Nothing changes until it has passed.
 type answer struct {
 	offers []*cluster.Offer
 	gangs  []*cluster.Job
@@ -23,7 +23,7 @@ type answer struct {
 	groups map[*cluster.Job]*cluster.Group
 }
 
-// A part is a task of a deal.
+// A part is a task of an answer.
 type part struct {
 	offer   *cluster.Offer
 	request *cluster.Request
@@ -32,7 +32,7 @@ type part struct {
 	sized   bool // its offer was for its request
 }
 
-// A pool is all that a deal's offers have on one agent for one role.
+// A pool is all that an answer's offers have on one agent for one role.
 type pool struct {
 	agent  *cluster.Agent
 	client *cluster.Client

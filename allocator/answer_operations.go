@@ -34,7 +34,7 @@ func (d *answer) operate(a *Allocator, op Operation) error {
 	return err
 }
 
-// checkConversions works out the deal's conversions, and holds them to the limits.
+// checkConversions works out the answer's conversions, and holds them to the limits.
 func (d *answer) checkConversions(a *Allocator) error {
 	totals := map[*cluster.Agent]resources.Resources{}
 	growth := map[*roletree.Node]vec.V{}

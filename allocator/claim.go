@@ -53,7 +53,7 @@ func (a *Allocator) claimFor(k *cluster.Class) {
 	a.state.ExtendClaim(c, a.state.Now.Add(a.state.Settings.ReclaimGrace))
 	a.queue.RefileJobs()
 	// One claim can open the way for another that has already been tried, or for
-	// an offer: a request may want to be with its berths.
+	// an offer: a request may want to be with its spots.
 	a.state.Note(cluster.ObstacleLifted)
 }
 
@@ -66,7 +66,7 @@ func firstDeclaredAfter(k *cluster.Class, seq uint64) (first *cluster.Job) {
 	return first
 }
 
-// commit makes a plan that of a claim that is new, or has been lifted.
+// commit makes a plan that of a claim that is new, or has been suspended.
 func (a *Allocator) commit(c *cluster.Claim, p *reclaim.Plan) {
 	for _, v := range p.Victims {
 		v.Chosen = true

@@ -29,11 +29,11 @@ func (a *Allocator) serveClaims() {
 
 func (a *Allocator) serveClaim(c *cluster.Claim, ready bool) bool {
 	a.state.SuspendClaim(c)
-	a.state.Pass++ // lifting it has made room under quota
+	a.state.Pass++ // suspending it has made room under quota
 	var spots []cluster.Spot
 	var spoiled bool
 	if who := a.fit.Applicant(c.Job); ready {
-		spots, spoiled = a.fit.PlaceInBerths(who, c.Spots)
+		spots, spoiled = a.fit.PlaceInSpots(who, c.Spots)
 	} else {
 		spots = a.fit.Place(who)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/tender/tender/resources"
 )
 
-// A tally counts the agents that each barrier rules out.
+// A tally counts the agents that each obstacle rules out.
 type tally map[fit.Obstacle]Reason
 
 // count adds an agent. The first time at which any of them opens is kept.

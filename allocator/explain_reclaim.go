@@ -13,12 +13,12 @@ func (x *explainer) explainReclaim(j *cluster.Job) {
 		x.say(Reason{Kind: ReasonReclaimOff}, "takes nothing from others, because reclaim is off")
 		return
 	}
-	if ripe := x.queue.ClaimsFrom(j); ripe > x.state.Now {
+	if from := x.queue.ClaimsFrom(j); from > x.state.Now {
 		why := "it has not waited long enough"
-		if ripe == j.ClaimBackoff.Until {
+		if from == j.ClaimBackoff.Until {
 			why = "its last claim failed"
 		}
-		x.say(Reason{Kind: ReasonReclaimDelayed, Until: x.state.TimeOf(ripe)}, "makes no claim%s, because %s", until(x.state.TimeOf(ripe)), why)
+		x.say(Reason{Kind: ReasonReclaimDelayed, Until: x.state.TimeOf(from)}, "makes no claim%s, because %s", until(x.state.TimeOf(from)), why)
 		return
 	}
 	x.reclaim.BeginPlanning()

@@ -125,7 +125,7 @@ func (a *Allocator) hookFilters(ag *cluster.Agent, r *cluster.Request) fit.Obsta
 	return fit.Obstacle{}
 }
 
-// hookScore returns an agent's score, or the barrier of a hook that panics.
+// hookScore returns an agent's score, or the obstacle of a hook that panics.
 func (a *Allocator) hookScore(ag *cluster.Agent, r *cluster.Request) (sum int64, bar fit.Obstacle) {
 	for _, h := range a.hooks.score {
 		if !a.ask(h, r.Framework, func() { sum += int64(h.Score.Score(candidate(ag, r))) }) {

@@ -33,7 +33,7 @@ func auditClaims(a *Allocator) {
 	for c := range a.state.Claims.All.All() {
 		must(c.OfJob.Linked() && (c.Timer.Running() || a.state.Settings.KillTimeout == cluster.Forever), "a claim would never end")
 		for _, b := range c.Spots {
-			must(b.Request.Job == c.Job, "a claim has a berth for another job")
+			must(b.Request.Job == c.Job, "a claim has a spot for another job")
 			o := on(b.Agent)
 			o.Spots = append(o.Spots, b)
 			o.Unmet.Add(a.state.Missing(b))

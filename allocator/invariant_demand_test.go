@@ -140,7 +140,7 @@ func auditJob(a *Allocator, j *cluster.Job) {
 	}
 }
 
-// A dweller is a task, a sized offer or a berth, as the rules on neighbours see it.
+// A dweller is a task, a sized offer or a spot, as the rules on neighbours see it.
 type dweller struct {
 	agent   *cluster.Agent
 	request *cluster.Request

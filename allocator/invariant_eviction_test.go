@@ -43,7 +43,7 @@ func auditRound(a *Allocator) {
 	must(len(a.state.Holds) <= a.state.Settings.MaxHolds, "there are too many holds")
 	must(!slices.ContainsFunc(a.state.Holds, func(h *cluster.Hold) bool { return !h.Job.Class.MayHold }), "a job has a hold before its time")
 	for ag := range a.state.Claims.Agents.All() {
-		must(a.state.IsStale(cluster.StaleClaims) || ag.Claims.Leaving.Contains(&ag.Claims.Unmet), "the berths on %s lack what no victim will free", ag.ID)
+		must(a.state.IsStale(cluster.StaleClaims) || ag.Claims.Leaving.Contains(&ag.Claims.Unmet), "the spots on %s lack what no victim will free", ag.ID)
 	}
 	for _, t := range a.state.Tasks {
 		if t.Binding != nil || t.Killed != "" {

@@ -60,7 +60,7 @@ func (a *Allocator) AnswerInverseOffer(answer InverseAnswer) error {
 	}
 	delete(a.state.InverseOffers, q.ID.Seq)
 	q.ID, q.Answered, q.Accepted = cluster.Serial{}, true, answer.Accept
-	// A refusal for ever must not look like an inquiry that has merely lapsed.
+	// A refusal for ever must not look like an inverse offer that has merely lapsed.
 	a.state.AskAt(q, min(a.state.Now.Add(max(answer.Refuse.Or(cluster.DefaultRefusal), time.Second)), timers.Never-1))
 	return nil
 }

@@ -43,13 +43,13 @@ func (s *archive) codeClaims() {
 		wire.Text(s.Codec, &c.Cause)
 		wire.Int(s.Codec, &end)
 		s.claims.Add(s.Codec, c)
-		berths := wire.Each(s.Codec, c.Spots, func(b *cluster.ClaimedSpot) { s.codeClaimedSpot(b, c) })
+		spots := wire.Each(s.Codec, c.Spots, func(b *cluster.ClaimedSpot) { s.codeClaimedSpot(b, c) })
 		remaining := slices.DeleteFunc(slices.Clone(c.Victims), func(v *cluster.Victim) bool { return len(slices.Collect(v.Live())) == 0 })
 		victims := wire.Each(s.Codec, remaining, func(v *cluster.Victim) { s.codeVictim(v, c) })
-		if !s.Loaded() || !s.reclaiming() || !s.Require(len(berths) == 1 || len(berths) > 1 && c.Job.Gang != "", "a claim has the wrong size") {
+		if !s.Loaded() || !s.reclaiming() || !s.Require(len(spots) == 1 || len(spots) > 1 && c.Job.Gang != "", "a claim has the wrong size") {
 			return
 		}
-		c.Spots, c.Victims = berths, victims
+		c.Spots, c.Victims = spots, victims
 		s.a.state.FileClaim(c)
 		s.a.state.EnterClaim(c, 1)
 		s.a.state.Timers.Claims.Set(&c.Timer, c, end, c.Seq)

@@ -50,7 +50,7 @@ func (a *Allocator) retainted(ag *cluster.Agent) {
 	a.state.Reshaped(ag)
 }
 
-// dropRestrictions forgets the upkeep of an agent whose tasks have gone.
+// dropRestrictions forgets the restrictions of an agent whose tasks have gone.
 func (a *Allocator) dropRestrictions(ag *cluster.Agent) {
 	u := ag.Restrictions
 	if u == nil {

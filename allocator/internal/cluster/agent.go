@@ -33,6 +33,7 @@ type Agent struct {
 	Link, restLink list.Link[Agent]
 }
 
+// FileAgent enters a new agent in every index.
 func (st *State) FileAgent(ag *Agent, total *ledger.Bundle) {
 	st.Agents[ag.ID] = ag
 	st.AgentList.Push(&ag.Link, ag)
@@ -42,6 +43,7 @@ func (st *State) FileAgent(ag *Agent, total *ledger.Bundle) {
 	st.SetTotal(ag, total)
 }
 
+// SetTotal gives an agent its first total, or a new one.
 func (st *State) SetTotal(ag *Agent, total *ledger.Bundle) {
 	// The new total is counted first, so that the index's scale does not dip.
 	st.Index.Count(total.Scalars, 1)
@@ -77,6 +79,7 @@ func (st *State) Freed(ag *Agent) {
 	st.Reopen(ag)
 }
 
+// UpdateAgent replaces an agent's attributes and total, and moves its tasks to their new domains.
 func (st *State) UpdateAgent(ag *Agent, attributes placement.Attributes, total *ledger.Bundle) {
 	if !ag.Attributes.Equal(attributes) {
 		for t := range ag.Tasks.All() {

@@ -9,7 +9,7 @@ import (
 	"github.com/tender/tender/internal/vec"
 )
 
-// A Applicant is who looks for space: a task of a request, or a whole-offer client.
+// An Applicant is who looks for space: a task of a request, or a whole-offer client.
 type Applicant struct {
 	Client   *Client
 	Job      *Job
@@ -40,6 +40,7 @@ type Bound struct {
 	Hook     string         // if the limit is a hook's
 }
 
+// Tighten lowers the bound to the room that one set of books leaves, with some amounts set aside.
 func (b *Bound) Tighten(books *ledger.Books[*Client], e ledger.Entry[*Client], aside vec.V) {
 	if room, by := books.Roles.Room(e.Quota, b.Resource, aside.At(b.Resource)); room < b.Room {
 		b.Room, b.By, b.Hook = room, by, ""

@@ -39,12 +39,14 @@ type Claim struct {
 	Link, OfJob list.Link[Claim]
 }
 
+// FileClaim enters a new claim, as the youngest.
 func (st *State) FileClaim(c *Claim) {
 	st.Claims.All.Push(&c.Link, c)
 	c.Job.Claims.Push(&c.OfJob, c)
 	st.TouchJob(c.Job)
 }
 
+// Adopt makes the claim rely on a victim.
 func (c *Claim) Adopt(v *Victim) {
 	if c.Cause == "" {
 		c.Cause = v.Cause
@@ -74,7 +76,7 @@ func (st *State) EndClaim(c *Claim) {
 	st.Note(GroundsChanged)
 }
 
-// DropClaim forgets a claim that has been lifted.
+// DropClaim forgets a claim that has been suspended.
 func (st *State) DropClaim(c *Claim) {
 	st.Claims.All.Remove(&c.Link)
 	c.Job.Claims.Remove(&c.OfJob)
@@ -92,7 +94,7 @@ func (st *State) DropClaim(c *Claim) {
 	st.Note(ClaimEnded)
 }
 
-// EndClaimsOn ends the claims that have a berth or a victim on an agent.
+// EndClaimsOn ends the claims that have a spot or a victim on an agent.
 func (st *State) EndClaimsOn(ag *Agent) {
 	for ag.Claims != nil && len(ag.Claims.Spots) > 0 {
 		st.EndClaim(ag.Claims.Spots[0].Claim)
@@ -116,15 +118,16 @@ func (st *State) TrimClaims(j *Job) {
 	if c == nil || j.Gang == "" {
 		return
 	}
-	berths := map[*Request]int{}
+	spots := map[*Request]int{}
 	for _, b := range c.Spots {
-		berths[b.Request]++
+		spots[b.Request]++
 	}
-	if j.Doomed > 0 || slices.ContainsFunc(j.Members, func(r *Request) bool { return berths[r] != r.Waiting }) {
+	if j.Doomed > 0 || slices.ContainsFunc(j.Members, func(r *Request) bool { return spots[r] != r.Waiting }) {
 		st.EndClaim(c)
 	}
 }
 
+// LetGo releases a victim from its claim. Its notice stands until the end of the round.
 func (st *State) LetGo(v *Victim) {
 	for t := range v.Live() {
 		t.Victim, t.Candidate = nil, nil
@@ -133,6 +136,7 @@ func (st *State) LetGo(v *Victim) {
 	}
 }
 
+// LetGoOfNotice has a task's negotiable notice withdrawn, unless another claim takes the task first.
 func (st *State) LetGoOfNotice(t *Task) {
 	if t.Negotiable != nil {
 		st.Claims.Unneeded = append(st.Claims.Unneeded, t)
@@ -159,6 +163,7 @@ func (st *State) FailClaim(c *Claim) {
 	}
 }
 
+// PlannedSpots returns where the claimant is to run.
 func (c *Claim) PlannedSpots() []*Spot {
 	spots := make([]*Spot, len(c.Spots))
 	for i, b := range c.Spots {

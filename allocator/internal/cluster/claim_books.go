@@ -9,10 +9,10 @@ import (
 	"github.com/tender/tender/internal/roletree"
 )
 
-// An AgentClaims is how claims will change an agent. It exists while any does.
+// AgentClaims is how claims will change an agent. It exists while any does.
 type AgentClaims struct {
 	Spots []*ClaimedSpot // of the oldest claim first
-	// Leaving is what victims still use there, and unmet what the berths lack.
+	// Leaving is what victims still use there, and Unmet what the spots lack.
 	Leaving, Unmet ledger.Space
 	Leavers        int
 	link           list.Link[Agent]
@@ -27,6 +27,7 @@ type ClaimedSpot struct {
 	link    list.Link[ClaimedSpot]
 }
 
+// Complete reports whether all that the spot needs has been set aside.
 func (b *ClaimedSpot) Complete() bool { return b.Secured == b.Need }
 
 func (st *State) claimsOn(ag *Agent) *AgentClaims {
@@ -44,13 +45,13 @@ func (st *State) tidyClaimsOn(ag *Agent) {
 	}
 }
 
-// From returns the index of the first berth whose claim is no older than seq.
+// From returns the index of the first spot whose claim is no older than seq.
 func (o *AgentClaims) From(seq uint64) int {
 	i, _ := slices.BinarySearchFunc(o.Spots, seq, func(b *ClaimedSpot, seq uint64) int { return cmp.Compare(b.Claim.Seq, seq) })
 	return i
 }
 
-// EnterClaim enters in the later books and the outlooks all that a claim will do,
+// EnterClaim enters in the later books and on the agents all that a claim will do,
 // or with -1 takes it out.
 func (st *State) EnterClaim(c *Claim, sign int) {
 	for _, v := range c.Victims {
@@ -105,7 +106,7 @@ func (st *State) DropVictim(t *Task) *Claim {
 	return v.Claim
 }
 
-// Missing returns what a berth lacks, possibly in scratch memory.
+// Missing returns what a spot lacks, possibly in scratch memory.
 func (st *State) Missing(b *ClaimedSpot) *ledger.Space {
 	if b.Secured == nil {
 		return &b.Need.Space
@@ -115,7 +116,7 @@ func (st *State) Missing(b *ClaimedSpot) *ledger.Space {
 	return &st.scratch.missing
 }
 
-// Credit gives an agent's free resources to the berths there: those of one
+// Credit gives an agent's free resources to the spots there: those of one
 // claim, if it is not nil, and then the oldest.
 func (st *State) Credit(ag *Agent, first *Claim) {
 	o := ag.Claims
@@ -135,7 +136,7 @@ func (st *State) Credit(ag *Agent, first *Claim) {
 	}
 }
 
-// Secure sets aside for a berth as much as is free of what it lacks. The caller
+// Secure sets aside for a spot as much as is free of what it lacks. The caller
 // recounts the holds there.
 func (st *State) Secure(b *ClaimedSpot, coverage roletree.Coverage) {
 	ag := b.Agent
@@ -173,6 +174,7 @@ func (st *State) SuspendClaim(c *Claim) {
 	st.Unsecure(c)
 }
 
+// Unsecure frees what a claim has set aside. Its spots remember the amounts.
 func (st *State) Unsecure(c *Claim) {
 	for _, b := range c.Spots {
 		if b.Secured != nil {
@@ -182,6 +184,7 @@ func (st *State) Unsecure(c *Claim) {
 	}
 }
 
+// ResumeClaim undoes [State.SuspendClaim].
 func (st *State) ResumeClaim(c *Claim) {
 	for _, b := range c.Spots {
 		if b.Secured != nil {

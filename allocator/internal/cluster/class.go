@@ -39,7 +39,7 @@ type Class struct {
 	hopeless                     bool
 
 	Tickets [Lines]Ticket
-	Seat    list.Link[Class] // in the list of the lineup that it belongs to
+	Seat    list.Link[Class] // in the list of the queue that it belongs to
 	Parked  bool
 }
 
@@ -121,7 +121,7 @@ func (ByPrecedence) Place(t *Ticket) *heap.Place { return &t.place }
 
 func (k *Class) In(l Line) bool { return k.Tickets[l].place.In() }
 
-// Standing is a shape's part in the lineup.
+// Standing is a shape's part in the queue.
 type Standing struct {
 	InLine               int
 	Parked               list.List[Class]

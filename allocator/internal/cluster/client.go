@@ -52,13 +52,14 @@ type Client struct {
 	QueueLink  list.Link[Client]
 	Ready      [Lines]heap.Heap[*Ticket, ByPrecedence]
 
-	// Paused and unowed keep it out of laneWhole and laneOwed for the rest of a round.
+	// Paused and Unowed keep it out of LaneWhole and LaneOwed for the rest of a round.
 	Paused, Unowed bool
 	Confined       bool
 	Anchors        []Label
-	Examined       uint64 // the round in which it was last considered for being narrow
+	Examined       uint64 // the round in which it was last considered for being confined
 }
 
+// WantsWhole reports whether the client is to be made whole offers.
 func (c *Client) WantsWhole() bool { return c.QueueLink.Linked() }
 
 // HasReservations reports whether any scalar is reserved to its role or an ancestor.
@@ -71,6 +72,7 @@ func (c *Client) HasReservations() bool {
 	return false
 }
 
+// ByClientName orders clients by role, and then by framework.
 func ByClientName(x, y *Client) int {
 	return cmp.Or(cmp.Compare(x.Role, y.Role), cmp.Compare(x.Framework.Spec.ID, y.Framework.Spec.ID))
 }

@@ -40,6 +40,7 @@ type Backoff struct {
 	Failures int
 }
 
+// BackOff starts a pause, and doubles the next.
 func (st *State) BackOff(b *Backoff) {
 	b.Until = st.Now.Add(Doubled(st.Settings.Backoff, b.Failures))
 	b.Failures = min(b.Failures+1, MaxDoublings)

@@ -9,6 +9,7 @@ import (
 	"github.com/tender/tender/resources"
 )
 
+// SortedKeys returns a map's keys in order, since no decision may follow a map's own.
 func SortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }
 
 // SortedValues returns a map's values in the order of their keys.
@@ -49,6 +50,7 @@ func CompareBools(x, y bool) int {
 // A Batch hands out zero values that share an allocation. Whoever keeps one keeps all.
 type Batch[T any] []T
 
+// Next returns a new zero value.
 func (b *Batch[T]) Next() *T {
 	const size = 32
 	if len(*b) == 0 {
@@ -67,4 +69,5 @@ func RoomForOne[T any](s []T) []T {
 	return slices.Grow(s, len(s)+1)
 }
 
+// Unshared reports whether an item is anything but a shared volume.
 func Unshared(item resources.Item) bool { return !item.Shared() }

@@ -6,6 +6,7 @@ import (
 	"github.com/tender/tender/roles"
 )
 
+// A Framework is a scheduler, with its clients in all roles and its requests.
 type Framework struct {
 	// OfferCount is all the offers that it holds, SizedOffers included.
 	OfferCount, SizedOffers int
@@ -25,6 +26,7 @@ type Framework struct {
 	Timer         timers.Timer[Framework]
 }
 
+// SortedClients returns the framework's clients in the order of their roles.
 func (f *Framework) SortedClients() []*Client { return SortedValues(f.Clients) }
 
 const (

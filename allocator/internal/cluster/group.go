@@ -23,6 +23,7 @@ func (c *Client) GroupNamed(name string) *Group {
 	return g
 }
 
+// NewGroup makes a group with a name that the client has not used.
 func (st *State) NewGroup(c *Client) *Group {
 	for {
 		if name := (Serial{st.Epoch, st.NextSeq()}).Format("g"); c.groups[name] == nil {
@@ -31,6 +32,7 @@ func (st *State) NewGroup(c *Client) *Group {
 	}
 }
 
+// JoinGroup adds a task to a group, and so to its fate.
 func (st *State) JoinGroup(t *Task, g *Group) {
 	t.Group = g
 	g.Tasks.Push(&t.inGroup, t)
@@ -40,6 +42,7 @@ func (st *State) JoinGroup(t *Task, g *Group) {
 	}
 }
 
+// LeaveGroup takes a task that has ended out of its group, which breaks unless the task finished.
 func (st *State) LeaveGroup(t *Task, outcome Outcome) {
 	g := t.Group
 	if g == nil {
@@ -57,6 +60,7 @@ func (st *State) LeaveGroup(t *Task, outcome Outcome) {
 	}
 }
 
+// BreakGroup marks a group, which may be nil, as having to stop.
 func (st *State) BreakGroup(g *Group) {
 	if g == nil || g.Broken {
 		return
@@ -79,6 +83,7 @@ func (st *State) doom(t *Task, delta int) {
 	}
 }
 
+// Doomed reports whether the task must stop because its group is broken.
 func (t *Task) Doomed() bool { return t.Group != nil && t.Group.Broken }
 
 // WithGroup returns the tasks that stop if this one does, itself included.

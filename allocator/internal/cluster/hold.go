@@ -30,13 +30,13 @@ type Hold struct {
 type HeldSpace struct {
 	Hold  *Hold
 	Agent *Agent
-	// Need is what the job will use. kept leaves out what is due back in time.
+	// Need is what the job will use. Kept leaves out what is due back in time.
 	Need, Kept ledger.Space
 	idle       vec.V        // the loose scalars of kept that are free
 	free       ledger.Space // the agent's, when idle was worked out
 }
 
-// Bars reports whether a hold keeps a seeker out.
+// Bars reports whether a hold keeps an applicant out.
 func (st *State) Bars(h *Hold, who *Applicant) bool {
 	if h.Job == who.Job || st.EndsBy(who.Duration, h.Until) {
 		return false
@@ -52,7 +52,7 @@ func (st *State) Bars(h *Hold, who *Applicant) bool {
 }
 
 // Usable returns the part of an agent's free resources that is not held against
-// a seeker: Free itself if that is all, and otherwise scratch memory.
+// an applicant: Free itself if that is all, and otherwise scratch memory.
 func (st *State) Usable(ag *Agent, who *Applicant) *ledger.Space {
 	free := &ag.Free
 	for _, s := range ag.Held {
@@ -66,7 +66,7 @@ func (st *State) Usable(ag *Agent, who *Applicant) *ledger.Space {
 }
 
 // Unheld takes from some room on an agent what holds had idle there before the
-// latest change, if they bar the seeker. What victims free is not theirs.
+// latest change, if they bar the applicant. What victims free is not theirs.
 func (st *State) Unheld(room *ledger.Space, ag *Agent, who *Applicant) {
 	var idle ledger.Space
 	for _, s := range ag.Held {
@@ -78,7 +78,7 @@ func (st *State) Unheld(room *ledger.Space, ag *Agent, who *Applicant) {
 	room.Sub(&idle)
 }
 
-// HeldAgainst returns the idle amounts that holds keep from a seeker.
+// HeldAgainst returns the idle amounts that holds keep from an applicant.
 func (st *State) HeldAgainst(who *Applicant) (aside vec.V) {
 	for _, h := range st.Holds {
 		if !st.Bars(h, who) {
@@ -100,6 +100,7 @@ func (st *State) Moved(ag *Agent) {
 	ag.RecountHeld()
 }
 
+// RecountHeld works out again what each hold has idle on the agent.
 func (ag *Agent) RecountHeld() {
 	for _, s := range ag.Held {
 		s.recount()
@@ -116,6 +117,7 @@ func (s *HeldSpace) recount() {
 	s.Hold.Idle.Add(s.idle, 1)
 }
 
+// Attach gives a hold its spaces, and tells their agents.
 func (h *Hold) Attach(spaces []*HeldSpace) {
 	h.Spaces = spaces
 	for _, s := range spaces {
@@ -124,6 +126,7 @@ func (h *Hold) Attach(spaces []*HeldSpace) {
 	}
 }
 
+// Detach undoes [Hold.Attach], and returns the spaces.
 func (h *Hold) Detach() []*HeldSpace {
 	spaces := h.Spaces
 	for _, s := range spaces {
@@ -142,6 +145,7 @@ func (st *State) Unhold(ag *Agent) {
 	ag.Held = nil
 }
 
+// EndHold ends a hold, and opens its agents to others.
 func (st *State) EndHold(h *Hold) {
 	for _, s := range h.Detach() {
 		st.Reopen(s.Agent)

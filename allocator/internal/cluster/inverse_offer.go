@@ -17,6 +17,7 @@ type InverseOffer struct {
 	link               list.Link[InverseOffer]
 }
 
+// Window returns the agent's next window of maintenance, or nil.
 func (ag *Agent) Window() *Window {
 	if ag.Restrictions == nil {
 		return nil
@@ -39,6 +40,7 @@ func (st *State) AskAboutWindow(ag *Agent, f *Framework) {
 	}
 }
 
+// File enters the inverse offer with its agent and its framework.
 func (q *InverseOffer) File() {
 	u, f := q.Agent.Restrictions, q.Framework
 	if u.InverseOffers == nil {
@@ -48,6 +50,7 @@ func (q *InverseOffer) File() {
 	f.InverseOffers.Push(&q.link, q)
 }
 
+// AskAt sets when a framework is next asked about a window.
 func (st *State) AskAt(q *InverseOffer, at timers.Time) {
 	q.AskAt = at
 	if at < min(timers.Never-1, q.Agent.Restrictions.AskTimer.At()) {
@@ -55,13 +58,14 @@ func (st *State) AskAt(q *InverseOffer, at timers.Time) {
 	}
 }
 
-// AskAgain renews the inquiries that lapsed while a framework was away.
+// AskAgain renews the inverse offers that lapsed while a framework was away.
 func (st *State) AskAgain(f *Framework) {
 	for q := range f.InverseOffers.All() {
 		st.AskAboutWindow(q.Agent, f)
 	}
 }
 
+// DropInverseOffer stops asking a framework about a window.
 func (st *State) DropInverseOffer(q *InverseOffer) {
 	delete(st.InverseOffers, q.ID.Seq)
 	delete(q.Agent.Restrictions.InverseOffers, q.Framework.Spec.ID)

@@ -19,7 +19,7 @@ type Job struct {
 	Members []*Request
 	inline  [1]*Request // backs members while there is one
 	Seq     uint64      // its age
-	// Since is when it began to wait. declared dates its latest new demand,
+	// Since is when it began to wait. Declared dates its latest new demand,
 	// on the scale of a claim's seq.
 	Since    timers.Time
 	Declared uint64
@@ -50,6 +50,7 @@ type Summary struct {
 	Uses, Extra vec.V
 }
 
+// JoinJob puts a request in its gang's job, or in one of its own.
 func (st *State) JoinJob(r *Request) {
 	c, name := r.Client, r.Hints.Gang
 	j := c.Gangs[name]
@@ -62,6 +63,7 @@ func (st *State) JoinJob(r *Request) {
 	j.Doomed += r.Doomed
 }
 
+// FileGang lets a gang's further members find its job.
 func (c *Client) FileGang(j *Job) {
 	if j.Gang == "" {
 		return
@@ -72,6 +74,7 @@ func (c *Client) FileGang(j *Job) {
 	c.Gangs[j.Gang] = j
 }
 
+// LeaveJob takes a request out of its job.
 func (st *State) LeaveJob(r *Request) {
 	j := r.Job
 	j.Members = slices.DeleteFunc(j.Members, func(m *Request) bool { return m == r })
@@ -126,6 +129,7 @@ func (j *Job) Count(r *Request) int {
 	return r.Waiting
 }
 
+// Summarize works out what the job would be offered next.
 func (j *Job) Summarize() {
 	if j.Gang == "" {
 		r := j.Members[0]

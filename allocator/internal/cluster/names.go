@@ -33,6 +33,7 @@ func (st *State) AdmitResources(all ...resources.Resources) error {
 	return st.AdmitNames(names)
 }
 
+// AdmitNames gives scalar names their indexes, or fails if too many would be in use.
 func (st *State) AdmitNames(names []string) error {
 	if !st.Ledger.Names.Admit(names, st.vectorsInUse()) {
 		return fmt.Errorf("%w: more than %d scalar resource names would be in use", resources.ErrLimit, vec.MaxNames)
@@ -54,6 +55,7 @@ func (st *State) vectorsInUse() iter.Seq[vec.V] {
 	}
 }
 
+// Quantities returns amounts in the form that users see.
 func (st *State) Quantities(v vec.V) resources.Quantities {
 	q, err := resources.NewQuantities(vec.ToMap[resources.Amount](&st.Ledger.Names, v))
 	if err != nil {

@@ -19,6 +19,7 @@ type Neighbor struct {
 	Founder bool
 }
 
+// WatchNeighbors starts counting the tasks that a request's rules refer to.
 func (st *State) WatchNeighbors(r *Request) {
 	for _, rule := range r.Spec.Neighbors {
 		n := Neighbor{Neighbor: rule, Name: rule.String()}
@@ -38,6 +39,7 @@ func (st *State) WatchNeighbors(r *Request) {
 	}
 }
 
+// UnwatchNeighbors undoes [State.WatchNeighbors].
 func (st *State) UnwatchNeighbors(r *Request) {
 	for _, n := range r.Neighbors {
 		if n.selection != nil {
@@ -61,6 +63,7 @@ func (n *Neighbor) unanchored() bool {
 	return (n.Rule == placement.Same || n.Founder) && n.Count.IsEmpty()
 }
 
+// Allows reports whether the rule lets one more task go to a host.
 func (n *Neighbor) Allows(h *census.Host) bool {
 	_, inDomain := h.Domain(n.Attribute)
 	switch n.Rule {
@@ -109,7 +112,7 @@ func (st *State) TryNeighbor(ag *Agent, r *Request, labels placement.Attributes,
 	return flipped
 }
 
-// AddNeighbor is dwell for a change that is not just being tried out.
+// AddNeighbor is [State.TryNeighbor] for a change that is not just being tried out.
 func (st *State) AddNeighbor(ag *Agent, r *Request, labels placement.Attributes, delta int) {
 	if !st.TryNeighbor(ag, r, labels, delta) {
 		return

@@ -41,17 +41,20 @@ const (
 	Spared Exit = true
 )
 
+// NewNotice makes an empty notice, which is sent once it has a task.
 func (st *State) NewNotice(f *Framework, cause Cause) *Notice {
 	n := &Notice{ID: Serial{st.Epoch, st.NextSeq()}, Framework: f, Cause: cause}
 	st.FileNotice(n)
 	return n
 }
 
+// FileNotice enters a notice with its framework.
 func (st *State) FileNotice(n *Notice) {
 	st.Notices[n.ID.Seq] = n
 	n.Framework.Notices.Push(&n.Link, n)
 }
 
+// WarningIn returns the task's field for notices of the same kind as n.
 func (t *Task) WarningIn(n *Notice) **Warning {
 	if n.Strict {
 		return &t.Strict
@@ -85,6 +88,7 @@ func (st *State) Unwarn(w *Warning, how Exit) {
 	st.Note(VictimsChanged) // a hook may now let another of its framework's tasks go
 }
 
+// TouchNotice has a notice published before the call ends, as a new revision if it is revised.
 func (st *State) TouchNotice(n *Notice, revised bool) {
 	n.Revised = n.Revised || revised
 	if !n.Touched {
@@ -92,6 +96,7 @@ func (st *State) TouchNotice(n *Notice, revised bool) {
 	}
 }
 
+// Deadline returns the earliest of the notice's deadlines.
 func (n *Notice) Deadline() timers.Time {
 	first := timers.Never
 	for w := range n.Warnings.All() {

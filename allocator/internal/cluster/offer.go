@@ -17,7 +17,7 @@ type Holding struct {
 	Won     Win
 	// Due is when it is expected to be free again, or never.
 	Due timers.Time
-	// Victim is set while a claim relies on it. candidate is how a plan last saw it.
+	// Victim is set while a claim relies on it. Candidate is how a plan last saw it.
 	Victim, Candidate *Victim
 }
 
@@ -27,6 +27,7 @@ type Win struct {
 	Coverage roletree.Coverage
 }
 
+// An Offer is resources of one agent that are leased to a client.
 type Offer struct {
 	Holding
 	ID       Serial
@@ -41,6 +42,7 @@ type Offer struct {
 	onAgent, ofClient, forRequest list.Link[Offer]
 }
 
+// LinkOffer enters an offer with its agent, its client and its request.
 func (st *State) LinkOffer(o *Offer) {
 	o.Agent.Offers.Push(&o.onAgent, o)
 	o.Client.Offers.Push(&o.ofClient, o)
@@ -86,6 +88,7 @@ func (o *Offer) Gang() *Job {
 	return o.Request.Job
 }
 
+// WithGang returns the offers that stand or fall with this one, itself included.
 func (o *Offer) WithGang() []*Offer {
 	if j := o.Gang(); j != nil {
 		return j.AllOffers()

@@ -36,10 +36,12 @@ type OfferSlot struct {
 
 const maxSpare = 1 << 16
 
+// Begin starts a round, whose offers all expire at one time.
 func (t *OfferTable) Begin(expires timers.Time, timeOf func(timers.Time) time.Time) {
 	t.inRound, t.roundSeq, t.expires, t.Expiry = true, t.Seq, expires, timeOf(expires)
 }
 
+// End ends the round.
 func (t *OfferTable) End() { t.inRound, t.Retracted = false, 0 }
 
 // IsNew reports whether the round in progress made the offer.
@@ -86,6 +88,7 @@ func (t *OfferTable) remove(o *Offer) {
 	}
 }
 
+// Find returns a live offer, or nil.
 func (t *OfferTable) Find(id Serial) *Offer {
 	if t.Live == 0 {
 		return nil
@@ -105,6 +108,7 @@ func (t *OfferTable) Find(id Serial) *Offer {
 // Oldest returns the first offer of a table that is not empty.
 func (t *OfferTable) Oldest() *Offer { return t.slots[t.head].offer }
 
+// NextExpiry returns when the next lease ends.
 func (t *OfferTable) NextExpiry() timers.Time {
 	if t.Live == 0 {
 		return timers.Never
@@ -112,6 +116,7 @@ func (t *OfferTable) NextExpiry() timers.Time {
 	return t.Oldest().Expires
 }
 
+// NewestFirst yields the live offers.
 func (t *OfferTable) NewestFirst() iter.Seq[*Offer] {
 	return func(yield func(*Offer) bool) {
 		for _, s := range slices.Backward(t.slots[t.head:]) {

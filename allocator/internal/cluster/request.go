@@ -83,4 +83,5 @@ func (r *Request) ID() RequestID {
 	return r.Spec.ID
 }
 
+// ByRequestID orders the requests of one framework.
 func ByRequestID(x, y *Request) int { return cmp.Compare(x.Spec.ID, y.Spec.ID) }

@@ -28,6 +28,7 @@ type Resting struct {
 	spare    []*Agent
 }
 
+// Wake has the next round try an agent.
 func (w *Resting) Wake(ag *Agent) {
 	if ag.rest == Awake {
 		return
@@ -45,6 +46,7 @@ func (w *Resting) rouse(ag *Agent) {
 	}
 }
 
+// Sleep keeps an agent that has been tried out of rounds, until something happens.
 func (w *Resting) Sleep(ag *Agent, until Rest) {
 	ag.rest = until
 	if until >= Unwanted {
@@ -52,6 +54,7 @@ func (w *Resting) Sleep(ag *Agent, until Rest) {
 	}
 }
 
+// Forget takes out an agent that has been removed.
 func (w *Resting) Forget(ag *Agent) {
 	w.rouse(ag)
 	ag.removed = true

@@ -14,6 +14,7 @@ func (b *Binding) EndsBy(duration time.Duration, t timers.Time) bool {
 	return duration > 0 && !slices.ContainsFunc(b.Waits, func(w *Wait) bool { return w.Timer.At().Add(duration) > t })
 }
 
+// Draining reports whether the agent is being drained. The receiver may be nil.
 func (u *Restrictions) Draining() bool { return u != nil && u.DrainBy != timers.Never }
 
 // LookAgain has the next round work out who must leave an agent.
@@ -40,12 +41,14 @@ type Restrictions struct {
 	Timer, ThrottleTicket, AskTimer timers.Timer[Agent]
 }
 
+// A Taint is a taint on an agent, with the time from which tolerations count.
 type Taint struct {
 	placement.Taint
 	Text  string
 	Since timers.Time
 }
 
+// Restrict returns the agent's restrictions, making empty ones if it has none.
 func (ag *Agent) Restrict() *Restrictions {
 	if ag.Restrictions == nil {
 		ag.Restrictions = &Restrictions{DrainBy: timers.Never}
@@ -53,6 +56,7 @@ func (ag *Agent) Restrict() *Restrictions {
 	return ag.Restrictions
 }
 
+// Tolerations returns those of the offer's request, or else of its framework.
 func (o *Offer) Tolerations() []placement.Toleration {
 	if o.Request != nil {
 		return o.Request.Tolerations

@@ -11,9 +11,9 @@ import (
 	"github.com/tender/tender/internal/roletree"
 )
 
-// Cursors continue a search past agents that suit a shape but not the seeker.
+// Cursors continue a search past agents that suit a shape but not the applicant.
 type Cursors struct {
-	// Liked leaves out the agents that the seeker would rather avoid.
+	// Liked leaves out the agents that the applicant would rather avoid.
 	Liked, All capacity.Cursor[Agent]
 	Valid      Outset
 	// Pass, unless 0, is the only pass that they hold in, since quota had a say.
@@ -49,6 +49,7 @@ type Shape struct {
 	Standing
 }
 
+// TolerationsKey returns a text that is equal for equal lists of tolerations.
 func TolerationsKey(tolerations []placement.Toleration) string {
 	var key strings.Builder
 	for _, t := range tolerations {

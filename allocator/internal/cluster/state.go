@@ -16,6 +16,7 @@ import (
 // Scratch is memory that calls reuse. Nothing in it outlives a call.
 type Scratch struct{ usable, missing, gain ledger.Space }
 
+// NextSeq returns a number above all that it has returned.
 func (st *State) NextSeq() uint64 {
 	st.Seq++
 	return st.Seq

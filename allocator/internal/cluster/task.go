@@ -11,6 +11,7 @@ import (
 	"github.com/tender/tender/internal/roletree"
 )
 
+// A Task is work that has been accepted, and not yet released.
 type Task struct {
 	Holding
 	ID          TaskID
@@ -26,7 +27,7 @@ type Task struct {
 	Save, Restore       time.Duration
 
 	Binding *Binding // while it is starting
-	// Negotiable and ordered are its places in a negotiable and in a strict notice.
+	// Negotiable and Strict are its places in a negotiable and in a strict notice.
 	Negotiable, Strict *Warning
 	Killed             Cause
 
@@ -92,6 +93,8 @@ func (t *Task) NoteLeaving() {
 	t.Leaving = !t.Leaving
 }
 
+// FrameworkID returns the ID of the task's framework.
 func (t *Task) FrameworkID() FrameworkID { return t.Client.Framework.Spec.ID }
 
+// ByTaskSeq puts the oldest task first.
 func ByTaskSeq(x, y *Task) int { return cmp.Compare(x.Seq, y.Seq) }

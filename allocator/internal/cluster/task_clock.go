@@ -42,6 +42,7 @@ func (st *State) WatchAge(t *Task) {
 	}
 }
 
+// SetDue sets when a task is expected to end, which may be never.
 func (st *State) SetDue(t *Task, due timers.Time) {
 	if t.Due == due {
 		return

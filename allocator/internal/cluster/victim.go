@@ -40,6 +40,7 @@ type Victim struct {
 	Chosen           bool
 }
 
+// NewVictim makes one victim of some tasks, or some offers, of a client.
 func NewVictim(c *Client, tasks []*Task, offers []*Offer) *Victim {
 	v := &Victim{Client: c, Tasks: tasks, Offers: offers, Deadline: timers.Never}
 	v.Measure()

@@ -22,6 +22,7 @@ func (st *State) joinZone(ag *Agent) {
 	}
 }
 
+// LeaveZone takes an agent out of its zone's counts, if it is in one.
 func (st *State) LeaveZone(ag *Agent) {
 	if ag.Zone == nil {
 		return
@@ -36,6 +37,7 @@ func (st *State) LeaveZone(ag *Agent) {
 	ag.Zone = nil
 }
 
+// CountInZone tells the throttle whether an agent now counts as tainted.
 func (st *State) CountInZone(ag *Agent) {
 	u := ag.Restrictions
 	switch tainted := slices.ContainsFunc(u.Taints, func(t Taint) bool { return t.Effect == placement.NoExecute }); {

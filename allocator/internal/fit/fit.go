@@ -12,7 +12,7 @@ func (fd *Finder) Applicant(j *cluster.Job) cluster.Applicant {
 	return cluster.Applicant{Client: j.Client, Job: j, Request: j.Wanted[0], Coverage: fd.Coverage(j), Duration: j.Duration}
 }
 
-// A Obstacle is why an agent will not do. The zero value is none.
+// An Obstacle is why an agent will not do. The zero value is none.
 type Obstacle struct {
 	Kind Kind
 	Name string

@@ -9,11 +9,11 @@ import (
 	"github.com/tender/tender/allocator/placement"
 )
 
-// PlaceInBerths is place for spots that are known to be free. They are spoiled if
+// PlaceInSpots is place for spots that are known to be free. They are spoiled if
 // something is in the way that waiting for victims will not remove.
-func (fd *Finder) PlaceInBerths(who cluster.Applicant, berths []*cluster.ClaimedSpot) (spots []cluster.Spot, spoiled bool) {
+func (fd *Finder) PlaceInSpots(who cluster.Applicant, claimed []*cluster.ClaimedSpot) (spots []cluster.Spot, spoiled bool) {
 	p := Placer{fd, who, fd.spareSpots[:0]}
-	for _, b := range berths {
+	for _, b := range claimed {
 		p.Who.Request = b.Request
 		spoiled = fd.Excludes(b.Agent, &p.Who).Blocks()
 		if _, over := fd.Exceeds(who.Client, b.Need.Unreserved, nil); over || spoiled {

@@ -45,7 +45,7 @@ func (fd *Finder) findFurther(who *cluster.Applicant) (ag *cluster.Agent, b *led
 	return ag, b
 }
 
-// cursorsOf returns the seeker's cursors, started afresh if they no longer hold.
+// cursorsOf returns the applicant's cursors, started afresh if they no longer hold.
 func (fd *Finder) cursorsOf(who *cluster.Applicant) *cluster.Cursors {
 	r := who.Request
 	home := &r.Cursors

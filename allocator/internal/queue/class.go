@@ -5,9 +5,9 @@ import (
 	"github.com/tender/tender/allocator/internal/timers"
 )
 
-func (q *Queue) joinClass(j *cluster.Job, aged, ripe bool) {
+func (q *Queue) joinClass(j *cluster.Job, mayHold, mayClaim bool) {
 	r := j.Wanted[0]
-	key := cluster.ClassKey{Client: j.Client, Shape: r.Shape, Size: j.Size, Duration: j.Duration, MayHold: aged, MayClaim: ripe}
+	key := cluster.ClassKey{Client: j.Client, Shape: r.Shape, Size: j.Size, Duration: j.Duration, MayHold: mayHold, MayClaim: mayClaim}
 	if len(j.Wanted) > 1 || len(r.Neighbors) > 0 || j.Hold != nil || q.fit.Hooks.Placing() {
 		key.Own = j
 	}
@@ -24,7 +24,7 @@ func (q *Queue) joinClass(j *cluster.Job, aged, ripe bool) {
 	}
 	k := j.Class
 	k.Ranked.Put(j)
-	if aged {
+	if mayHold {
 		k.Longest.Put(j)
 	}
 	if key.Own != nil {
@@ -94,9 +94,9 @@ func (q *Queue) refile(j *cluster.Job) {
 		q.wakeJobAt(j, j.Backoff.Until)
 		return
 	}
-	aged, ripe := j.Since.Add(q.Settings.HoldAfter), q.ClaimsFrom(j)
-	q.joinClass(j, aged <= q.Now, ripe <= q.Now)
-	q.wakeJobAt(j, aged, ripe)
+	mayHold, mayClaim := j.Since.Add(q.Settings.HoldAfter), q.ClaimsFrom(j)
+	q.joinClass(j, mayHold <= q.Now, mayClaim <= q.Now)
+	q.wakeJobAt(j, mayHold, mayClaim)
 }
 
 // ClaimsFrom returns when reclaim may act for a job.

@@ -141,7 +141,7 @@ func (p *Plan) helps(held, room *ledger.Space) bool {
 	return false
 }
 
-// A option is a way to clear a spot on one agent.
+// An option is a way to clear a spot on one agent.
 type option struct {
 	spot    cluster.Spot
 	victims []*cluster.Victim

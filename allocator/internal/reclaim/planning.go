@@ -28,7 +28,7 @@ type Planning struct {
 	// as much, reach is worked out: the most that could be freed on any agent.
 	Effort int
 	Reach  vec.V
-	// Unexposed have left laneHolding, since all that they hold is covered.
+	// Unexposed have left LaneHolding, since all that they hold is covered.
 	Unexposed []*cluster.Client
 }
 

@@ -6,7 +6,7 @@ import (
 	"github.com/tender/tender/allocator/internal/cluster"
 )
 
-// Resume makes a plan for a claim that has been lifted, with no other victims than
+// Resume makes a plan for a claim that has been suspended, with no other victims than
 // some of these, or returns nil. If judge, each needs its reason again.
 func (p *Plan) Resume(c *cluster.Claim, victims []*cluster.Victim, judge bool) *Plan {
 	p.Planning.surveyed = true // what other claims leave over may be a younger one's
@@ -32,10 +32,10 @@ func (p *Plan) Resume(c *cluster.Claim, victims []*cluster.Victim, judge bool) *
 	return p
 }
 
-// reberth keeps the berths that will still do, and finds others for the rest.
-func (p *Plan) reberth(berths []*cluster.ClaimedSpot) bool {
+// reberth keeps the spots that will still do, and finds others for the rest.
+func (p *Plan) reberth(spots []*cluster.ClaimedSpot) bool {
 	var moved []*cluster.Request
-	for _, b := range berths {
+	for _, b := range spots {
 		p.Who.Request, p.change(b.Agent).settled = b.Request, true
 		refused := b.Agent.Filters.Blocks(&p.Who.Client.Filters, b.Need.Resources) != nil
 		if !refused && !p.fit.Excludes(b.Agent, &p.Who).Blocks() && p.future(b.Agent).Contains(&b.Need.Space) {

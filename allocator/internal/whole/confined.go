@@ -7,12 +7,12 @@ import (
 	"github.com/tender/tender/allocator/internal/cluster"
 )
 
-// A whole-offer client is narrow if its constraint confines it to a small part of
+// A whole-offer client is confined if its constraint confines it to a small part of
 // the cluster. It then stays out of the lanes, which every agent would walk past
 // it, and enters them as a guest while one of its own agents is being offered.
 // This only saves work.
 
-// confinedShare is the part of the cluster below which a client becomes narrow. At
+// confinedShare is the part of the cluster below which a client becomes confined. At
 // twice that it stops being so.
 const confinedShare = 16
 
@@ -53,7 +53,7 @@ func (wk *Walker) unconfine(c *cluster.Client) {
 	c.Confined = false
 }
 
-// guestsOf returns the narrow clients that may match an agent, in the order of their turns.
+// guestsOf returns the confined clients that may match an agent, in the order of their turns.
 func (wk *Walker) guestsOf(ag *cluster.Agent) (guests []*cluster.Client) {
 	if len(wk.Memory.confined) == 0 {
 		return nil
@@ -73,7 +73,7 @@ func (wk *Walker) dismiss(guests []*cluster.Client) {
 			wk.leaveLanes(c)
 		} else {
 			wk.unconfine(c)
-			wk.findStarved() // it was passed over as narrow
+			wk.findStarved() // it was passed over as confined
 		}
 	}
 }

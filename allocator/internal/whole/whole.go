@@ -60,7 +60,7 @@ type visit struct {
 	guests  []*cluster.Client
 }
 
-// offerAgent returns what the agent must wait for, if the lane is laneWhole.
+// offerAgent returns what the agent must wait for, if the lane is LaneWhole.
 func (wk *Walker) offerAgent(ag *cluster.Agent, lane sharetree.Lane) cluster.Rest {
 	v := visit{agent: ag, lane: lane, rest: cluster.Unwanted}
 	for wk.worthOffering(ag) {
@@ -126,7 +126,7 @@ func (wk *Walker) offerTo(v *visit, c *cluster.Client) bool {
 }
 
 // goesFirst reports whether a sized client is served before a whole one.
-// Covered work goes first, and in laneOwed the whole client counts as covered.
+// Covered work goes first, and in LaneOwed the whole client counts as covered.
 func (wk *Walker) goesFirst(rival *cluster.Ticket, whole *cluster.Client, lane sharetree.Lane) bool {
 	sized := rival.Class.Client
 	if sized.Role != whole.Role {
@@ -222,6 +222,7 @@ func (wk *Walker) Cut(c *cluster.Client, b *ledger.Bundle, aside vec.V) *ledger.
 	return wk.Ledger.Cut(b, room)
 }
 
+// Minimums returns the amounts of which a whole offer to a client must cover one.
 func (wk *Walker) Minimums(c *cluster.Client) []resources.Quantities {
 	if c.Minimums != nil {
 		return c.Minimums
@@ -229,6 +230,7 @@ func (wk *Walker) Minimums(c *cluster.Client) []resources.Quantities {
 	return wk.Settings.Minimums
 }
 
+// Meets reports whether a bundle covers any of some minimums.
 func (wk *Walker) Meets(b *ledger.Bundle, minimums []resources.Quantities) bool {
 	return slices.ContainsFunc(minimums, func(minimum resources.Quantities) bool { return b.Covers(&wk.Ledger.Names, minimum) })
 }
