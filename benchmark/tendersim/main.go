@@ -23,7 +23,7 @@ import (
 )
 
 const usage = `usage:
-  tendersim run [flags] [FILE]   simulate a scenario (JSON), an SWF log, or the built-in workload
+  tendersim run [flags] [FILE]   simulate a scenario (JSON), an SWF log, the output of sacct -P, or the built-in workload
   tendersim script FILE          replay a script of calls; - is standard input
 
 flags of run:

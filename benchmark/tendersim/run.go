@@ -6,19 +6,24 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/tender/tender/benchmark/internal/report"
 	"github.com/tender/tender/benchmark/internal/scenario"
 	"github.com/tender/tender/benchmark/internal/sim"
+	"github.com/tender/tender/benchmark/internal/trace"
 )
 
 type options struct {
 	policy         scenario.Policy
 	offers         scenario.Offers
+	preset         scenario.Preset
 	compare, json  bool
 	log, html, svg string
+	whatIf         scenario.Options
 }
 
 func (o *options) flags() *flag.FlagSet {
@@ -31,12 +36,43 @@ func (o *options) flags() *flag.FlagSet {
 		o.offers, err = scenario.ParseOffers(name)
 		return err
 	})
+	flags.Func("preset", "start from these `SETTINGS`: batch, for queues of long jobs, or none", func(name string) (err error) {
+		o.preset, err = scenario.ParsePreset(name)
+		return err
+	})
+	o.whatIfFlags(flags)
 	flags.BoolVar(&o.compare, "compare", false, "run all four policies, side by side")
 	flags.BoolVar(&o.json, "json", false, "print the summary as JSON")
 	flags.StringVar(&o.log, "log", "", "write a JSON line for each attempt of each task to `FILE`")
 	flags.StringVar(&o.html, "html", "", "write a report with charts to `FILE`")
 	flags.StringVar(&o.svg, "svg", "", "write a chart of what each policy costs to `FILE`")
 	return flags
+}
+
+func (o *options) whatIfFlags(flags *flag.FlagSet) {
+	flags.Func("nodes", "run on `N` agents", func(text string) (err error) {
+		if o.whatIf.Nodes, err = strconv.Atoi(text); err != nil || o.whatIf.Nodes < 1 {
+			return errors.New("want a positive whole number")
+		}
+		return nil
+	})
+	flags.StringVar(&o.whatIf.Node, "node", "", "give each agent these `RESOURCES`, such as \"cpus:64;mem:262144;gpus:4\", with mem in MB")
+	flags.Func("load", "make jobs arrive `X` times as fast", func(text string) (err error) {
+		o.whatIf.Load, err = strconv.ParseFloat(text, 64)
+		if valid := err == nil && o.whatIf.Load > 0 && !math.IsInf(o.whatIf.Load, 0); !valid {
+			return errors.New("want a positive number, such as 1.2")
+		}
+		return nil
+	})
+	flags.Func("from", "leave out a trace's jobs from before this `DATE`, or time since its start such as 30d", func(text string) (err error) {
+		o.whatIf.From, err = trace.ParseMoment(text)
+		return err
+	})
+	flags.Func("to", "leave out a trace's jobs from this `DATE` or time on", func(text string) (err error) {
+		o.whatIf.To, err = trace.ParseMoment(text)
+		return err
+	})
+	flags.BoolVar(&o.whatIf.SkipBadRows, "skip-bad-rows", false, "count a trace's rows that cannot be read, and go on")
 }
 
 // outputs returns the files that were asked for.
@@ -55,6 +91,7 @@ func (o *options) settings(sc *scenario.Scenario) ([]scenario.Settings, error) {
 	for i, policy := range policies {
 		all[i] = sc.Settings
 		all[i].Policy, all[i].Offers = policy, cmp.Or(o.offers, sc.Settings.Offers)
+		all[i].Preset = cmp.Or(o.preset, sc.Settings.Preset)
 		if err := sc.Check(all[i]); err != nil {
 			return nil, err
 		}
@@ -73,7 +110,7 @@ func run(args []string, std streams) error {
 	case o.compare && o.policy != "":
 		return usageError{errors.New("-compare runs every policy, so it does not go with -policy")}
 	}
-	sc, err := load(files)
+	sc, err := o.load(files)
 	if err != nil {
 		return err
 	}
@@ -84,12 +121,18 @@ func run(args []string, std streams) error {
 	if err := checkOutputs(o.outputs(), sc.Files); err != nil {
 		return err
 	}
-	for _, warning := range sc.Warnings() {
+	warn := func(warning string) {
 		fmt.Fprintln(std.err, "tendersim: warning:", report.Printable(sc.Name+": "+warning))
+	}
+	for _, warning := range sc.Warnings() {
+		warn(warning)
 	}
 	summaries, err := simulate(sc, settings, std.err)
 	if err != nil {
 		return fmt.Errorf("%s: %w", sc.Name, err)
+	}
+	if warning := report.Warning(summaries); warning != "" {
+		warn(warning)
 	}
 	return o.present(summaries, std.out)
 }
@@ -106,11 +149,11 @@ func (o *options) present(summaries []*report.Summary, stdout io.Writer) error {
 	return report.WriteTable(stdout, summaries)
 }
 
-func load(files []string) (*scenario.Scenario, error) {
+func (o *options) load(files []string) (*scenario.Scenario, error) {
 	if len(files) == 0 {
-		return scenario.Builtin()
+		return o.whatIf.Builtin()
 	}
-	return scenario.Load(files[0])
+	return o.whatIf.Open(files[0])
 }
 
 // simulate makes the runs at the same time.

@@ -54,6 +54,19 @@ func Text(r io.Reader, bounds Bounds) io.Reader {
 // EachLine calls visit with every line of a text that is not blank. It adds the
 // line's number to an error from visit.
 func EachLine(r io.Reader, bounds Bounds, visit func(number int, line []byte) error) error {
+	return EachRawLine(r, bounds, func(number int, line []byte) error { return AtLine(number, visit(number, line)) })
+}
+
+// AtLine adds a line's number to an error, unless that is nil.
+func AtLine(number int, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("line %d: %w", number, err)
+}
+
+// EachRawLine is [EachLine], but returns an error from visit as it is.
+func EachRawLine(r io.Reader, bounds Bounds, visit func(number int, line []byte) error) error {
 	lines := bufio.NewReader(Text(r, bounds))
 	for number := 1; ; number++ {
 		line, readErr := lines.ReadBytes('\n')
@@ -62,7 +75,7 @@ func EachLine(r io.Reader, bounds Bounds, visit func(number int, line []byte) er
 		}
 		if line = bytes.TrimSpace(line); len(line) > 0 {
 			if err := visit(number, line); err != nil {
-				return fmt.Errorf("line %d: %w", number, err)
+				return err
 			}
 		}
 		if readErr == io.EOF {

@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/tender/tender/benchmark/internal/scenario"
 )
@@ -52,32 +53,25 @@ func WriteChart(w io.Writer, summaries []*Summary) error {
 
 func newChart(summaries []*Summary) *chart {
 	c := &chart{Width: 16, Height: barsTop + barPitch*len(summaries) + 8}
-	resource := mainResource(summaries[0].result.Scenario)
-	c.add("Waiting", "mean wait of all jobs", summaries, func(s *Summary) (float64, string) {
-		return s.Wait.Mean, s.Wait.figure(s.Wait.Mean)
-	})
-	if len(guarantees(summaries[0].result.Scenario)) > 0 {
-		c.add("Broken guarantees", "p99 wait of jobs within their guarantee", summaries, func(s *Summary) (float64, string) {
-			return s.WaitWithinGuarantee.P99, s.WaitWithinGuarantee.figure(s.WaitWithinGuarantee.P99)
-		})
+	times := func(title, measure string, figure func(*Summary) timing) {
+		values := each(summaries, figure)
+		c.add(title, measure, summaries, each(values, func(t timing) float64 { return max(0, float64(t)) }), inOneUnit(values))
 	}
-	c.add("Wasted work", "share of "+Printable(resource)+" time that was not kept", summaries, func(s *Summary) (float64, string) {
-		return s.WastedShare(resource), percent(s.WastedShare(resource))
-	})
+	times("Delay", "mean time that a job ends late", func(s *Summary) timing { return s.Delay.mean() })
+	if len(guarantees(summaries[0].result.Scenario)) > 0 {
+		times("Broken guarantees", "p99 wait of jobs within their guarantee", func(s *Summary) timing { return s.WaitWithinGuarantee.p99() })
+	}
+	resource := summaries[0].resource
+	shares := each(summaries, func(s *Summary) float64 { return s.WastedShare(resource) })
+	c.add("Wasted work", "share of "+Printable(resource)+" time that was not kept", summaries, shares, each(shares, percent))
 	return c
 }
 
-func (c *chart) add(title, measure string, summaries []*Summary, cost func(*Summary) (float64, string)) {
-	highest := 0.0
-	for _, s := range summaries {
-		value, _ := cost(s)
-		highest = max(highest, value)
-	}
+func (c *chart) add(title, measure string, summaries []*Summary, costs []float64, labels []string) {
 	p := panel{X: c.Width, Title: title, Measure: measure}
 	for i, s := range summaries {
-		value, label := cost(s)
-		length := int(math.Ceil(barLength * ratio(value, highest)))
-		p.Bars = append(p.Bars, bar{s.Policy, colours[s.Policy], label, barsTop + barPitch*i, length})
+		length := int(math.Ceil(barLength * ratio(costs[i], slices.Max(costs))))
+		p.Bars = append(p.Bars, bar{s.Policy, colours[s.Policy], labels[i], barsTop + barPitch*i, length})
 	}
 	c.Panels = append(c.Panels, p)
 	c.Width += panelWidth

@@ -23,19 +23,68 @@ func Printable(text string) string {
 
 const longestInSeconds = 600
 
-// span writes seconds in a unit that suits them.
-func span(seconds float64) string {
+type unit struct {
+	name    string
+	seconds float64
+}
+
+func unitFor(seconds float64) unit {
 	switch {
-	case seconds < 10:
-		return fmt.Sprintf("%.2g s", math.Round(seconds*100)/100)
 	case seconds < longestInSeconds:
-		return fmt.Sprintf("%.0f s", seconds)
+		return unit{"s", 1}
 	case seconds < 2*3600:
-		return fmt.Sprintf("%.0f min", seconds/60)
+		return unit{"min", 60}
 	case seconds < 3*86400:
-		return fmt.Sprintf("%.1f h", seconds/3600)
+		return unit{"h", 3600}
 	}
-	return fmt.Sprintf("%.1f d", seconds/86400)
+	return unit{"d", 86400}
+}
+
+// A timing is seconds, or noTiming for a figure of no jobs.
+type timing float64
+
+const noTiming timing = -1
+
+func (s Spread) timing(seconds float64) timing {
+	if s.Jobs == 0 {
+		return noTiming
+	}
+	return timing(seconds)
+}
+
+func (s Spread) mean() timing    { return s.timing(s.Mean) }
+func (s Spread) p95() timing     { return s.timing(s.P95) }
+func (s Spread) p99() timing     { return s.timing(s.P99) }
+func (s Spread) longest() timing { return s.timing(s.Longest) }
+
+// inOneUnit writes times so that they can be compared, in the unit that suits their geometric mean.
+func inOneUnit(times []timing) []string {
+	var logs, positive float64
+	for _, t := range times {
+		if t > 0 {
+			logs, positive = logs+math.Log(float64(t)), positive+1
+		}
+	}
+	u := unitFor(math.Round(math.Exp(ratio(logs, positive))))
+	return each(times, func(t timing) string {
+		if t == noTiming {
+			return "-"
+		}
+		return digits(float64(t)/u.seconds) + " " + u.name
+	})
+}
+
+// digits writes a number with about as many as a reader can use.
+func digits(value float64) string {
+	switch {
+	case value == 0 || value >= 100:
+		return fmt.Sprintf("%.0f", value)
+	case value >= 1:
+		return fmt.Sprintf("%.1f", value)
+	case value >= 0.01:
+		return fmt.Sprintf("%.2f", value)
+	}
+	return "<0.01"
 }
 
 func percent(share float64) string {
@@ -55,20 +104,4 @@ func count(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
-}
-
-// figure writes one of the figures of some waits, or a dash if there were none.
-func (w Waits) figure(seconds float64) string {
-	if w.Jobs == 0 {
-		return "-"
-	}
-	return span(seconds)
-}
-
-// exactFigure adds the seconds to a figure in another unit.
-func (w Waits) exactFigure(seconds float64) string {
-	if seconds < longestInSeconds {
-		return w.figure(seconds)
-	}
-	return fmt.Sprintf("%s (%.0f s)", span(seconds), seconds)
 }

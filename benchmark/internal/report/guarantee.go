@@ -17,21 +17,24 @@ type stake struct {
 	resource string
 }
 
-// A change is in how many of a job's tasks are unfinished and wanted.
+// A change is in how many of a job's tasks are unfinished and wanted. Its parts
+// are those of the job when it is submitted, and later have negative counts.
 type change struct {
-	at         time.Duration
-	job, tasks int
+	at        time.Duration
+	job       int
+	submitted bool
+	parts     []scenario.Part
 }
 
 // demandChanges lists them in order of time: ends, then submissions in their own order.
 func demandChanges(r *sim.Result) []change {
-	var changes []change
+	var ends, submissions []change
 	finished, lastEnd := make([]int, len(r.Fates)), make([]time.Duration, len(r.Fates))
 	for _, a := range r.Attempts {
 		lastEnd[a.Job] = a.End
 		if a.Outcome == sim.Finished {
 			finished[a.Job]++
-			changes = append(changes, change{a.End, a.Job, -1})
+			ends = append(ends, change{a.End, a.Job, false, []scenario.Part{{Tasks: -1, Shape: r.Scenario.Jobs[a.Job].Shape(a.Task)}}})
 		}
 	}
 	for i, fate := range r.Fates {
@@ -39,14 +42,17 @@ func demandChanges(r *sim.Result) []change {
 		if job.Submit > r.End || fate.Cancel <= job.Submit {
 			continue
 		}
-		changes = append(changes, change{job.Submit, i, job.Tasks})
+		submissions = append(submissions, change{job.Submit, i, true, job.Parts})
 		if fate.Cancel != scenario.Never {
-			changes = append(changes, change{max(fate.Cancel, lastEnd[i]), i, finished[i] - job.Tasks})
+			// A job of several parts is a gang, so all of it has finished or none.
+			left := each(job.Parts, func(p scenario.Part) scenario.Part {
+				return scenario.Part{Tasks: min(0, finished[i]-p.Tasks), Shape: p.Shape}
+			})
+			ends = append(ends, change{max(fate.Cancel, lastEnd[i]), i, false, left})
 		}
 	}
-	slices.SortFunc(changes, func(a, b change) int {
-		return cmp.Or(cmp.Compare(a.at, b.at), min(1, max(0, a.tasks))-min(1, max(0, b.tasks)), a.job-b.job)
-	})
+	changes := slices.Concat(ends, submissions)
+	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(a.at, b.at) })
 	return changes
 }
 
@@ -74,15 +80,17 @@ func waitsWithinGuarantee(r *sim.Result) (waits []float64) {
 	demand := map[stake]float64{} // in thousandths, which stay exact
 	for _, c := range demandChanges(r) {
 		job, counted, within := &r.Scenario.Jobs[c.job], false, true
-		for name, size := range job.Shape.Scalars.All() {
-			for role := job.Path; role != ""; role = role.Parent() {
-				demand[stake{role, name}] += float64(c.tasks) * float64(size)
-			}
-			if own := (stake{job.Path, name}); governed[stake{job.Path.Parent(), name}] {
-				counted, within = true, within && demand[own] <= float64(guaranteed[own])
+		for _, part := range c.parts {
+			for name, size := range part.Shape.Scalars.All() {
+				for role := job.Path; role != ""; role = role.Parent() {
+					demand[stake{role, name}] += float64(part.Tasks) * float64(size)
+				}
+				if own := (stake{job.Path, name}); governed[stake{job.Path.Parent(), name}] {
+					counted, within = true, within && demand[own] <= float64(guaranteed[own])
+				}
 			}
 		}
-		if fate := r.Fates[c.job]; c.tasks > 0 && counted && within {
+		if fate := r.Fates[c.job]; c.submitted && counted && within {
 			waits = append(waits, seconds(min(fate.Start, fate.Cancel, r.End)-job.Submit))
 		}
 	}

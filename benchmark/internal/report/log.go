@@ -31,11 +31,12 @@ func WriteLog(w io.Writer, summaries []*Summary) error {
 	for _, s := range summaries {
 		for _, a := range s.result.Attempts {
 			job := &s.result.Scenario.Jobs[a.Job]
-			if amounts[job.Shape] == nil {
-				amounts[job.Shape] = scenario.Amounts(job.Shape.Scalars)
+			shape := job.Shape(a.Task)
+			if amounts[shape] == nil {
+				amounts[shape] = scenario.Amounts(shape.Scalars)
 			}
 			line := logLine{
-				Job: job.ID, Task: a.Task, Role: job.Role, Agent: a.Agent, Resources: amounts[job.Shape],
+				Job: job.ID, Task: a.Task, Role: job.Role, Agent: a.Agent, Resources: amounts[shape],
 				Submit: seconds(job.Submit), Start: seconds(a.Start), End: seconds(a.End), Outcome: a.Outcome, Kept: seconds(a.Kept),
 			}
 			if len(summaries) > 1 {

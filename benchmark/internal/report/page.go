@@ -1,78 +1,88 @@
 package report
 
 import (
+	"cmp"
 	"io"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/tender/tender/benchmark/internal/scenario"
+	"github.com/tender/tender/roles"
 )
 
-// How many rows of plots, roles and stuck jobs the page gets. The JSON has all the figures.
+// How many roles, and reasons for stuck jobs, the page gets. The JSON has all the figures.
 const (
-	pageUnfolded  = 12 // of the timelines
-	pageTimelines = 500
-	pageRoles     = 500
-	pageStuck     = 50
+	pageUnfolded = 12 // of the roles
+	pageRoles    = 500
+	pageReasons  = 50
 )
 
 type page struct {
-	Name, Workload           string
-	Chart                    *chart
-	Overview, Waits, Waste   grid
-	Timelines, Folded        plotTable
-	Guarantees               bool
-	MoreTimelines, MoreRoles int
-	Stuck                    []stuckList
+	Title, Workload string
+	Warning         string
+	Chart           *chart
+	Overview, Sizes grid
+	Cluster         plotTable
+	Roles, Folded   *roleSection
+	Guarantees      bool
+	MoreRoles       int
+	Stuck           []stuckList
+	Settings        grid
+	Assumptions     []string
 }
 
-// A plotTable has a column for each policy, all over one span of time.
-type plotTable struct {
-	Policies []scenario.Policy
-	Span     string
-	Rows     []timeline
+// A roleSection has plots and tables of the same roles, each with its subtree.
+type roleSection struct {
+	Count         int
+	Plots         plotTable
+	Delays, Waste grid
 }
 
 // WriteHTML writes runs of one scenario as a page that needs no other file, and no script.
 func WriteHTML(w io.Writer, summaries []*Summary) error {
-	sc := summaries[0].result.Scenario
+	first := summaries[0]
+	span := slices.Max(each(summaries, func(s *Summary) time.Duration { return s.result.End }))
+	paths, jobs := subtrees(first.result.Scenario)
+	unfolded, shown := min(pageUnfolded, len(paths)), min(pageRoles, len(paths))
 	p := page{
-		Name: sc.Name, Workload: workload(summaries[0]), Guarantees: len(guarantees(sc)) > 0,
-		Overview: overview(summaries), Waits: byRole(summaries, pageRoles), Waste: wasteByRole(summaries),
-		MoreRoles: max(0, len(summaries[0].Roles)-pageRoles), Stuck: stuckLists(summaries, pageStuck),
+		Title: title(first), Workload: workload(first), Warning: Warning(summaries),
+		Overview: overview(summaries), Sizes: delayBySize(summaries), Cluster: clusterPlots(summaries, span),
+		Roles:  newRoleSection(summaries, paths[:unfolded], jobs, span),
+		Folded: newRoleSection(summaries, paths[unfolded:shown], jobs, span), MoreRoles: len(paths) - shown,
+		Guarantees: len(guarantees(first.result.Scenario)) > 0, Stuck: stuckLists(summaries, pageReasons),
+		Settings: settings(first.result), Assumptions: assumptions(first.result.Scenario),
 	}
 	if len(summaries) > 1 {
 		p.Chart = newChart(summaries)
 	}
-	p.plot(summaries)
 	return templates.ExecuteTemplate(w, "page.tmpl", p)
 }
 
-func (p *page) plot(summaries []*Summary) {
-	var end time.Duration
-	var policies []scenario.Policy
-	for _, s := range summaries {
-		end, policies = max(end, s.result.End), append(policies, s.Policy)
+// subtrees returns the roles that have a guarantee and then those that have jobs,
+// each kind busiest first, and the jobs in each one's subtree.
+func subtrees(sc *scenario.Scenario) ([]roles.Path, map[roles.Path][]int) {
+	rank, jobs := map[roles.Path]int{}, map[roles.Path][]int{}
+	for i := range sc.Jobs {
+		rank[sc.Jobs[i].Path] = 1
+		for role := sc.Jobs[i].Path; role != ""; role = role.Parent() {
+			jobs[role] = append(jobs[role], i)
+		}
 	}
-	stakes, more := stakesToPlot(summaries[0].result.Scenario, pageTimelines)
-	rows := timelines(summaries, stakes, end)
-	unfolded := min(pageUnfolded, len(rows))
-	p.Timelines = plotTable{policies, span(seconds(end)), rows[:unfolded]}
-	p.Folded = plotTable{policies, span(seconds(end)), rows[unfolded:]}
-	p.MoreTimelines = more
+	for s := range guarantees(sc) {
+		rank[s.role] = 0
+	}
+	return slices.SortedFunc(maps.Keys(rank), func(a, b roles.Path) int {
+		return cmp.Or(rank[a]-rank[b], len(jobs[b])-len(jobs[a]), cmp.Compare(a, b))
+	}), jobs
 }
 
-func wasteByRole(summaries []*Summary) grid {
-	resource := mainResource(summaries[0].result.Scenario)
-	g := grid{{resource + " wasted by role"}}
-	for _, s := range summaries {
-		g[0] = append(g[0], string(s.Policy))
+func newRoleSection(summaries []*Summary, paths []roles.Path, jobs map[roles.Path][]int, span time.Duration) *roleSection {
+	if len(paths) == 0 {
+		return nil
 	}
-	for _, i := range busiest(summaries[0].Roles, pageRoles) {
-		row := []string{summaries[0].Roles[i].Role}
-		for _, s := range summaries {
-			row = append(row, percent(s.Roles[i].WastedShare(resource)))
-		}
-		g = append(g, row)
-	}
-	return g
+	groups := each(paths, func(path roles.Path) group {
+		return group{scenario.RoleName(path), each(summaries, func(s *Summary) Totals { return s.addUp(jobs[path]) })}
+	})
+	return &roleSection{len(paths), rolePlots(summaries, paths, span), delays(summaries, "role", groups), waste(summaries, groups)}
 }

@@ -36,7 +36,7 @@ func summarize(sc *scenario.Scenario, policies ...scenario.Policy) (summaries []
 }
 
 func summarizeLent(policies ...scenario.Policy) []*report.Summary {
-	sc, err := scenario.Read(strings.NewReader(lent), "lent.json")
+	sc, err := scenario.Options{}.Read(strings.NewReader(lent), "lent.json")
 	if err != nil {
 		panic(err)
 	}
@@ -100,7 +100,7 @@ func TestPlotsShowUseAndWhatWasOwed(t *testing.T) {
 }
 
 func TestBuiltinWorkloadShowsTheTradeOff(t *testing.T) {
-	sc, err := scenario.Builtin()
+	sc, err := scenario.Options{}.Builtin()
 	require.NoError(t, err)
 	summaries := summarize(sc, scenario.Policies()...)
 	reserve, lend, kill, preserve := summaries[0], summaries[1], summaries[2], summaries[3]
@@ -132,13 +132,13 @@ func TestManyRolesAreFolded(t *testing.T) {
 	for i := range jobs {
 		jobs[i] = fmt.Sprintf(`{"id": "j%d", "role": "r%[1]d", "resources": "cpus:1", "duration": 100}`, i)
 	}
-	sc, err := scenario.Read(strings.NewReader(`{"agents": [{"id": "n", "resources": "cpus:1"}], "jobs": [`+strings.Join(jobs, ",")+`]}`), "many.json")
+	sc, err := scenario.Options{}.Read(strings.NewReader(`{"agents": [{"id": "n", "resources": "cpus:1"}], "jobs": [`+strings.Join(jobs, ",")+`]}`), "many.json")
 	require.NoError(t, err)
 	summaries := summarize(sc, scenario.Lend)
 
 	open, folded, _ := strings.Cut(written(t, report.WriteHTML, summaries), "<details>")
-	assert.Equal(t, []int{12, 18}, []int{strings.Count(open, "<svg"), strings.Count(folded, "<svg")})
+	assert.Equal(t, []int{12, 18}, []int{strings.Count(open, `aria-label="r`), strings.Count(folded, `aria-label="r`)})
 	table := written(t, report.WriteTable, summaries)
 	assert.Contains(t, table, "and 10 roles with fewer jobs")
-	assert.Regexp(t, `wait, mean +24 min \(1450 s\)`, table)
+	assert.Regexp(t, `delay, mean +24.2 min \(1450 s\)`, table)
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"io"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -18,7 +17,9 @@ import (
 type Summary struct {
 	Policy scenario.Policy `json:"policy"`
 	Totals
+	// SkippedRows counts the unusable rows of a trace, of which BadRows could not be read.
 	SkippedRows int     `json:"skipped_rows"`
+	BadRows     int     `json:"bad_rows"`
 	End         float64 `json:"end"`
 	// Utilisation is the share of each resource that was in use, from 0 to End.
 	Utilisation map[string]float64 `json:"utilisation"`
@@ -26,30 +27,20 @@ type Summary struct {
 	WastedShares map[string]float64 `json:"wasted_share"`
 	// WaitWithinGuarantee covers the jobs that fitted their role's guarantee when
 	// they came. One that never started counts as having waited until End.
-	WaitWithinGuarantee Waits `json:"wait_within_guarantee"`
+	WaitWithinGuarantee Spread `json:"wait_within_guarantee"`
 	// Roles are those that have jobs, each without its subtree.
 	Roles []RoleSummary `json:"roles"`
+	// Sizes divides the jobs by how much they need, smallest first.
+	Sizes []SizeSummary `json:"sizes"`
 	// NeverStarted lists jobs of which no task ran, and Stranded those of which
 	// some did, and others were left waiting or cancelled.
 	NeverStarted []Stuck `json:"never_started"`
 	Stranded     []Stuck `json:"stranded"`
 
 	result *sim.Result
-}
-
-// Totals are the figures of some jobs.
-type Totals struct {
-	Jobs         int `json:"jobs"`
-	FinishedJobs int `json:"finished_jobs"`
-	// Evictions counts the attempts that were saved or killed.
-	Evictions int `json:"evictions"`
-	// Useful and Wasted are the resource-seconds that were and were not kept.
-	Useful map[string]float64 `json:"useful"`
-	Wasted map[string]float64 `json:"wasted"`
-	// Wait is from submission to the first start, of the jobs that started.
-	Wait Waits `json:"wait"`
-
-	waits []float64
+	tolls  []toll
+	// resource is the one of which the jobs ask the largest share of the cluster.
+	resource string
 }
 
 // RoleSummary is the figures of a role's own jobs.
@@ -58,13 +49,13 @@ type RoleSummary struct {
 	Totals
 }
 
-// Waits describes how long some jobs waited.
-type Waits struct {
-	Jobs    int     `json:"jobs"`
-	Mean    float64 `json:"mean"`
-	P95     float64 `json:"p95"`
-	P99     float64 `json:"p99"`
-	Longest float64 `json:"longest"`
+// SizeSummary is the figures of the jobs whose whole need of a resource lies
+// between two powers of four.
+type SizeSummary struct {
+	Resource string  `json:"resource"`
+	Smallest float64 `json:"smallest"`
+	Largest  float64 `json:"largest"`
+	Totals
 }
 
 // Stuck is a job that did not get all it wanted, and why.
@@ -74,40 +65,38 @@ type Stuck struct {
 	Reason string `json:"reason"`
 }
 
-// usage is what the attempts of one job add up to.
-type usage struct {
-	kept, lost float64
-	evictions  int
-}
-
 // seconds is exact where [time.Duration.Seconds] may be off in the last digit.
 func seconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }
 
 // Summarize adds up a result.
 func Summarize(r *sim.Result) *Summary {
 	s := &Summary{
-		Policy: r.Policy, Totals: newTotals(), SkippedRows: r.Scenario.SkippedRows, End: seconds(r.End),
-		Utilisation: map[string]float64{}, WastedShares: map[string]float64{}, WaitWithinGuarantee: describe(waitsWithinGuarantee(r)),
-		Roles: []RoleSummary{}, NeverStarted: []Stuck{}, Stranded: []Stuck{}, result: r,
+		Policy: r.Settings.Policy, End: seconds(r.End), WaitWithinGuarantee: describe(waitsWithinGuarantee(r)),
+		Utilisation: map[string]float64{}, WastedShares: map[string]float64{},
+		Roles: []RoleSummary{}, Sizes: []SizeSummary{}, NeverStarted: []Stuck{}, Stranded: []Stuck{},
+		result: r, tolls: tolls(r), resource: mainResource(r.Scenario),
 	}
-	byRole := map[string]*RoleSummary{}
-	for i, used := range usageByJob(r) {
-		job, fate := &r.Scenario.Jobs[i], r.Fates[i]
-		if byRole[job.Role] == nil {
-			byRole[job.Role] = &RoleSummary{job.Role, newTotals()}
-		}
-		s.add(job, fate, used)
-		byRole[job.Role].add(job, fate, used)
+	if t := r.Scenario.Trace; t != nil {
+		s.SkippedRows, s.BadRows = t.Skipped, t.Bad
+	}
+	all, byRole, bySize := make([]int, len(r.Fates)), map[string][]int{}, map[float64][]int{}
+	for i, fate := range r.Fates {
+		job := &r.Scenario.Jobs[i]
+		class := sizeClass(job.Size(s.resource))
+		all[i], byRole[job.Role], bySize[class] = i, append(byRole[job.Role], i), append(bySize[class], i)
 		if stuck := (Stuck{job.ID, job.Role, fate.Why}); fate.Start == scenario.Never {
 			s.NeverStarted = append(s.NeverStarted, stuck)
 		} else if fate.Why != "" {
 			s.Stranded = append(s.Stranded, stuck)
 		}
 	}
-	s.Wait = describe(s.waits)
+	s.Totals = s.addUp(all)
 	for _, name := range slices.Sorted(maps.Keys(byRole)) {
-		byRole[name].Wait = describe(byRole[name].waits)
-		s.Roles = append(s.Roles, *byRole[name])
+		s.Roles = append(s.Roles, RoleSummary{name, s.addUp(byRole[name])})
+	}
+	for _, class := range slices.Sorted(maps.Keys(bySize)) {
+		sizes := each(bySize[class], func(i int) float64 { return r.Scenario.Jobs[i].Size(s.resource) })
+		s.Sizes = append(s.Sizes, SizeSummary{s.resource, slices.Min(sizes), slices.Max(sizes), s.addUp(bySize[class])})
 	}
 	for name, capacity := range r.Scenario.Capacity.All() {
 		s.Utilisation[name] = ratio(s.Useful[name]+s.Wasted[name], capacity.Float64()*s.End)
@@ -116,62 +105,26 @@ func Summarize(r *sim.Result) *Summary {
 	return s
 }
 
-func usageByJob(r *sim.Result) []usage {
-	jobs := make([]usage, len(r.Fates))
-	for _, a := range r.Attempts {
-		jobs[a.Job].kept += seconds(a.Kept)
-		jobs[a.Job].lost += seconds(a.End - a.Start - a.Kept)
-		if a.Outcome == sim.Saved || a.Outcome == sim.Killed {
-			jobs[a.Job].evictions++
-		}
+// sizeClass rounds up to a power of four.
+func sizeClass(size float64) float64 {
+	class := 1.0
+	for class < size {
+		class *= 4
 	}
-	return jobs
+	return class
 }
 
-func newTotals() Totals { return Totals{Useful: map[string]float64{}, Wasted: map[string]float64{}} }
-
-func (t *Totals) add(job *scenario.Job, fate sim.Fate, used usage) {
-	t.Jobs++
-	t.Evictions += used.evictions
-	if fate.Finish != scenario.Never {
-		t.FinishedJobs++
+// Warning says why the figures of some runs of one scenario may mislead, or is empty.
+func Warning(summaries []*Summary) string {
+	sc := summaries[0].result.Scenario
+	estimated := func(j scenario.Job) bool { return j.Estimate != scenario.Never }
+	// Estimates serve holds, which whole offers do not have.
+	queued := func(s *Summary) bool { return s.Wait.P99 > 0 && s.result.Settings.Offers != scenario.Whole }
+	if sc.Trace == nil || slices.ContainsFunc(sc.Jobs, estimated) || !slices.ContainsFunc(summaries, queued) {
+		return ""
 	}
-	if fate.Start == scenario.Never {
-		return
-	}
-	t.waits = append(t.waits, seconds(fate.Start-job.Submit))
-	for name, size := range job.Shape.Scalars.All() {
-		// The conversions keep the products from being fused, so that all machines agree.
-		t.Useful[name] += float64(size.Float64() * used.kept)
-		t.Wasted[name] += float64(size.Float64() * used.lost)
-	}
-}
-
-// WastedShare returns the wasted part of all the time that a resource was in use.
-func (t *Totals) WastedShare(name string) float64 {
-	return ratio(t.Wasted[name], t.Useful[name]+t.Wasted[name])
-}
-
-func ratio(part, whole float64) float64 {
-	if whole == 0 {
-		return 0
-	}
-	return part / whole
-}
-
-// describe sorts the waits. Its percentiles are by nearest rank.
-func describe(waits []float64) Waits {
-	if len(waits) == 0 {
-		return Waits{}
-	}
-	slices.Sort(waits)
-	sum := 0.0
-	for _, wait := range waits {
-		sum += wait
-	}
-	n := float64(len(waits))
-	rank := func(share float64) float64 { return waits[int(math.Ceil(share*n))-1] }
-	return Waits{Jobs: len(waits), Mean: sum / n, P95: rank(0.95), P99: rank(0.99), Longest: rank(1)}
+	return `jobs queue, but the trace has no estimates, so backfill is blind and delays may be far too long: ` +
+		`give the jobs' time limits as an "estimate" column`
 }
 
 // WriteJSON writes one summary as an object, or several as a list.
@@ -186,16 +139,14 @@ func WriteJSON(w io.Writer, summaries []*Summary) error {
 
 // mainResource returns the resource of which the jobs ask the largest share of the cluster.
 func mainResource(sc *scenario.Scenario) (main string) {
-	load := map[string]float64{}
-	for i := range sc.Jobs {
-		job := &sc.Jobs[i]
-		for name, size := range job.Shape.Scalars.All() {
-			load[name] += ratio(size.Float64()*float64(job.Tasks)*job.Duration.Seconds(), sc.Capacity.Get(name).Float64())
+	highest := 0.0
+	for name, capacity := range sc.Capacity.All() {
+		load := 0.0
+		for i := range sc.Jobs {
+			load += sc.Jobs[i].Size(name) * sc.Jobs[i].Duration.Seconds() / capacity.Float64()
 		}
-	}
-	for name := range sc.Capacity.All() {
-		if main == "" || load[name] > load[main] {
-			main = name
+		if main == "" || load > highest {
+			main, highest = name, load
 		}
 	}
 	return main

@@ -1,150 +1,105 @@
 package report
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
-	"math"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/tender/tender/benchmark/internal/scenario"
 	"github.com/tender/tender/benchmark/internal/sim"
-	"github.com/tender/tender/resources"
+	"github.com/tender/tender/roles"
 )
-
-// A plot's own units: a column for each slice of time, and its height.
-const (
-	plotColumns = 240
-	plotHeight  = 100
-)
-
-// A level is an amount over time, kept as the change of its mean from one column to the next.
-type level [plotColumns + 2]float64
-
-// shift changes the amount from a time on, given as a share of the whole span.
-func (l *level) shift(at, by float64) {
-	column, part := math.Modf(min(1, at) * plotColumns)
-	l[int(column)] += by * (1 - part)
-	l[int(column)+1] += by * part
-}
-
-func (l *level) means() []float64 {
-	means, sum := make([]float64, plotColumns), 0.0
-	for i := range means {
-		sum += l[i]
-		means[i] = sum
-	}
-	return means
-}
 
 // A history is what a role's subtree used of a resource in one run, and what it wanted.
 type history struct{ used, wanted level }
 
-// stakesToPlot picks every guarantee, and the main resource of each other role
-// that has jobs, up to a limit. It also returns how many it left out.
-func stakesToPlot(sc *scenario.Scenario, limit int) (stakes []stake, more int) {
-	guaranteed, main := guarantees(sc), mainResource(sc)
-	load, hasGuarantee := map[stake]float64{}, map[resources.Role]bool{}
-	for s := range guaranteed {
-		load[s], hasGuarantee[s.role] = math.Inf(1), true
-	}
-	for i := range sc.Jobs {
-		if job := &sc.Jobs[i]; !hasGuarantee[job.Path] {
-			load[stake{job.Path, main}] += job.Shape.Scalars.Get(main).Float64() * float64(job.Tasks) * job.Duration.Seconds()
-		}
-	}
-	stakes = slices.SortedFunc(maps.Keys(load), func(a, b stake) int {
-		return cmp.Or(cmp.Compare(load[b], load[a]), cmp.Compare(a.role, b.role), cmp.Compare(a.resource, b.resource))
-	})
-	shown := min(limit, len(stakes))
-	return stakes[:shown], len(stakes) - shown
-}
-
+// histories takes the empty role for the whole cluster.
 func histories(r *sim.Result, stakes []stake, span time.Duration) map[stake]*history {
 	all := map[stake]*history{}
 	for _, s := range stakes {
-		all[s] = &history{}
+		all[s] = &history{level{span: span}, level{span: span}}
 	}
-	visit := func(job int, do func(h *history, size float64)) {
-		for name, size := range r.Scenario.Jobs[job].Shape.Scalars.All() {
-			for role := r.Scenario.Jobs[job].Path; role != ""; role = role.Parent() {
+	visit := func(job int, shape *scenario.Shape, do func(h *history, size float64)) {
+		for name, size := range shape.Scalars.All() {
+			for role, more := r.Scenario.Jobs[job].Path, true; more; role, more = role.Parent(), role != "" {
 				if h := all[stake{role, name}]; h != nil {
 					do(h, size.Float64())
 				}
 			}
 		}
 	}
-	when := func(t time.Duration) float64 { return ratio(float64(t), float64(span)) }
 	for _, a := range r.Attempts {
-		visit(a.Job, func(h *history, size float64) {
-			h.used.shift(when(a.Start), size)
-			h.used.shift(when(a.End), -size)
+		visit(a.Job, r.Scenario.Jobs[a.Job].Shape(a.Task), func(h *history, size float64) {
+			h.used.shift(a.Start, size)
+			h.used.shift(a.End, -size)
 		})
 	}
+	if len(guarantees(r.Scenario)) == 0 { // so nothing is owed
+		return all
+	}
 	for _, c := range demandChanges(r) {
-		visit(c.job, func(h *history, size float64) { h.wanted.shift(when(c.at), size*float64(c.tasks)) })
+		for _, part := range c.parts {
+			visit(c.job, part.Shape, func(h *history, size float64) { h.wanted.shift(c.at, size*float64(part.Tasks)) })
+		}
 	}
 	return all
 }
 
-// A timeline is a row of plots with one scale, a plot for each run.
-type timeline struct {
-	Role, Resource string
-	Guarantee, Top string
-	// GuaranteeY is where its line goes.
-	GuaranteeY int
-	Plots      []plot
+// clusterPlots shows the use of each resource, and the length of the queue.
+func clusterPlots(summaries []*Summary, span time.Duration) plotTable {
+	table, capacity := newPlotTable(summaries, "cluster", span), summaries[0].result.Scenario.Capacity
+	var stakes []stake
+	for name := range capacity.All() {
+		stakes = append(stakes, stake{"", name})
+	}
+	runs := each(summaries, func(s *Summary) map[stake]*history { return histories(s.result, stakes, span) })
+	for _, s := range stakes {
+		row, _ := newTimeline(summaries, s.resource+" in use", s.resource, used(runs, s), capacity.Get(s.resource).Float64())
+		table.Rows = append(table.Rows, row)
+	}
+	queues := each(summaries, func(s *Summary) *level {
+		l, before := &level{span: span}, 0
+		for _, queue := range s.result.Queue {
+			l.shift(queue.At, float64(queue.Jobs-before))
+			before = queue.Jobs
+		}
+		return l
+	})
+	row, _ := newTimeline(summaries, "jobs waiting", "jobs", queues, 1)
+	table.Rows = append(table.Rows, row)
+	return table
 }
 
-// A plot holds SVG paths: of what was used, and of what was wanted up to the guarantee.
-type plot struct{ Colour, Used, Owed, Caption string }
+func used(runs []map[stake]*history, s stake) []*level {
+	return each(runs, func(run map[stake]*history) *level { return &run[s].used })
+}
 
-func timelines(summaries []*Summary, stakes []stake, span time.Duration) []timeline {
-	runs := make([]map[stake]*history, len(summaries))
-	for i, s := range summaries {
-		runs[i] = histories(s.result, stakes, span)
+// rolePlots shows each guarantee of the roles, and the main resource of those that have none.
+func rolePlots(summaries []*Summary, paths []roles.Path, span time.Duration) plotTable {
+	sc, guaranteed := summaries[0].result.Scenario, guarantees(summaries[0].result.Scenario)
+	names := map[roles.Path][]string{}
+	for _, role := range sc.Roles {
+		for name := range role.Guarantee.All() {
+			names[role.Path] = append(names[role.Path], name)
+		}
 	}
-	guaranteed := guarantees(summaries[0].result.Scenario)
-	rows := make([]timeline, len(stakes))
-	for i, s := range stakes {
+	var stakes []stake
+	for _, path := range paths {
+		if names[path] == nil {
+			names[path] = []string{summaries[0].resource}
+		}
+		stakes = append(stakes, each(names[path], func(name string) stake { return stake{path, name} })...)
+	}
+	table := newPlotTable(summaries, "role", span)
+	runs := each(summaries, func(s *Summary) map[stake]*history { return histories(s.result, stakes, span) })
+	for _, s := range stakes {
 		guarantee := guaranteed[s].Float64()
-		top := guarantee
-		for _, run := range runs {
-			top = max(top, slices.Max(run[s].used.means()))
-		}
-		row := timeline{Role: Printable(string(s.role)), Resource: Printable(s.resource), Top: amount(top), GuaranteeY: height(guarantee, top)}
+		row, top := newTimeline(summaries, scenario.RoleName(s.role), s.resource, used(runs, s), guarantee)
 		if guarantee > 0 {
-			row.Guarantee = guaranteed[s].String()
+			row.Guarantee, row.GuaranteeY = guaranteed[s].String(), height(guarantee, top)
+			for i, run := range runs {
+				row.Plots[i].Owed = area(run[s].wanted.means(), guarantee, top)
+			}
 		}
-		for j, run := range runs {
-			row.Plots = append(row.Plots, plot{
-				Colour: colours[summaries[j].Policy], Caption: fmt.Sprintf("%s under %s", row.Role, summaries[j].Policy),
-				Used: area(run[s].used.means(), top, top), Owed: area(run[s].wanted.means(), guarantee, top),
-			})
-		}
-		rows[i] = row
+		table.Rows = append(table.Rows, row)
 	}
-	return rows
-}
-
-func amount(value float64) string { return resources.Amount(math.Round(value*100) * 10).String() }
-
-func height(value, top float64) int {
-	return plotHeight - int(math.Round(plotHeight*ratio(value, top)))
-}
-
-// area returns the outline of columns that are cut off at a ceiling.
-func area(values []float64, ceiling, top float64) string {
-	var path strings.Builder
-	fmt.Fprintf(&path, "M0 %d", plotHeight)
-	last := plotHeight
-	for x, value := range append(values, 0) {
-		if y := height(min(value, ceiling), top); y != last {
-			fmt.Fprintf(&path, "H%dV%d", x, y)
-			last = y
-		}
-	}
-	return path.String()
+	return table
 }

@@ -27,7 +27,7 @@ func publicTrace(t *testing.T, name string) *scenario.Scenario {
 		t.Skip("the public traces are not part of the repository, and ../shared/data is absent")
 	}
 	t.Parallel()
-	sc, err := scenario.Load(path)
+	sc, err := scenario.Options{}.Open(path)
 	require.NoError(t, err)
 	return sc
 }

@@ -8,7 +8,7 @@ import (
 // Builtin generates two weeks of training jobs on 96 GPUs. Three teams are each
 // guaranteed a third, and each is busy on different days, when it wants much
 // more. Four jobs in five can save on notice, in 30 s, and take 30 s to resume.
-func Builtin() (*Scenario, error) {
+func (o Options) Builtin() (*Scenario, error) {
 	const (
 		minute, hour, day = 60, 60 * 60, 24 * 60 * 60
 		days              = 14
@@ -44,5 +44,5 @@ func Builtin() (*Scenario, error) {
 			}
 		}
 	}
-	return build(spec, "built-in workload")
+	return o.build(spec, "built-in workload")
 }

@@ -5,12 +5,19 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/allocator/placement"
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
 )
+
+// An agentKind is some agents that have the same scalars.
+type agentKind struct {
+	count int
+	size  resources.Quantities
+}
 
 func (b *builder) addAgents(spec agentSpec) error {
 	f := &fields{}
@@ -31,7 +38,7 @@ func (b *builder) addAgents(spec agentSpec) error {
 		b.Capacity, err = b.Capacity.Add(size)
 		f.check("resources", err)
 	}
-	b.agentSizes = append(b.agentSizes, Amounts(size))
+	b.kinds = append(b.kinds, agentKind{count, size})
 	return f.err
 }
 
@@ -64,11 +71,18 @@ func claim[ID ~string](taken map[ID]bool, id ID) error {
 	return nil
 }
 
+// openBox stands for a space, which people put in names and no role may have.
+const openBox = "␣"
+
+// RoleName returns a role as the input spelt it.
+func RoleName(path roles.Path) string { return strings.ReplaceAll(string(path), openBox, " ") }
+
 func parseRole(text string) (roles.Path, error) {
 	if text == "" {
 		return "", errMissing
 	}
-	return roles.Path(text), roles.Path(text).Validate()
+	path := roles.Path(strings.ReplaceAll(strings.TrimSpace(text), " ", openBox))
+	return path, path.Validate()
 }
 
 func (b *builder) addRole(spec roleSpec) error {

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/tender/tender/benchmark/internal/input"
 )
@@ -54,6 +56,9 @@ func parse[T any](f *fields, key, text string, parser func(string) (T, error)) T
 
 func (f *fields) id(key, text string) string {
 	f.require(key, text != "")
+	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+		f.check(key, errors.New("not UTF-8 text"))
+	}
 	if len(text) > maxIDBytes {
 		f.check(key, fmt.Errorf("%w: more than %d bytes", input.ErrLimit, maxIDBytes))
 	}
@@ -91,6 +96,12 @@ func (f *fields) count(key string, value *float64, total, limit int) int {
 		return int(n)
 	}
 	return 0
+}
+
+func (f *fields) share(key string, value float64) {
+	if value < 0 || value > 1 {
+		f.check(key, fmt.Errorf("%g is not between 0 and 1", value))
+	}
 }
 
 func or[T any](value *T, absent T) T {

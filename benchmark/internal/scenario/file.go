@@ -1,5 +1,7 @@
 package scenario
 
+import "github.com/tender/tender/benchmark/internal/trace"
+
 // These types are the JSON form. A pointer tells an absent key from a zero.
 // Counts are float64 so that 4.0 and 1e3 are read as what they say.
 
@@ -52,7 +54,9 @@ type tolerationSpec struct {
 
 type traceSpec struct {
 	File           string            `json:"file"`
-	Columns        columnsSpec       `json:"columns"`
+	Format         string            `json:"format"`
+	SkipBadRows    bool              `json:"skip_bad_rows"`
+	Columns        trace.Columns     `json:"columns"`
 	Resources      map[string]string `json:"resources"`
 	Separator      string            `json:"separator"`
 	Decimal        string            `json:"decimal"`
@@ -60,12 +64,6 @@ type traceSpec struct {
 	SavingShare    float64           `json:"saving_share"`
 	SaveSeconds    *float64          `json:"save_seconds"`
 	RestoreSeconds *float64          `json:"restore_seconds"`
-}
-
-type columnsSpec struct {
-	Submit   string `json:"submit"`
-	Duration string `json:"duration"`
-	Role     string `json:"role"`
 }
 
 type eventSpec struct {
@@ -79,14 +77,27 @@ type eventSpec struct {
 }
 
 type settingsSpec struct {
-	Policy     *string  `json:"policy"`
-	Offers     *string  `json:"offers"`
-	Sorter     *string  `json:"sorter"`
-	Delay      *float64 `json:"delay"`
-	Grace      *float64 `json:"grace"`
-	HoldAfter  *float64 `json:"hold_after"`
-	FairShare  *bool    `json:"fair_share"`
-	ByPriority bool     `json:"by_priority"`
-	Until      *float64 `json:"until"`
-	Seed       *int64   `json:"seed"`
+	Policy *string  `json:"policy"`
+	Offers *string  `json:"offers"`
+	Preset *string  `json:"preset"`
+	Until  *float64 `json:"until"`
+	Seed   *int64   `json:"seed"`
+	Sorter *string  `json:"sorter"`
+	Grace  *float64 `json:"grace"`
+
+	HoldAfter      *float64 `json:"hold_after"`
+	GuessDurations *bool    `json:"guess_durations"`
+	MaxHolds       *int     `json:"max_holds"`
+
+	Delay          *float64 `json:"delay"`
+	ReclaimGrace   *float64 `json:"reclaim_grace"`
+	FairShare      *bool    `json:"fair_share"`
+	ByPriority     *bool    `json:"by_priority"`
+	StrictOrder    *bool    `json:"strict_order"`
+	LossRatio      *float64 `json:"loss_ratio"`
+	MinRuntime     *float64 `json:"min_runtime"`
+	MaxUnderNotice *string  `json:"max_under_notice"`
+	DeadZone       *float64 `json:"dead_zone"`
+	ObserveOnly    *bool    `json:"observe_only"`
+	KillTimeout    *float64 `json:"kill_timeout"`
 }

@@ -24,19 +24,25 @@ func (b *builder) addJob(spec jobSpec) error {
 		CheckpointEvery: f.span("checkpoint_every", spec.CheckpointEvery),
 		Save:            f.seconds("save_seconds", spec.SaveSeconds, Never),
 		Restore:         f.seconds("restore_seconds", spec.RestoreSeconds, 0),
-		Shape: b.share(Shape{
-			Resources:   parse(f, "resources", spec.Resources, parseResources),
-			Constraint:  f.constraint(spec.Require),
-			Tolerations: f.tolerations(spec.Tolerations),
-		}),
+		RecordedWait:    Never,
 	}
+	job.Parts = []Part{{job.Tasks, b.share(Shape{
+		Resources:   parse(f, "resources", spec.Resources, parseResources),
+		Constraint:  f.constraint(spec.Require),
+		Tolerations: f.tolerations(spec.Tolerations),
+	})}}
 	if job.Gang && job.Tasks > maxGangTasks {
 		f.check("tasks", fmt.Errorf("%w: a gang has at most %d", input.ErrLimit, maxGangTasks))
 	}
 	f.check("id", claim(b.jobIDs, job.ID))
+	b.keep(job)
+	return f.within(fmt.Sprintf("job %.64q", spec.ID))
+}
+
+func (b *builder) keep(job Job) {
+	b.jobIDs[job.ID] = true
 	b.Jobs = append(b.Jobs, job)
 	b.tasks += job.Tasks
-	return f.within(fmt.Sprintf("job %.64q", spec.ID))
 }
 
 // share returns the one copy of a shape.

@@ -1,45 +1,67 @@
 package scenario
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/tender/tender/benchmark/internal/input"
 	"github.com/tender/tender/benchmark/internal/trace"
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
-	"github.com/tender/tender/sorter"
 )
 
-// Load reads a scenario, or an SWF log if the file is named as one. An error
+// Open reads a scenario, or a log that can run alone: SWF by its name, and
+// sacct's output by its name or because the options give the agents. An error
 // names the file, the place and the cause.
-func Load(path string) (*Scenario, error) {
-	if trace.IsCSV(path) {
+func (o Options) Open(path string) (*Scenario, error) {
+	layout := trace.Layout{Format: trace.FormatOf(path), SkipBadRows: o.SkipBadRows}
+	if o.Node != "" && layout.Format != trace.SWF && !strings.Contains(strings.ToLower(filepath.Base(path)), ".json") {
+		layout.Format = trace.Sacct
+	}
+	switch layout.Format {
+	case "":
+		return input.ReadFile(path, func(r io.Reader) (*Scenario, error) { return o.Read(r, path) })
+	case trace.CSV:
 		return nil, fmt.Errorf(`%s: a CSV trace cannot run alone: name it as the "trace" of a scenario that lists the agents and the columns`, path)
+	case trace.Sacct:
+		if o.Node == "" {
+			return nil, fmt.Errorf("%s: %w", path, errSacctAlone)
+		}
+		node, err := parseResources(o.Node)
+		if layout.Resources = names(scalars(node)); len(layout.Resources) == 0 {
+			return nil, fmt.Errorf("-node: %w", cmp.Or(err, errors.New("has no scalar, such as cpus:64")))
+		}
 	}
 	return input.ReadFile(path, func(r io.Reader) (*Scenario, error) {
-		if trace.IsSWF(path) {
-			return readSWF(r, path)
+		t, err := trace.Read(r, layout)
+		if err != nil {
+			return nil, err
 		}
-		return Read(r, path)
+		return o.readLog(t, path)
 	})
 }
 
+var errSacctAlone = errors.New(`the output of sacct does not describe the cluster: add flags such as -nodes 100 -node "cpus:64;mem:262144"`)
+
 // Read reads a scenario's JSON. Its trace, if it has one, is relative to path.
-func Read(r io.Reader, path string) (*Scenario, error) {
+func (o Options) Read(r io.Reader, path string) (*Scenario, error) {
 	data, err := io.ReadAll(input.Text(r, input.Bounds{Bytes: maxFileBytes, Lines: maxFileBytes, LineBytes: maxFileBytes}))
 	if err != nil {
 		return nil, err
 	}
 	spec, fault := input.DecodeJSON[fileSpec](data)
-	if fault != nil {
+	if fault != nil && bytes.Contains(data, []byte("JobID|")) {
+		return nil, errSacctAlone
+	} else if fault != nil {
 		return nil, fmt.Errorf("line %d: %s", fault.Line, fault.Cause)
 	}
-	return build(spec, path)
+	return o.build(spec, path)
 }
 
 // A builder checks the parts of a scenario as it puts them together.
@@ -48,35 +70,41 @@ type builder struct {
 	agentIDs  map[resources.AgentID]bool
 	jobIDs    map[string]bool
 	rolePaths map[roles.Path]bool
-	// agentSizes holds the scalars of each kind of agent.
-	agentSizes []map[string]float64
-	shapes     map[string]*Shape
-	tasks      int
+	kinds     []agentKind
+	shapes    map[string]*Shape
+	tasks     int
 }
 
-func newBuilder(path string) *builder {
+func (o Options) newBuilder(path string) *builder {
 	return &builder{
-		Scenario: Scenario{Name: path, Files: []string{path}},
+		Scenario: Scenario{Name: path, Files: []string{path}, Options: o},
 		agentIDs: map[resources.AgentID]bool{}, jobIDs: map[string]bool{}, rolePaths: map[roles.Path]bool{},
 		shapes: map[string]*Shape{},
 	}
 }
 
-func build(spec fileSpec, path string) (*Scenario, error) {
+func (o Options) build(spec fileSpec, path string) (*Scenario, error) {
 	switch {
 	case len(spec.Agents) == 0:
 		return nil, fmt.Errorf("agents: %w", errMissing)
 	case spec.Jobs == nil && spec.Trace == nil:
 		return nil, fmt.Errorf("jobs or trace: %w", errMissing)
+	case spec.Trace == nil && o.hasWindow():
+		return nil, errors.New("-from and -to cut a trace, and there is none")
 	}
-	b := newBuilder(path)
+	agents, err := o.resize(spec.Agents)
+	if err != nil {
+		return nil, err
+	}
+	b := o.newBuilder(path)
 	for _, add := range []func() error{
 		func() error { return b.setSettings(spec.Settings) },
-		func() error { return each("agents", spec.Agents, b.addAgents) },
+		func() error { return each("agents", agents, b.addAgents) },
 		func() error { return each("roles", spec.Roles, b.addRole) },
 		b.addParents,
 		func() error { return each("jobs", spec.Jobs, b.addJob) },
 		func() error { return b.addTrace(spec.Trace, filepath.Dir(path)) },
+		b.hasten,
 		func() error { return each("events", spec.Events, b.addEvent) },
 	} {
 		if err := add(); err != nil {
@@ -109,33 +137,4 @@ func (b *builder) finish() *Scenario {
 	}
 	slices.SortStableFunc(s.Events, func(e, f Event) int { return cmp.Compare(e.At, f.At) })
 	return &s
-}
-
-func (b *builder) setSettings(spec settingsSpec) error {
-	f := &fields{}
-	b.Settings = Settings{
-		Policy:     parse(f, "policy", or(spec.Policy, string(Preserve)), ParsePolicy),
-		Offers:     parse(f, "offers", or(spec.Offers, string(Sized)), ParseOffers),
-		Sorter:     parse(f, "sorter", or(spec.Sorter, "drf"), parseSorter),
-		Delay:      f.seconds("delay", spec.Delay, 0),
-		Grace:      f.seconds("grace", spec.Grace, 15*time.Second),
-		HoldAfter:  f.seconds("hold_after", spec.HoldAfter, time.Minute),
-		FairShare:  or(spec.FairShare, true),
-		ByPriority: spec.ByPriority,
-		Until:      f.seconds("until", spec.Until, Never),
-		Seed:       uint64(or(spec.Seed, 1)),
-	}
-	return f.within("settings")
-}
-
-func parseSorter(name string) (sorter.Policy, error) {
-	switch name {
-	case "drf":
-		return sorter.DRF(), nil
-	case "hdrf":
-		return sorter.HierarchicalDRF(), nil
-	case "random":
-		return sorter.Random(), nil
-	}
-	return sorter.DRF(), fmt.Errorf("%.40q is not drf, hdrf or random", name)
 }

@@ -7,46 +7,20 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"net/url"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/tender/tender/benchmark/internal/input"
 	"github.com/tender/tender/benchmark/internal/trace"
 	"github.com/tender/tender/resources"
+	"github.com/tender/tender/roles"
 )
 
 // maxSize keeps a row's thousandths exact in a float64.
 const maxSize = 1e12
-
-// readSWF makes a scenario of a log alone, on the machine that its header describes.
-func readSWF(r io.Reader, path string) (*Scenario, error) {
-	t, err := trace.ReadSWF(r)
-	if err != nil {
-		return nil, err
-	}
-	count, size := 1.0, max(t.Nodes, t.Procs)
-	if t.Nodes > 0 && t.Procs > 0 {
-		count, size = t.Nodes, t.Procs/t.Nodes
-	}
-	if size == 0 {
-		return nil, errors.New(`the header gives neither MaxNodes nor MaxProcs: add a line such as "; MaxProcs: 128", ` +
-			`or name the log as the trace of a scenario that lists the agents`)
-	}
-	b := newBuilder(path)
-	err = b.addAgents(agentSpec{ID: "node", Count: &count, Resources: fmt.Sprintf("cpus:%.3f", math.Floor(size*1000+1e-6)/1000)})
-	if err != nil {
-		return nil, fmt.Errorf("MaxNodes and MaxProcs: %w", err)
-	}
-	// Jobs are split by the unrounded size, or one for the whole machine would not fit it.
-	b.agentSizes[0]["cpus"] = size
-	if err := errors.Join(b.setSettings(settingsSpec{Policy: new(string(Lend))}), b.addRows(t)); err != nil {
-		return nil, err
-	}
-	return b.finish(), nil
-}
 
 func (b *builder) addTrace(spec *traceSpec, folder string) error {
 	if spec == nil {
@@ -55,14 +29,8 @@ func (b *builder) addTrace(spec *traceSpec, folder string) error {
 	f := &fields{}
 	f.require("file", spec.File != "")
 	save, restore := f.seconds("save_seconds", spec.SaveSeconds, 0), f.seconds("restore_seconds", spec.RestoreSeconds, 0)
-	if spec.SavingShare < 0 || spec.SavingShare > 1 {
-		f.check("saving_share", fmt.Errorf("%g is not between 0 and 1", spec.SavingShare))
-	}
-	read := trace.ReadSWF
-	if !trace.IsSWF(spec.File) {
-		layout := f.layout(spec)
-		read = func(r io.Reader) (*trace.Trace, error) { return trace.ReadCSV(r, layout) }
-	}
+	f.share("saving_share", spec.SavingShare)
+	layout := b.layout(f, spec)
 	if f.err != nil {
 		return f.within("trace")
 	}
@@ -70,7 +38,7 @@ func (b *builder) addTrace(spec *traceSpec, folder string) error {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(folder, path)
 	}
-	t, err := input.ReadFile(path, read)
+	t, err := input.ReadFile(path, func(r io.Reader) (*trace.Trace, error) { return trace.Read(r, layout) })
 	if err != nil {
 		return fmt.Errorf("trace: %w", err)
 	}
@@ -80,22 +48,42 @@ func (b *builder) addTrace(spec *traceSpec, folder string) error {
 		return fmt.Errorf("trace: %s: %w", path, err)
 	}
 	jobs := b.Jobs[listed:]
-	savers := int(math.Round(spec.SavingShare * float64(len(jobs))))
-	for _, i := range rand.New(rand.NewPCG(b.Settings.Seed, 0)).Perm(len(jobs))[:savers] {
+	for _, i := range b.sample(len(jobs), spec.SavingShare, 0) {
 		jobs[i].Save, jobs[i].Restore = save, restore
 	}
 	return nil
 }
 
-func (f *fields) layout(spec *traceSpec) trace.Layout {
+// sample picks a share of n indexes. Different streams pick independently.
+func (b *builder) sample(n int, share float64, stream uint64) []int {
+	return rand.New(rand.NewPCG(b.Settings.Seed, stream)).Perm(n)[:int(math.Round(share*float64(n)))]
+}
+
+func (b *builder) layout(f *fields, spec *traceSpec) trace.Layout {
 	layout := trace.Layout{
-		Submit: spec.Columns.Submit, Duration: spec.Columns.Duration, Role: spec.Columns.Role,
-		Resources: spec.Resources, Decimal: spec.Decimal, DateLayout: spec.DateLayout,
+		Format:      cmp.Or(trace.Format(strings.ToLower(spec.Format)), trace.FormatOf(spec.File), trace.CSV),
+		SkipBadRows: spec.SkipBadRows || b.Options.SkipBadRows,
+		Columns:     spec.Columns, Resources: spec.Resources, Decimal: spec.Decimal, DateLayout: spec.DateLayout,
 	}
-	f.require("columns: submit", layout.Submit != "")
-	f.require("columns: duration", layout.Duration != "")
-	f.require("columns: role", layout.Role != "")
+	switch layout.Format {
+	case trace.SWF:
+		return layout
+	case trace.Sacct:
+		if len(spec.Resources) > 0 {
+			f.check("resources", errors.New("a sacct log gives whichever resources the agents have: leave this out"))
+		}
+		layout.Resources = names(b.Capacity)
+	case trace.CSV:
+		f.require("columns: submit", layout.Columns.Submit != "")
+		f.require("columns: duration", layout.Columns.Duration != "")
+		f.require("columns: role", layout.Columns.Role != "")
+	default:
+		f.check("format", fmt.Errorf("%.40q is not csv, sacct or swf", spec.Format))
+	}
 	f.require("resources", len(layout.Resources) > 0)
+	for name, column := range layout.Resources {
+		f.require("resources: a name and its column", name != "" && column != "")
+	}
 	f.check("date_layout", trace.CheckDateLayout(layout.DateLayout))
 	if spec.Decimal != "" && spec.Decimal != "." && spec.Decimal != "," {
 		f.check("decimal", fmt.Errorf(`%.40q is not "." or ","`, spec.Decimal))
@@ -109,76 +97,136 @@ func (f *fields) layout(spec *traceSpec) trace.Layout {
 	return layout
 }
 
-// A split is how a row of some size becomes tasks.
-type split struct {
-	tasks int
-	shape *Shape
+// names asks a sacct log for these resources.
+func names(q resources.Quantities) map[string]string {
+	all := map[string]string{}
+	for name := range q.All() {
+		all[name] = name
+	}
+	return all
+}
+
+// A rowReader makes jobs of a trace's rows.
+type rowReader struct {
+	*builder
+	resources []string
+	agents    []lot
+	parts     map[string][]Part // by size
+	repeats   map[string]int    // of IDs
 }
 
 func (b *builder) addRows(t *trace.Trace) error {
-	b.SkippedRows = t.Skipped
-	b.Jobs = slices.Grow(b.Jobs, len(t.Rows))
-	splits := map[string]split{}
-	for _, row := range t.Rows {
-		var err error
-		key := fmt.Sprint(row.Size)
-		if _, known := splits[key]; !known {
-			splits[key], err = b.split(t.Resources, row.Size)
-		}
-		if err == nil {
-			err = b.addRow(row, splits[key])
-		}
-		if err != nil {
-			return fmt.Errorf("line %d: %w", row.Line, err)
+	if b.Options.hasWindow() {
+		if err := t.Keep(b.Options.From, b.Options.To); err != nil {
+			return err
 		}
 	}
+	r := rowReader{b, t.Resources, b.agentLots(t.Resources), map[string][]Part{}, map[string]int{}}
+	b.Jobs = slices.Grow(b.Jobs, len(t.Rows))
+	for _, row := range t.Rows {
+		job, err := r.job(row)
+		switch {
+		case err != nil:
+			err = t.Reject(row.Line, err)
+		case job.Tasks > maxTasks-b.tasks:
+			err = fmt.Errorf("line %d: %w: the rows make more than %d tasks in all", row.Line, input.ErrLimit, maxTasks)
+		default:
+			b.keep(job)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	b.Trace = &Trace{Origin: t.Origin, Skipped: t.Skipped, Bad: t.Bad, FirstBad: t.FirstBad}
 	return nil
 }
 
-func (b *builder) addRow(row trace.Row, s split) error {
-	f := &fields{}
-	path := row.Role
-	if path == "-1" {
-		path = "unknown:-1"
+// agentLots counts the agents by what they have of some resources.
+func (b *builder) agentLots(names []string) (lots []lot) {
+	place := map[string]int{}
+	for _, kind := range b.kinds {
+		size := make(vector, len(names))
+		for i, name := range names {
+			size[i] = kind.size.Get(name)
+		}
+		key := fmt.Sprint(size)
+		if _, known := place[key]; !known {
+			place[key], lots = len(lots), append(lots, lot{0, size})
+		}
+		lots[place[key]].count += kind.count
 	}
-	job := Job{
-		ID: strconv.Itoa(row.Number), Role: row.Role, Path: parse(f, "role", path, parseRole),
-		Tasks: f.count("tasks", new(float64(s.tasks)), b.tasks, maxTasks), Gang: s.tasks > 1, Shape: s.shape,
-		Submit: row.Submit, Duration: row.Duration, Estimate: cmp.Or(row.Estimate, Never),
-		Deadline: Never, CheckpointEvery: Never, Save: Never,
-	}
-	f.check("a row's number is its job's ID", claim(b.jobIDs, job.ID))
-	b.Jobs = append(b.Jobs, job)
-	b.tasks += job.Tasks
-	return f.err
+	return lots
 }
 
-// split makes the fewest equal tasks that fit an agent. A size that no gang can
-// meet stays one task, which never starts and is explained.
-func (b *builder) split(names []string, size []float64) (split, error) {
-	tasks := math.Inf(1)
-	for _, agent := range b.agentSizes {
-		needed := 1.0
-		for i, name := range names {
-			if size[i] > 0 {
-				needed = max(needed, math.Ceil(size[i]/agent[name]*(1-1e-14))) // 2.1/0.7 is a hair over 3
+func (r rowReader) job(row trace.Row) (Job, error) {
+	parts, err := r.split(row)
+	if err != nil {
+		return Job{}, err
+	}
+	f := &fields{}
+	job := Job{
+		ID: r.unique(f.id("id", row.ID)), Role: cmp.Or(row.Role, "(none)"), Parts: parts,
+		Submit: row.Submit, Duration: row.Duration, Estimate: cmp.Or(row.Estimate, Never), RecordedWait: row.Wait,
+		Deadline: Never, CheckpointEvery: Never, Save: Never,
+	}
+	job.Path = parse(f, "role", job.Role, parseLoggedRole)
+	if row.Wait == trace.Unknown {
+		job.RecordedWait = Never
+	}
+	for _, part := range parts {
+		job.Tasks += part.Tasks
+	}
+	job.Gang = job.Tasks > 1
+	return job, f.err
+}
+
+// unique numbers the repeats of an ID. Logs repeat one for a job that was queued
+// again, and when their counter starts over.
+func (r rowReader) unique(id string) string {
+	candidate := id
+	for r.jobIDs[candidate] {
+		r.repeats[id]++
+		candidate = fmt.Sprintf("%s#%d", id, r.repeats[id]+1)
+	}
+	return candidate
+}
+
+// parseLoggedRole also takes names that no role may have, such as SWF's -1.
+func parseLoggedRole(text string) (roles.Path, error) {
+	path, err := parseRole(text)
+	if errors.Is(err, resources.ErrInvalid) && utf8.ValidString(text) {
+		return parseRole("role:" + url.PathEscape(text))
+	}
+	return path, err
+}
+
+func (r rowReader) split(row trace.Row) ([]Part, error) {
+	key := fmt.Sprint(row.Size, row.Nodes)
+	if parts := r.parts[key]; parts != nil {
+		return parts, nil
+	}
+	size := make(vector, len(row.Size))
+	for i, amount := range row.Size {
+		if amount > maxSize {
+			return nil, fmt.Errorf("%w: %g %s is more than %g", input.ErrLimit, amount, r.resources[i], maxSize)
+		} else if amount > 0 {
+			size[i] = max(1, resources.Amount(math.Round(amount*1000)))
+		}
+	}
+	var parts []Part
+	for _, tasks := range split(size, row.Nodes, r.agents) {
+		var items []resources.Item
+		for i, amount := range tasks.size {
+			if amount > 0 {
+				items = append(items, resources.Scalar(r.resources[i], amount))
 			}
 		}
-		tasks = min(tasks, needed)
-	}
-	if tasks > maxGangTasks {
-		tasks = 1
-	}
-	var items []resources.Item
-	for i, name := range names {
-		if size[i] > maxSize {
-			return split{}, fmt.Errorf("%w: %g %s is more than %g", input.ErrLimit, size[i], name, maxSize)
+		each, err := resources.New(items...)
+		if err != nil {
+			return nil, err
 		}
-		if size[i] > 0 {
-			each := resources.Amount(math.Round(size[i]*1000)) / resources.Amount(tasks)
-			items = append(items, resources.Scalar(name, max(1, each)))
-		}
+		parts = append(parts, Part{tasks.count, r.share(Shape{Resources: each})})
 	}
-	r, err := resources.New(items...)
-	return split{int(tasks), b.share(Shape{Resources: r})}, err
+	r.parts[key] = parts
+	return parts, nil
 }

@@ -1,18 +1,15 @@
 // Package scenario describes a workload to simulate: a cluster, its roles, jobs
-// and events. One is read from JSON, made from an SWF log, or built in.
+// and events. One is read from JSON, made from a log, or built in.
 package scenario
 
 import (
-	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/allocator/placement"
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
-	"github.com/tender/tender/sorter"
 )
 
 // Never stands for a time that is not given.
@@ -31,21 +28,33 @@ type Scenario struct {
 	Jobs     []Job
 	Events   []Event
 	Settings Settings
-	// SkippedRows counts the unusable rows of its trace.
-	SkippedRows int
+	// Options are those that it was read under.
+	Options Options
+	// Trace is nil if it has none.
+	Trace *Trace
 }
 
-// Job is some tasks of one shape.
+// Trace describes the log that a scenario's jobs came from.
+type Trace struct {
+	// Origin is the date of time 0, or zero if the log has no dates.
+	Origin time.Time
+	// Skipped counts the unusable rows. Bad of them could not be read, the first for this reason.
+	Skipped, Bad int
+	FirstBad     error
+}
+
+// Job is some tasks that were submitted together.
 type Job struct {
 	ID string
 	// Role is as the input spells it, and Path as the allocator knows it. They
-	// differ for a trace's unknown user, -1, which is not a valid role.
+	// differ where the spelling is no valid role, as with a space in it.
 	Role string
 	Path roles.Path
 
+	// Tasks is the sum over Parts. Only a gang has more than one part.
 	Tasks     int
+	Parts     []Part
 	Gang      bool
-	Shape     *Shape
 	Priority  int
 	Protected bool
 
@@ -55,6 +64,34 @@ type Job struct {
 	Estimate, Deadline time.Duration
 	// CheckpointEvery and Save are Never for a job that cannot save in that way.
 	CheckpointEvery, Save, Restore time.Duration
+	// RecordedWait is how long it waited on the cluster that logged it, or Never.
+	RecordedWait time.Duration
+}
+
+// Part is the tasks of a job that have one shape.
+type Part struct {
+	Tasks int
+	Shape *Shape
+}
+
+// PartOf returns the index of a task's part. Tasks are numbered through the parts, from 0.
+func (j *Job) PartOf(task int) (part int) {
+	for ; task >= j.Parts[part].Tasks; part++ {
+		task -= j.Parts[part].Tasks
+	}
+	return part
+}
+
+// Shape returns that of a task.
+func (j *Job) Shape(task int) *Shape { return j.Parts[j.PartOf(task)].Shape }
+
+// Size returns how much of a resource all its tasks need together.
+func (j *Job) Size(resource string) float64 {
+	thousandths := 0.0
+	for _, part := range j.Parts {
+		thousandths += float64(float64(part.Tasks) * float64(part.Shape.Scalars.Get(resource)))
+	}
+	return thousandths / float64(resources.Unit)
 }
 
 // Shape is what one task needs, and where it may run. Jobs that ask for the same share one.
@@ -87,75 +124,4 @@ type Event struct {
 	DrainBy time.Duration
 	// Job is the ID of the job to cancel.
 	Job string
-}
-
-// Policy says what becomes of a guarantee that its role does not use.
-type Policy string
-
-// The policies.
-const (
-	// Reserve leaves it idle.
-	Reserve Policy = "reserve"
-	// Lend lends it, and never takes it back.
-	Lend Policy = "lend"
-	// Kill takes it back without notice, newest task first.
-	Kill Policy = "kill"
-	// Preserve takes it back by notice, cheapest task first.
-	Preserve Policy = "preserve"
-)
-
-// Policies returns all policies, in the order in which they are compared.
-func Policies() []Policy { return []Policy{Reserve, Lend, Kill, Preserve} }
-
-// ParsePolicy checks the name of a policy.
-func ParsePolicy(name string) (Policy, error) {
-	if !slices.Contains(Policies(), Policy(name)) {
-		return "", fmt.Errorf("%.40q is not reserve, lend, kill or preserve", name)
-	}
-	return Policy(name), nil
-}
-
-// Offers says how frameworks get resources.
-type Offers string
-
-// The kinds of offer.
-const (
-	// Sized offers answer a request for each job.
-	Sized Offers = "sized"
-	// Whole offers come unasked, and frameworks match their tasks to them.
-	Whole Offers = "whole"
-)
-
-// ParseOffers checks the name of a kind of offer.
-func ParseOffers(name string) (Offers, error) {
-	if name != string(Sized) && name != string(Whole) {
-		return "", fmt.Errorf("%.40q is not sized or whole", name)
-	}
-	return Offers(name), nil
-}
-
-// Settings configure the allocator and the run.
-type Settings struct {
-	Policy                  Policy
-	Offers                  Offers
-	Sorter                  sorter.Policy
-	Delay, Grace, HoldAfter time.Duration
-	FairShare, ByPriority   bool
-	// Until is Never for a run that goes on while anything can happen.
-	Until time.Duration
-	Seed  uint64
-}
-
-// Check refuses settings that the scenario cannot run under.
-func (s *Scenario) Check(settings Settings) error {
-	if settings.Offers != Whole {
-		return nil
-	}
-	if settings.Policy != Reserve {
-		return fmt.Errorf("settings: whole offers work only under the reserve policy, not %s: change the policy, or use -offers sized", settings.Policy)
-	}
-	if i := slices.IndexFunc(s.Jobs, func(j Job) bool { return j.Gang }); i >= 0 {
-		return fmt.Errorf("job %q is a gang, which whole offers cannot start: use -offers sized", s.Jobs[i].ID)
-	}
-	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/benchmark/internal/input"
 	"github.com/tender/tender/benchmark/internal/scenario"
 )
@@ -33,18 +34,22 @@ func load(t *testing.T, files ...string) (*scenario.Scenario, error) {
 	for file := range slices.Chunk(files, 2) {
 		require.NoError(t, os.WriteFile(filepath.Join(folder, file[0]), []byte(file[1]), 0o600))
 	}
-	return scenario.Load(filepath.Join(folder, files[0]))
+	return scenario.Options{}.Open(filepath.Join(folder, files[0]))
 }
 
 func shapes(sc *scenario.Scenario) (jobs []string) {
 	for _, j := range sc.Jobs {
-		jobs = append(jobs, fmt.Sprintf("%s: %d of %s", j.ID, j.Tasks, j.Shape.Resources))
+		var parts []string
+		for _, part := range j.Parts {
+			parts = append(parts, fmt.Sprintf("%d of %s", part.Tasks, part.Shape.Resources))
+		}
+		jobs = append(jobs, j.ID+": "+strings.Join(parts, " + "))
 	}
 	return jobs
 }
 
-func ExampleRead() {
-	sc, err := scenario.Read(strings.NewReader(`{
+func ExampleOptions_Read() {
+	sc, err := scenario.Options{}.Read(strings.NewReader(`{
 		"agents": [{"id": "gpu", "count": 2, "resources": "gpus:8"}],
 		"jobs": [{"id": "train", "role": "ml", "resources": "gpus:8", "duration": 3600}]
 	}`), "example.json")
@@ -55,12 +60,14 @@ func ExampleRead() {
 func TestZeroIsNotTheDefault(t *testing.T) {
 	sc, err := load(t, "s.json", withJob(``, ``))
 	require.NoError(t, err)
-	assert.Equal(t, []time.Duration{15 * time.Second, time.Minute, scenario.Never, scenario.Never},
-		[]time.Duration{sc.Settings.Grace, sc.Settings.HoldAfter, sc.Settings.Until, sc.Jobs[0].Save})
+	assert.Equal(t, []time.Duration{scenario.Never, scenario.Never}, []time.Duration{sc.Settings.Until, sc.Jobs[0].Save})
+	assert.Zero(t, sc.Settings.Config().Grace)
 
 	sc, err = load(t, "s.json", withJob(`, "save_seconds": 0`, `, "settings": {"grace": 0, "hold_after": 0, "until": 0}`))
 	require.NoError(t, err)
-	assert.Equal(t, []time.Duration{0, 0, 0, 0}, []time.Duration{sc.Settings.Grace, sc.Settings.HoldAfter, sc.Settings.Until, sc.Jobs[0].Save})
+	assert.Equal(t, []time.Duration{0, 0}, []time.Duration{sc.Settings.Until, sc.Jobs[0].Save})
+	assert.Equal(t, allocator.For(0), sc.Settings.Config().Grace)
+	assert.Equal(t, allocator.For(0), sc.Settings.Config().HoldAfter)
 }
 
 func TestAParentThatIsNotListedCoversItsChildren(t *testing.T) {
@@ -85,7 +92,7 @@ func TestFaultsNameFilePlaceAndCause(t *testing.T) {
 		withJob(`, "checkpoint_every": 0`, ``):                      `jobs[0]: job "j": checkpoint_every: must be positive`,
 		withJob(`, "tolerations": [{}]`, ``):                        `jobs[0]: job "j": tolerations: key: missing`,
 		withJob(``, `, "settings": {"policy": "evict"}`):            `settings: policy: "evict" is not`,
-		withJob(``, `, "roles": [{"role": "a b"}]`):                 "roles[0]: role: ",
+		withJob(``, `, "roles": [{"role": "a//b"}]`):                "roles[0]: role: ",
 		withJob(``, `, "roles": [{"role":"a", "weight":0}]`):        "roles[0]: weight: must be positive",
 		withJob(``, `, "roles": [{"role":"a"},{"role":"a"}]`):       `roles[1]: role: "a" is given twice`,
 		withJob(``, `, "trace": {"file": "t.csv"}`):                 "trace: columns: submit: missing",
@@ -123,10 +130,11 @@ func TestLargeRowsBecomeGangs(t *testing.T) {
 	sc, err := load(t, "s.json", `{"agents": [{"id": "c", "resources": "cpus:64"}, {"id": "g", "resources": "cpus:16;gpus:0.7"}], "trace": {`+columns+`}}`,
 		"t.csv", header+"0,5,a,64,0\n0,5,a,65,-1\n0,5,a,0,0\n0,5,a,40,1\n0,5,a,0,2.1\n0,5,a,1e9,0\n0,5,a,0.0001,0\n")
 	require.NoError(t, err)
-	assert.Equal(t, []string{"1: 1 of cpus:64", "2: 2 of cpus:32.5", "4: 3 of cpus:13.333;gpus:0.333", "5: 3 of gpus:0.7",
+	assert.Equal(t, []string{"1: 1 of cpus:64", "2: 1 of cpus:64 + 1 of cpus:1",
+		"4: 1 of cpus:16;gpus:0.334 + 1 of cpus:16;gpus:0.333 + 1 of cpus:8;gpus:0.333", "5: 3 of gpus:0.7",
 		"6: 1 of cpus:1000000000", "7: 1 of cpus:0.001"}, shapes(sc))
 	assert.Equal(t, []bool{false, true}, []bool{sc.Jobs[0].Gang, sc.Jobs[1].Gang})
-	assert.Equal(t, 1, sc.SkippedRows)
+	assert.Equal(t, 1, sc.Trace.Skipped)
 }
 
 func TestSavingShareFollowsTheSeed(t *testing.T) {
@@ -150,14 +158,13 @@ func TestSWFAloneRunsOnItsOwnMachine(t *testing.T) {
 	const job = "1 0 0 5 200 -1 -1 1 -1 -1 1 -1\n"
 	for head, want := range map[string]string{
 		"; MaxNodes: 25\n; MaxProcs: 200\n": "25 agents; 1: 25 of cpus:8",
-		"; MaxNodes: 3\n; MaxProcs: 200\n":  "3 agents; 1: 3 of cpus:66.666",
+		"; MaxNodes: 3\n; MaxProcs: 200\n":  "3 agents; 1: 2 of cpus:67 + 1 of cpus:66",
 		"; MaxNodes: 200\n":                 "1 agents; 1: 1 of cpus:200",
 		"; MaxProcs: 100\n":                 "1 agents; 1: 2 of cpus:100",
 	} {
 		sc, err := load(t, "log.swf", head+job)
 		require.NoError(t, err)
 		assert.Equal(t, want, fmt.Sprintf("%d agents; %s", len(sc.Agents), shapes(sc)[0]))
-		assert.True(t, sc.Agents[0].Resources.Contains(sc.Jobs[0].Shape.Resources))
 		assert.Equal(t, scenario.Lend, sc.Settings.Policy)
 		assert.Equal(t, "-1", sc.Jobs[0].Role)
 	}
@@ -173,7 +180,7 @@ func FuzzRead(f *testing.F) {
 		if strings.Contains(text, "file") || strings.Contains(text, `\u`) {
 			t.Skip("could name a file to open")
 		}
-		sc, err := scenario.Read(strings.NewReader(text), "fuzz.json")
+		sc, err := scenario.Options{}.Read(strings.NewReader(text), "fuzz.json")
 		if err != nil {
 			return
 		}

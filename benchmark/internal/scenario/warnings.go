@@ -2,19 +2,55 @@ package scenario
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
 )
 
-// maxWarnings keeps a messy trace from filling the screen.
+// maxWarnings, of each kind, keeps a messy trace from filling the screen.
 const maxWarnings = 5
 
-// Warnings lists what is valid, but probably not meant: a role that is spelt in
-// two ways has its jobs split, and its quota covers only some.
+// Warnings lists what is valid, but probably not meant.
 func (s *Scenario) Warnings() (warnings []string) {
+	if s.Trace != nil && s.Trace.Bad > 0 {
+		warnings = append(warnings, fmt.Sprintf("bad rows skipped: %d; the first is at %v", s.Trace.Bad, s.Trace.FirstBad))
+	}
+	for _, some := range [][]string{s.absentResources(), s.twinRoles()} {
+		warnings = append(warnings, some[:min(len(some), maxWarnings)]...)
+	}
+	return warnings
+}
+
+// absentResources finds misspelt names. Jobs that ask for one never start, and a quota on one does nothing.
+func (s *Scenario) absentResources() (warnings []string) {
+	wanted := map[string]string{}
+	for _, role := range s.Roles {
+		for _, quota := range []iter.Seq2[string, resources.Amount]{role.Guarantee.All(), role.Limit.All()} {
+			for name := range quota {
+				wanted[name] = "a quota names"
+			}
+		}
+	}
+	for i := range s.Jobs {
+		for name := range s.Jobs[i].Parts[0].Shape.Scalars.All() {
+			wanted[name] = "jobs ask for"
+		}
+	}
+	had := strings.Join(slices.Sorted(maps.Keys(names(s.Capacity))), ", ")
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		if s.Capacity.Get(name) == 0 {
+			warnings = append(warnings, fmt.Sprintf("%s %.64q, which no agent has: they have %.200s", wanted[name], name, had))
+		}
+	}
+	return warnings
+}
+
+// twinRoles finds a role that is spelt in two ways. Its jobs are split, and its quota covers only some.
+func (s *Scenario) twinRoles() (warnings []string) {
 	paths := map[roles.Path]bool{}
 	add := func(path roles.Path) {
 		for ; path != "" && !paths[path]; path = path.Parent() {
@@ -30,7 +66,7 @@ func (s *Scenario) Warnings() (warnings []string) {
 	spelt := map[string]roles.Path{}
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
 		folded := strings.ToLower(string(path))
-		if other, ok := spelt[folded]; ok && len(warnings) < maxWarnings {
+		if other, ok := spelt[folded]; ok {
 			warnings = append(warnings, fmt.Sprintf("%.64q and %.64q are separate roles, which differ only in letter case", other, path))
 		}
 		spelt[folded] = path

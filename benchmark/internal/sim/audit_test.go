@@ -60,7 +60,7 @@ func auditRoom(t require.TestingT, r *sim.Result) {
 	}
 	for _, s := range steps {
 		job := r.Scenario.Jobs[s.attempt.Job]
-		for name, amount := range job.Shape.Scalars.All() {
+		for name, amount := range job.Shape(s.attempt.Task).Scalars.All() {
 			keys := []key{{"agent", string(s.attempt.Agent), name}}
 			for role := job.Path; role != ""; role = role.Parent() {
 				if _, limited := room[key{"role", string(role), name}]; limited {

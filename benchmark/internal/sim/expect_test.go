@@ -35,7 +35,7 @@ func TestScenarios(t *testing.T) {
 			}
 			require.NoError(t, json.Unmarshal(text, &expected))
 			require.NotEmpty(t, expected.Expect)
-			sc, err := scenario.Load(name + ".json")
+			sc, err := scenario.Options{}.Open(name + ".json")
 			require.NoError(t, err)
 			result := simulate(t, sc, sc.Settings)
 			for i, c := range expected.Expect {
@@ -82,7 +82,7 @@ func (c check) measure(t *testing.T, r *sim.Result) []float64 {
 			continue
 		}
 		starts, ends, agents[a.Agent] = append(starts, a.Start.Seconds()), append(ends, a.End.Seconds()), true
-		wasted += job.Shape.Scalars.Get(c.Resource).Float64() * (a.End - a.Start - a.Kept).Seconds()
+		wasted += job.Shape(a.Task).Scalars.Get(c.Resource).Float64() * (a.End - a.Start - a.Kept).Seconds()
 		if a.Outcome == sim.Saved || a.Outcome == sim.Killed {
 			evictions++
 		}

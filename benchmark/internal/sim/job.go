@@ -15,6 +15,7 @@ type job struct {
 	fate  Fate
 
 	submitted bool
+	queued    bool   // as the length of the queue has it
 	unstarted int    // the number of the first task that has never started
 	evicted   []task // wait again, ahead of the unstarted
 	running   int
@@ -65,6 +66,7 @@ func (s *simulation) submitJobs() error {
 		}
 		j.submitted = true
 		s.open++
+		s.recount(j)
 		if err := s.frameworks.submit(j); err != nil {
 			return err
 		}
@@ -72,8 +74,31 @@ func (s *simulation) submitJobs() error {
 	return nil
 }
 
+// recount notes whether a job has tasks waiting, in the length of the queue.
+func (s *simulation) recount(j *job) {
+	queued := j.waiting() > 0
+	if queued == j.queued {
+		return
+	}
+	j.queued = queued
+	length := Queue{At: s.now}
+	if last := len(s.queue) - 1; last >= 0 {
+		length.Jobs = s.queue[last].Jobs
+		if s.queue[last].At == s.now {
+			s.queue = s.queue[:last]
+		}
+	}
+	if queued {
+		length.Jobs++
+	} else {
+		length.Jobs--
+	}
+	s.queue = append(s.queue, length)
+}
+
 // stopped settles a job's account after some of its tasks have stopped.
 func (s *simulation) stopped(j *job, outcome Outcome) error {
+	s.recount(j)
 	if j.running+j.waiting() == 0 {
 		s.open--
 	}
@@ -102,6 +127,7 @@ func (s *simulation) cancel(j *job) error {
 	if !j.submitted {
 		return nil
 	}
+	s.recount(j)
 	if j.running == 0 {
 		s.open--
 	}

@@ -10,13 +10,21 @@ import (
 // Result is all that happened in a run.
 type Result struct {
 	Scenario *scenario.Scenario
-	Policy   scenario.Policy
+	Settings scenario.Settings
 	// Attempts are in the order in which they ended.
 	Attempts []Attempt
 	// Fates has an entry for each of the scenario's jobs.
 	Fates []Fate
+	// Queue has an entry for each instant at which a job joined or left it.
+	Queue []Queue
 	// End is the time of the last submission or the last end of an attempt.
 	End time.Duration
+}
+
+// Queue is how many jobs had a task waiting, from some time on.
+type Queue struct {
+	At   time.Duration
+	Jobs int
 }
 
 // Attempt is a task's stay on an agent.
@@ -62,7 +70,7 @@ func (s *simulation) result() (*Result, error) {
 			s.record(r, m, Running, r.work(s.now))
 		}
 	}
-	result := &Result{Scenario: s.scenario, Policy: s.settings.Policy, Attempts: s.attempts, Fates: make([]Fate, len(s.jobs))}
+	result := &Result{Scenario: s.scenario, Settings: s.settings, Attempts: s.attempts, Queue: s.queue, Fates: make([]Fate, len(s.jobs))}
 	if n := len(s.attempts); n > 0 {
 		result.End = s.attempts[n-1].End
 	}

@@ -50,6 +50,7 @@ func (s *simulation) start(j *job, members ...member) error {
 	}
 	r.end = r.begin + j.Duration - done
 	j.fate.Start = min(j.fate.Start, s.now)
+	s.recount(j)
 	s.ends.add(r.end, r)
 	s.awaitCheckpoint(r)
 	for _, m := range members {

@@ -28,25 +28,10 @@ type frameworks interface {
 }
 
 func config(settings scenario.Settings) allocator.Config {
-	c := allocator.Config{
-		Seed:      settings.Seed,
-		Sorter:    settings.Sorter,
-		Grace:     allocator.For(settings.Grace),
-		HoldAfter: allocator.For(settings.HoldAfter),
-		Lend:      settings.Policy == scenario.Lend,
-		// Frameworks answer at once, can use any crumb, and refuse only what they cannot use.
-		Lease:    allocator.Forever,
-		Minimums: noMinimum,
-		Patience: allocator.Forever,
-		Reclaim: allocator.ReclaimConfig{
-			Enabled:     settings.Policy == scenario.Kill || settings.Policy == scenario.Preserve,
-			Delay:       settings.Delay,
-			NoFairShare: !settings.FairShare,
-			ByPriority:  settings.ByPriority,
-		},
-	}
+	c := settings.Config()
+	// Frameworks answer at once, can use any crumb, and refuse only what they cannot use.
+	c.Lease, c.Minimums, c.Patience = allocator.Forever, noMinimum, allocator.Forever
 	if settings.Policy == scenario.Kill {
-		c.Reclaim.Grace = allocator.For(0)
 		c.Hooks = []allocator.Hook{{Name: "newest first", Reclaim: priceByAge{}}}
 	}
 	return c

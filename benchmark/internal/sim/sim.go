@@ -53,6 +53,7 @@ type simulation struct {
 	ends, checkpoints timers // of runs: when they stop, and when they next checkpoint
 	idleDeadlines     int    // followed in a row while nothing else was left
 	attempts          []Attempt
+	queue             []Queue
 }
 
 // Run simulates a scenario under the settings, which replace its own. It calls

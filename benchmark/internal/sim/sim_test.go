@@ -16,7 +16,7 @@ import (
 )
 
 func read(t require.TestingT, text string) *scenario.Scenario {
-	sc, err := scenario.Read(strings.NewReader(text), "test.json")
+	sc, err := scenario.Options{}.Read(strings.NewReader(text), "test.json")
 	require.NoError(t, err)
 	return sc
 }
@@ -44,7 +44,7 @@ func lent(guestKeys, settings string) string {
 }
 
 func ExampleRun() {
-	sc, err := scenario.Read(strings.NewReader(lent(`, "save_seconds": 10, "restore_seconds": 5`, ``)), "lent.json")
+	sc, err := scenario.Options{}.Read(strings.NewReader(lent(`, "save_seconds": 10, "restore_seconds": 5`, ``)), "lent.json")
 	if err != nil {
 		panic(err)
 	}

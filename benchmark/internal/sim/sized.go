@@ -3,7 +3,9 @@ package sim
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tender/tender/allocator"
@@ -19,7 +21,28 @@ func (sized) describe(jobs []*job) allocator.Framework {
 	return allocator.Framework{ID: jobs[0].framework(), Roles: []roles.Path{jobs[0].Path}, Sized: true, GPU: true}
 }
 
-func (j *job) request() allocator.Request {
+// requestID names the request for a part of a job.
+func (j *job) requestID(part int) allocator.RequestID {
+	if part == 0 {
+		return allocator.RequestID(j.ID)
+	}
+	return allocator.RequestID(j.ID + partMark + strconv.Itoa(part))
+}
+
+// partMark begins with a zero byte, which no job's ID may hold.
+const partMark = "\x00part "
+
+// partOf returns the job and the part that a request is for.
+func (s *simulation) partOf(id allocator.RequestID) (*job, int) {
+	if j := s.byID[string(id)]; j != nil {
+		return j, 0
+	}
+	jobID, number, _ := strings.Cut(string(id), partMark)
+	part, _ := strconv.Atoi(number) // requestID wrote it
+	return s.byID[jobID], part
+}
+
+func (j *job) requests() []allocator.Request {
 	hints := allocator.Hints{}
 	if j.Gang {
 		hints[allocator.HintGang] = strconv.Itoa(j.index)
@@ -30,15 +53,19 @@ func (j *job) request() allocator.Request {
 	if j.Deadline != never {
 		hints[allocator.HintDeadline] = zero.Add(j.Deadline).Format(time.RFC3339Nano)
 	}
-	return allocator.Request{
-		ID: allocator.RequestID(j.ID), Count: j.waiting(), Priority: j.Priority, Protected: j.Protected, Hints: hints,
-		Resources: j.Shape.Resources, Constraint: j.Shape.Constraint, Tolerations: j.Shape.Tolerations,
+	requests := make([]allocator.Request, len(j.Parts))
+	for i, part := range j.Parts {
+		requests[i] = allocator.Request{
+			ID: j.requestID(i), Count: min(part.Tasks, j.waiting()), Priority: j.Priority, Protected: j.Protected, Hints: hints,
+			Resources: part.Shape.Resources, Constraint: part.Shape.Constraint, Tolerations: part.Shape.Tolerations,
+		}
 	}
+	return requests
 }
 
-// declare files a job's request with a framework.
+// declare files a job's requests with a framework.
 func (s *simulation) declare(id allocator.FrameworkID, j *job) error {
-	err := s.alloc.SetRequests(id, j.request())
+	err := s.alloc.SetRequests(id, j.requests()...)
 	if errors.Is(err, allocator.ErrInvalid) || errors.Is(err, allocator.ErrLimit) {
 		return fmt.Errorf("job %.64q: %w: %w", j.ID, errJobRefused, err)
 	}
@@ -50,14 +77,18 @@ func (s sized) submit(j *job) error { return s.declare(j.framework(), j) }
 func (sized) requeue(*job) error { return nil }
 
 func (s sized) withdraw(j *job) error {
-	return s.alloc.RemoveRequests(j.framework(), allocator.RequestID(j.ID))
+	ids := make([]allocator.RequestID, len(j.Parts))
+	for i := range ids {
+		ids[i] = j.requestID(i)
+	}
+	return s.alloc.RemoveRequests(j.framework(), ids...)
 }
 
 func (sized) retainted(scenario.Event) error { return nil }
 
 func (s sized) answer(offers []*allocator.Offer) error {
 	for len(offers) > 0 {
-		j := s.byID[string(offers[0].Request)]
+		j, _ := s.partOf(offers[0].Request)
 		together := j.together()
 		if together > min(len(offers), j.waiting()) || together != max(1, offers[0].GangSize) {
 			return fmt.Errorf("offer %s does not match the %d waiting tasks of job %q", offers[0].ID, j.waiting(), j.ID)
@@ -71,6 +102,13 @@ func (s sized) answer(offers []*allocator.Offer) error {
 }
 
 func (s sized) accept(j *job, offers []*allocator.Offer) error {
+	if len(j.Parts) > 1 { // tasks are taken in the order of their parts
+		slices.SortStableFunc(offers, func(a, b *allocator.Offer) int {
+			_, first := s.partOf(a.Request)
+			_, second := s.partOf(b.Request)
+			return first - second
+		})
+	}
 	members := make([]member, len(offers))
 	accept := allocator.Accept{
 		Framework: j.framework(), Refuse: allocator.For(0),

@@ -51,7 +51,7 @@ func newWhole(s *simulation) *whole {
 func (*whole) describe(jobs []*job) allocator.Framework {
 	path := []roles.Path{jobs[0].Path}
 	f := allocator.Framework{ID: jobs[0].framework(), Roles: path, Suppressed: path, GPU: true, MaxOffers: offersAtOnce}
-	if slices.ContainsFunc(jobs, func(j *job) bool { return len(j.Shape.Tolerations) > 0 }) {
+	if slices.ContainsFunc(jobs, func(j *job) bool { return len(j.Shape(0).Tolerations) > 0 }) {
 		f.Tolerations = []placement.Toleration{{AnyValue: true}}
 	}
 	return f
@@ -63,11 +63,11 @@ func (w *whole) submit(j *job) error {
 	}
 	w.queued[j.index] = true
 	lines := w.lines[j.framework()]
-	if i := slices.IndexFunc(lines, func(l *line) bool { return l.shape == j.Shape }); i >= 0 {
+	if i := slices.IndexFunc(lines, func(l *line) bool { return l.shape == j.Shape(0) }); i >= 0 {
 		heap.Push(&lines[i].jobs, j)
 		return nil
 	}
-	w.lines[j.framework()] = append(lines, &line{j.Shape, queue[*job]{j}})
+	w.lines[j.framework()] = append(lines, &line{j.Shape(0), queue[*job]{j}})
 	return w.alloc.Revive(j.framework())
 }
 
@@ -161,7 +161,7 @@ func (w *whole) launch(accept allocator.Accept, jobs []*job, members []member) e
 	}
 	for i, j := range jobs {
 		// A task inherits what the framework tolerates, which is too much.
-		own := allocator.TaskUpdate{ID: members[i].id, Tolerations: append([]placement.Toleration{}, j.Shape.Tolerations...)}
+		own := allocator.TaskUpdate{ID: members[i].id, Tolerations: append([]placement.Toleration{}, j.Shape(0).Tolerations...)}
 		if err := w.alloc.UpdateTask(own); err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +21,7 @@ type explainer struct {
 // A plight is all about a job that decides whether its next task can start.
 type plight struct {
 	role               roles.Path
-	shape              *scenario.Shape
+	first, last        *scenario.Shape
 	together, priority int
 	estimate           time.Duration
 }
@@ -36,7 +37,7 @@ func (e explainer) why(j *job) (string, error) {
 	case j.waiting() == 0:
 		return "", nil
 	}
-	key := plight{j.Path, j.Shape, j.together(), j.Priority, j.Estimate}
+	key := plight{j.Path, j.Shape(0), j.Shape(j.Tasks - 1), j.together(), j.Priority, j.Estimate}
 	if _, ok := e.known[key]; !ok {
 		explanation, err := e.frameworks.explain(j)
 		if err != nil {
@@ -58,7 +59,10 @@ func (e explainer) retell(explanation allocator.Explanation) string {
 			continue
 		}
 		subject := fmt.Sprintf("Request %q of framework %q", reason.Subject.Request, reason.Subject.Framework)
-		sentences = append(sentences, strings.Replace(reason.Message, subject, "It", 1))
+		// The parts of a gang may each give the same reason.
+		if sentence := strings.Replace(reason.Message, subject, "It", 1); !slices.Contains(sentences, sentence) {
+			sentences = append(sentences, sentence)
+		}
 	}
 	return strings.Join(sentences, " ")
 }

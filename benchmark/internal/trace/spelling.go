@@ -1,16 +1,21 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tender/tender/benchmark/internal/input"
 )
 
-// plainSeconds is the date layout of a column that holds no dates.
-const plainSeconds = "seconds"
+// perSecond has the date layouts of a column that holds numbers.
+var perSecond = map[string]float64{"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 
 // A spelling reads the numbers and dates of one file, and refuses those that
 // could mean two things.
@@ -18,9 +23,22 @@ type spelling struct {
 	decimal, dateLayout string
 	// commaLocale says that the file comes from where 1.234 may be over a thousand.
 	commaLocale bool
+	// slurm says that 10:00 is ten minutes.
+	slurm bool
 
 	lastLayout string // of the row before, which the next most likely shares
 	sawSeconds bool
+}
+
+var errNotNumber = errors.New("not a plain number")
+
+// number reads decimal notation only: ParseFloat alone would take NaN and 0x1p4.
+func number(text string) (float64, error) {
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil || strings.Trim(text, "0123456789+-.eE") != "" {
+		return 0, errNotNumber
+	}
+	return value, nil
 }
 
 var grouped = regexp.MustCompile(`^-?[1-9]\d{0,2}\.\d{3}$`)
@@ -48,22 +66,24 @@ func (s *spelling) instant(text string) (time.Duration, error) {
 	if text == "" {
 		return 0, errors.New("the submission time is missing")
 	}
-	if s.dateLayout != "" && s.dateLayout != plainSeconds {
+	unit, numeric := perSecond[s.dateLayout]
+	if s.dateLayout != "" && !numeric {
 		date, err := time.Parse(s.dateLayout, text)
 		if err != nil {
 			return 0, fmt.Errorf("not a date in the layout %q", s.dateLayout)
 		}
 		return sinceEpoch(date)
 	}
-	seconds, err := s.amount(text)
-	if err == nil {
+	value, err := s.amount(text)
+	switch {
+	case err == nil && s.lastLayout != "":
+		return 0, errors.New("seconds, but earlier rows have dates")
+	case err == nil && !numeric && value > maxClock:
+		return 0, fmt.Errorf(`%w: too large for seconds: set "date_layout" in the scenario's trace, such as "milliseconds"`, input.ErrLimit)
+	case err == nil:
 		s.sawSeconds = true
-		if s.lastLayout != "" {
-			return 0, errors.New("seconds, but earlier rows have dates")
-		}
-		return clock(seconds)
-	}
-	if s.dateLayout == plainSeconds || strings.Trim(text, "0123456789,.") == "" && strings.Count(text, ".") < 2 {
+		return clock(value / max(1, unit))
+	case numeric || strings.Trim(text, "0123456789,.") == "" && strings.Count(text, ".") < 2:
 		return 0, err
 	}
 	return s.date(text)
@@ -85,10 +105,11 @@ var dateLayouts = func() (layouts []string) {
 }()
 
 func (s *spelling) date(text string) (time.Duration, error) {
-	date, err := time.Parse(s.lastLayout, text)
+	layout := cmp.Or(s.lastLayout, dateLayouts[0])
+	date, err := time.Parse(layout, text)
 	for i := 0; err != nil && i < len(dateLayouts); i++ {
-		s.lastLayout = dateLayouts[i]
-		date, err = time.Parse(s.lastLayout, text)
+		layout = dateLayouts[i]
+		date, err = time.Parse(layout, text)
 	}
 	switch {
 	case err != nil:
@@ -97,7 +118,19 @@ func (s *spelling) date(text string) (time.Duration, error) {
 	case s.sawSeconds:
 		return 0, errors.New("a date, but earlier rows have seconds")
 	}
+	s.lastLayout = layout
 	return sinceEpoch(date)
+}
+
+// maxClock bounds a submission time before it is rebased. It admits Unix times
+// and refuses them in milliseconds, and any two can be subtracted.
+const maxClock = 4.5e9
+
+func clock(seconds float64) (time.Duration, error) {
+	if math.Abs(seconds) > maxClock {
+		return 0, fmt.Errorf("%w: %.0f seconds from zero, or from 1970, is more than %.0f", input.ErrLimit, seconds, maxClock)
+	}
+	return time.Duration(math.Round(seconds*1e6)) * time.Microsecond, nil
 }
 
 func sinceEpoch(date time.Time) (time.Duration, error) {
@@ -135,7 +168,7 @@ func isSpreadsheetDay(r Row) bool {
 
 // CheckDateLayout refuses a [Layout.DateLayout] that would lose a part of a date.
 func CheckDateLayout(layout string) error {
-	if layout == "" || layout == plainSeconds {
+	if layout == "" || perSecond[layout] > 0 {
 		return nil
 	}
 	if strings.Contains(layout, "MST") {

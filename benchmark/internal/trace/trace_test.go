@@ -14,7 +14,10 @@ import (
 	"github.com/tender/tender/benchmark/internal/trace"
 )
 
-var plain = trace.Layout{Submit: "at", Duration: "secs", Role: "team", Resources: map[string]string{"cpus": "cpus"}}
+var (
+	plain = trace.Layout{Columns: trace.Columns{Submit: "at", Duration: "secs", Role: "team"}, Resources: map[string]string{"cpus": "cpus"}}
+	swf   = trace.Layout{Format: trace.SWF}
+)
 
 func with(change func(*trace.Layout)) trace.Layout {
 	layout := plain
@@ -32,13 +35,13 @@ func table(first, second string) string {
 
 func brief(t *trace.Trace) (rows []string) {
 	for _, r := range t.Rows {
-		rows = append(rows, fmt.Sprintf("#%d %s at %s for %s %v", r.Number, r.Role, r.Submit, r.Duration, r.Size))
+		rows = append(rows, fmt.Sprintf("#%s %s at %s for %s %v", r.ID, r.Role, r.Submit, r.Duration, r.Size))
 	}
 	return rows
 }
 
-func ExampleReadCSV() {
-	t, err := trace.ReadCSV(strings.NewReader("at,secs,team,cpus\n5,,a,1\n70,60,a,1.5\n10,30,b,2\n"), plain)
+func ExampleRead() {
+	t, err := trace.Read(strings.NewReader("at,secs,team,cpus\n5,,a,1\n70,60,a,1.5\n10,30,b,2\n"), plain)
 	fmt.Println(strings.Join(brief(t), "\n"))
 	fmt.Println(t.Skipped, "skipped;", err)
 	// Output:
@@ -70,7 +73,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"stated seconds":   {table("43017.5", "46617.5"), dated("seconds")},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := trace.ReadCSV(strings.NewReader(c.text), c.layout)
+			got, err := trace.Read(strings.NewReader(c.text), c.layout)
 			require.NoError(t, err)
 			assert.Equal(t, []string{"#1 a at 0s for 1m0s [1.5]", "#2 b at 1h0m0s for 30s [2]"}, brief(got))
 			assert.Zero(t, got.Skipped)
@@ -88,7 +91,7 @@ func TestCSVRefusesWhatItMightMisread(t *testing.T) {
 		table("20240102", "20240103"):               "the numbers could be dates",
 		table("45293.25", "45294"):                  "a spreadsheet's count of days",
 		table("1507532515000", "0"):                 "past a limit",
-		table("0", "4000000000"):                    "line 3: past a limit: submitted more than 2000000000 seconds after line 2",
+		table("100000", "4000000000"):               "line 3: past a limit: submitted more than 2000000000 seconds after line 2",
 		table("", "0"):                              "the submission time is missing",
 		header + "0,\"1,234\",a,1\n":                `line 2: column "secs": "1,234": a comma in a number`,
 		"at;secs;team;cpus\n0;1.234;a;1\n":          "the point could group thousands",
@@ -101,7 +104,7 @@ func TestCSVRefusesWhatItMightMisread(t *testing.T) {
 		"at,secs,team,gpus\n0,1,a,1\n":              `has the columns ["cpus"]`,
 		"at,secs,team,cpus,cpus\n":                  `columns 4 and 5 are both named "cpus"`,
 	} {
-		_, err := trace.ReadCSV(strings.NewReader(text), plain)
+		_, err := trace.Read(strings.NewReader(text), plain)
 		assert.ErrorContains(t, err, want, text)
 	}
 }
@@ -122,7 +125,7 @@ const wildSWF = "; Installation: Universit\xe9\r\n; MaxJobs: 999\n;maxprocs: 64 
 	"4 -1 0 30 1 -1 -1 1 -1 -1 1 7 1 -1 -1 -1 -1 -1"
 
 func TestSWFInTheWild(t *testing.T) {
-	got, err := trace.ReadSWF(strings.NewReader(wildSWF))
+	got, err := trace.Read(strings.NewReader(wildSWF), swf)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"#1 7 at 0s for 1m0.5s [4]", "#3 -1 at 20s for 30s [2]"}, brief(got))
 	assert.Equal(t, []time.Duration{90 * time.Second, 0}, []time.Duration{got.Rows[0].Estimate, got.Rows[1].Estimate})
@@ -139,7 +142,7 @@ func TestSWFRefusals(t *testing.T) {
 		"1 0 0 1e18 4 -1 -1 8 90 -1 1 7\n":    "field 4: past a limit",
 		"; MaxProcs: 4\n; and nothing else\n": "has no rows",
 	} {
-		_, err := trace.ReadSWF(strings.NewReader(text))
+		_, err := trace.Read(strings.NewReader(text), swf)
 		assert.ErrorContains(t, err, want, text)
 	}
 }
@@ -156,9 +159,9 @@ func (e endless) Read(p []byte) (int, error) {
 
 func TestEndlessInputIsRefused(t *testing.T) {
 	for _, bomb := range []endless{'\n', '7'} {
-		_, err := trace.ReadSWF(bomb)
+		_, err := trace.Read(bomb, swf)
 		assert.ErrorIs(t, err, input.ErrLimit)
-		_, err = trace.ReadCSV(io.MultiReader(strings.NewReader("at,secs,team,cpus\n"), bomb), plain)
+		_, err = trace.Read(io.MultiReader(strings.NewReader("at,secs,team,cpus\n"), bomb), plain)
 		assert.ErrorIs(t, err, input.ErrLimit)
 	}
 }
@@ -176,7 +179,7 @@ func checkRows(t *testing.T, got *trace.Trace) {
 func FuzzReadSWF(f *testing.F) {
 	f.Add(wildSWF)
 	f.Fuzz(func(t *testing.T, text string) {
-		if got, err := trace.ReadSWF(strings.NewReader(text)); err == nil {
+		if got, err := trace.Read(strings.NewReader(text), swf); err == nil {
 			checkRows(t, got)
 		}
 	})
@@ -188,7 +191,7 @@ func FuzzReadCSV(f *testing.F) {
 	f.Add("title\nat;secs;team;cpus\n1.2.2017;0,5;a;1\n", "2.1.2006", ",")
 	f.Fuzz(func(t *testing.T, text, dateLayout, mark string) {
 		layout := with(func(l *trace.Layout) { l.DateLayout, l.Decimal = dateLayout, mark })
-		if got, err := trace.ReadCSV(strings.NewReader(text), layout); err == nil {
+		if got, err := trace.Read(strings.NewReader(text), layout); err == nil {
 			checkRows(t, got)
 		}
 	})
