@@ -13,20 +13,25 @@ type order struct {
 	deadline timers.Time
 }
 
+// orderedGroups holds, for one round, deadlines by which all of a group's tasks are
+// known to have been told to leave. It saves each agent of a gang from telling them all again.
+type orderedGroups map[*cluster.Group]timers.Time
+
 // noticeEvictions sends and withdraws the strict notices of taints and drains.
 func (a *Allocator) noticeEvictions() {
+	ordered := orderedGroups{}
 	for ag := range a.state.Timers.Evictions.Due(a.state.Now) {
-		a.inspect(ag)
+		a.inspect(ag, ordered)
 	}
 	for ag := range a.state.Throttle.Admit(a.state.Now) {
 		ag.Restrictions.Admitted = true
-		a.inspect(ag)
+		a.inspect(ag, ordered)
 	}
 }
 
 // inspect brings an agent's strict notices up to date, and sets its timer for
 // when they next change.
-func (a *Allocator) inspect(ag *cluster.Agent) {
+func (a *Allocator) inspect(ag *cluster.Agent, ordered orderedGroups) {
 	u := ag.Restrictions
 	next, throttled := timers.Never, timers.Never
 	if u.Draining() && a.drainNoticeAt(u) > a.state.Now {
@@ -44,11 +49,22 @@ func (a *Allocator) inspect(ag *cluster.Agent) {
 		} else if !u.Admitted && !a.state.Settings.Unthrottled {
 			throttled, until = min(throttled, until), timers.Never
 		}
-		if o := a.orderFor(t, until <= a.state.Now); o.deadline != timers.Never {
+		o := a.orderFor(t, until <= a.state.Now)
+		if by, known := ordered[t.Group]; known && by <= o.deadline && len(u.Notices) == 0 {
+			continue
+		}
+		if o.deadline != timers.Never {
 			leaving = spread(t, o, orders, groups, leaving)
 		}
 	}
+	if len(u.Notices) > 0 {
+		clear(ordered) // it may lift or put off the orders that it gave
+	}
 	a.serveOrders(ag, leaving, orders)
+	for g, o := range groups {
+		ordered[g] = o.deadline
+	}
+	a.state.FindEvictingTaints(ag)
 	a.state.Timers.Evictions.Set(&u.Timer, ag, next, ag.Seq)
 	if throttled == timers.Never {
 		a.state.Throttle.Cancel(ag.Zone, &u.ThrottleTicket)

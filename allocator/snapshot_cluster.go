@@ -48,6 +48,9 @@ func (s *archive) codeRestrictions(ag *cluster.Agent) {
 	wire.Slice(s.Codec, &u.Taints, func(t *cluster.Taint) {
 		wire.Text(s.Codec, &t.Key, &t.Value)
 		wire.Int(s.Codec, &t.Effect)
+		if s.version >= 2 {
+			s.Bool(&t.Evicts)
+		}
 		if wire.Int(s.Codec, &t.Since); s.Reading() {
 			t.Text = t.String()
 			s.Fail(t.Validate())
@@ -60,6 +63,9 @@ func (s *archive) codeRestrictions(ag *cluster.Agent) {
 	inspectAt, throttledSince, askAt := u.Timer.At(), u.ThrottleTicket.At(), u.AskTimer.At()
 	wire.Int(s.Codec, &u.DrainBy, &inspectAt, &throttledSince, &askAt)
 	if s.Loaded() {
+		if s.version < 2 && len(u.Taints) > 0 {
+			inspectAt = a.state.Now // to find which taints evict
+		}
 		a.state.CountInZone(ag)
 		a.state.Timers.Evictions.Set(&u.Timer, ag, inspectAt, ag.Seq)
 		a.state.Timers.InverseOffers.Set(&u.AskTimer, ag, askAt, ag.Seq)

@@ -24,6 +24,9 @@ func (a *Allocator) Taint(id resources.AgentID, mark placement.Taint) error {
 	if slices.ContainsFunc(u.Taints, func(t cluster.Taint) bool { return t.Text == added.Text }) {
 		return nil
 	}
+	if mark.Effect == placement.NoExecute && len(u.Notices) == 0 {
+		u.Admitted = false // that was for an earlier taint, which may stand for good
+	}
 	u.Taints = append(slices.DeleteFunc(u.Taints, func(t cluster.Taint) bool { return t.Key == mark.Key && t.Effect == mark.Effect }), added)
 	a.retainted(ag)
 	a.rescindIf(ag, CauseTaint, func(o *cluster.Offer) bool { return u.Repels(o.Tolerations()) != "" })

@@ -1,6 +1,7 @@
 package allocator_test
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -219,6 +220,57 @@ func TestThrottleIsPerZoneAndCountsOnlyNoExecute(t *testing.T) {
 		}
 	}
 	r.expect(10, "0s notice a1 by 15s: taint", "0s notice a5 by 15s: taint", "10s notice a2 by 25s: taint", "10s notice a6 by 25s: taint")
+}
+
+// dedicate gives agents a taint that their tasks tolerate.
+func (r *rig) dedicate(ids ...resources.AgentID) {
+	for _, id := range ids {
+		task := taskOf(allocator.TaskID(id), "cpus:1")
+		task.Tolerations = []placement.Toleration{{Key: "dedicated"}}
+		r.run("f", id, task)
+		r.taint(id, "dedicated:NoExecute")
+	}
+}
+
+func TestAStandingTaintDoesNotCountTowardsTheThrottle(t *testing.T) {
+	for name, c := range map[string]struct {
+		after int
+		taint string
+	}{
+		"an outage of one agent":   {0, "down:NoExecute"},
+		"one more agent dedicated": {3600, "dedicated:NoExecute"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, allocator.Config{})
+			r.dedicate(r.agents(9, "cpus:1")[:7]...)
+			r.run("f", "a9", taskOf("t", "cpus:1"))
+			r.at(c.after).none()
+			r.taint("a9", c.taint)
+			r.round().is(fmt.Sprintf("notice t by %ds: taint", c.after+15))
+		})
+	}
+}
+
+func TestIdleAgentsCountInAnOutage(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	ids := r.agents(9, "cpus:1")
+	r.run("f", "a1", taskOf("t", "cpus:1"))
+	for _, id := range ids {
+		r.taint(id, "down:NoExecute")
+	}
+	r.expect(10_000)
+}
+
+func TestAnOutageIsThrottledWhereAStandingTaintOnceEvicted(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agents(2, "cpus:2")
+	r.run("f", "a1", taskOf("intruder", "cpus:1"))
+	r.dedicate("a1")
+	r.round().is("notice intruder by 15s: taint")
+	r.release("intruder")
+	r.taint("a1", "down:NoExecute")
+	r.taint("a2", "down:NoExecute")
+	r.expect(1000)
 }
 
 func TestThrottleOpensWhenAZoneRecovers(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tender/tender/allocator/internal/throttle"
 	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/allocator/placement"
 )
@@ -37,7 +38,7 @@ type Restrictions struct {
 	Notices       []*Notice
 	InverseOffers map[FrameworkID]*InverseOffer
 
-	counted                         bool // as tainted, in its zone
+	inZone                          throttle.Taints[Agent]
 	Timer, ThrottleTicket, AskTimer timers.Timer[Agent]
 }
 
@@ -46,6 +47,8 @@ type Taint struct {
 	placement.Taint
 	Text  string
 	Since timers.Time
+	// Evicts says that, when the agent was last inspected, a task had yet to be given notice for it.
+	Evicts bool
 }
 
 // Restrict returns the agent's restrictions, making empty ones if it has none.
@@ -89,9 +92,13 @@ func (u *Restrictions) ToleratedUntil(t *Task) timers.Time {
 	until := timers.Never
 	for _, mark := range u.Taints {
 		if mark.Effect == placement.NoExecute {
-			length, _ := placement.Tolerance(mark.Taint, t.Tolerations)
-			until = min(until, mark.Since.Add(length))
+			until = min(until, mark.toleratedUntil(t))
 		}
 	}
 	return until
+}
+
+func (mark *Taint) toleratedUntil(t *Task) timers.Time {
+	length, _ := placement.Tolerance(mark.Taint, t.Tolerations)
+	return mark.Since.Add(length)
 }

@@ -1,8 +1,8 @@
 package cluster
 
 import (
-	"slices"
-
+	"github.com/tender/tender/allocator/internal/throttle"
+	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/allocator/placement"
 )
 
@@ -27,25 +27,44 @@ func (st *State) LeaveZone(ag *Agent) {
 	if ag.Zone == nil {
 		return
 	}
-	tainted := 0
 	if u := ag.Restrictions; u != nil {
-		if st.Throttle.Cancel(ag.Zone, &u.ThrottleTicket); u.counted {
-			u.counted, tainted = false, 1
-		}
+		st.Throttle.Cancel(ag.Zone, &u.ThrottleTicket)
+		st.Throttle.SetTaints(ag.Zone, &u.inZone, nil)
 	}
-	st.Throttle.Count(ag.Zone, -1, -tainted)
+	st.Throttle.Count(ag.Zone, -1, 0)
 	ag.Zone = nil
 }
 
 // CountInZone tells the throttle whether an agent now counts as tainted.
 func (st *State) CountInZone(ag *Agent) {
 	u := ag.Restrictions
-	switch tainted := slices.ContainsFunc(u.Taints, func(t Taint) bool { return t.Effect == placement.NoExecute }); {
-	case tainted && !u.counted:
-		u.counted = true
-		st.Throttle.Count(ag.Zone, 0, 1)
-	case !tainted && u.counted:
-		u.counted, u.Admitted = false, false
-		st.Throttle.Count(ag.Zone, 0, -1)
+	var taints []throttle.Taint
+	for _, t := range u.Taints {
+		if t.Effect == placement.NoExecute {
+			taints = append(taints, throttle.Taint{Text: t.Text, Since: t.Since, Evicts: t.Evicts})
+		}
 	}
+	u.Admitted = u.Admitted && len(taints) > 0
+	st.Throttle.SetTaints(ag.Zone, &u.inZone, taints)
+}
+
+// FindEvictingTaints tells the throttle which of an agent's taints have tasks that
+// are yet to be given notice.
+func (st *State) FindEvictingTaints(ag *Agent) {
+	for i := range ag.Restrictions.Taints {
+		mark := &ag.Restrictions.Taints[i]
+		mark.Evicts = mark.Effect == placement.NoExecute && st.willEvict(ag, mark)
+	}
+	st.CountInZone(ag)
+}
+
+func (st *State) willEvict(ag *Agent, mark *Taint) bool {
+	for t := range ag.Tasks.All() {
+		until := mark.toleratedUntil(t)
+		told := t.Killed != "" || until <= st.Now && ag.Restrictions.Admitted
+		if until != timers.Never && !told {
+			return true
+		}
+	}
+	return false
 }

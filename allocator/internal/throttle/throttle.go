@@ -21,8 +21,9 @@ const (
 // Throttle holds the zones of agents of type A. The zero value is ready for use.
 type Throttle[A any] struct {
 	zones   map[string]*Zone[A]
-	queued  map[string]*Zone[A] // those that may have agents waiting
-	healthy int                 // zones with an agent that is not tainted
+	queued  map[string]*Zone[A]   // those that may have agents waiting
+	spreads map[string]*spread[A] // by the taint's text
+	healthy int                   // zones with an agent that is not tainted
 }
 
 // Zone is the agents that share a value of the zone attribute.
@@ -41,6 +42,7 @@ func (t *Throttle[A]) Zone(name string) *Zone[A] {
 	if z == nil {
 		if t.zones == nil {
 			t.zones, t.queued = map[string]*Zone[A]{}, map[string]*Zone[A]{}
+			t.spreads = map[string]*spread[A]{}
 		}
 		z = &Zone[A]{name: name, Last: timers.Never}
 		t.zones[name] = z
