@@ -58,7 +58,7 @@ func (a *Allocator) totalOf(r resources.Resources) (*ledger.Bundle, error) {
 func (a *Allocator) addAgent(spec Agent, total *ledger.Bundle) *cluster.Agent {
 	ag := &cluster.Agent{Host: census.Host{ID: spec.ID, Attributes: spec.Attributes}, Seq: a.state.NextSeq(), Active: true}
 	a.state.FileAgent(ag, total)
-	if a.recovering && len(a.state.Agents) >= a.state.Settings.Quorum {
+	if a.recovering && a.agentsBack() >= a.state.Settings.Quorum {
 		a.endRecovery()
 	}
 	return ag
@@ -85,6 +85,7 @@ func (a *Allocator) UpdateAgent(spec Agent) error {
 		a.clearAgent(ag, CauseAgentChanged)
 	}
 	a.state.UpdateAgent(ag, spec.Attributes, total)
+	a.state.Edited(ag)
 	a.state.Freed(ag)
 	a.settle()
 	return nil
@@ -110,6 +111,7 @@ func (a *Allocator) RemoveAgent(id resources.AgentID) error {
 	}
 	a.clearAgent(ag, CauseAgentRemoved)
 	a.lose(cluster.Collect(&ag.Tasks), CauseAgentRemoved)
+	a.state.EndAwait(ag)
 	a.dropRestrictions(ag)
 	a.state.LeaveZone(ag)
 	a.state.Refusals.ClearAgent(&ag.Filters)
@@ -134,7 +136,7 @@ func (a *Allocator) DeactivateAgent(id resources.AgentID) error {
 	if err != nil {
 		return err
 	}
-	ag.Active = false
+	ag.SetActive(false)
 	a.rescindAll(&ag.Offers, CauseAgentChanged)
 	a.state.Reshaped(ag)
 	a.settle()
@@ -147,7 +149,7 @@ func (a *Allocator) ActivateAgent(id resources.AgentID) error {
 	if err != nil {
 		return err
 	}
-	ag.Active = true
+	ag.SetActive(true)
 	a.state.Reshaped(ag)
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tender/tender/allocator/internal/hold"
 	"github.com/tender/tender/allocator/internal/queue"
 	"github.com/tender/tender/allocator/internal/reclaim"
+	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/allocator/internal/whole"
 	"github.com/tender/tender/roles"
 )
@@ -26,7 +27,9 @@ type Allocator struct {
 	inHook     bool
 	roles      []roles.Config
 	recovering bool
-	counters   Stats
+	// recoveringSince is when the latest wait for agents began.
+	recoveringSince timers.Time
+	counters        Stats
 
 	events       []Event
 	delivered    int

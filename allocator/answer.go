@@ -168,7 +168,7 @@ func (d *answer) checkCounts(added map[*cluster.Request]int) error {
 		}
 	}
 	for _, p := range d.parts {
-		if r := p.request; added[r] > 0 && r.Finished+r.Tasks.Len()+added[r] > r.Spec.Count {
+		if r := p.request; added[r] > 0 && added[r] > r.Vacancies() {
 			return fmt.Errorf("%w: request %q would have more than its count of %d tasks", ErrInvalid, r.Spec.ID, r.Spec.Count)
 		}
 	}

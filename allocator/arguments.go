@@ -66,7 +66,7 @@ type Request struct {
 	// Ports asks for this many ports of any number, besides those in Resources.
 	Ports int
 	// Count is the total wanted. Offered, starting, running and finished tasks
-	// count against it; rejected, evicted and lost ones do not.
+	// count against it; rejected, evicted and lost ones do not, and failed ones as Retry says.
 	Count int
 	// Min makes the request an elastic gang: at least this many tasks start
 	// together, and it grows to Count as room allows. Reclaim takes the tasks above
@@ -216,6 +216,8 @@ const (
 	Evicted Outcome = "evicted"
 	// Failed tasks ended in an error. Their request's [Retry] says what follows.
 	Failed Outcome = "failed"
+	// OutcomeLost is that of a task that was [Lost]. Only an [Ended] event has it.
+	OutcomeLost Outcome = "lost"
 )
 
 // Substitution answers a negotiable notice with other tasks to give up.
@@ -278,7 +280,7 @@ type EndedTask struct {
 type ReportedTask struct {
 	_ [0]func()
 	// Task needs its ID and Resources, and no Offer. It inherits nothing, since its
-	// framework may not be back: give it all that [TaskInfo] showed at its launch.
+	// framework may not be back: [TaskInfo.Report] fills in all that it needs.
 	Task      Task
 	Framework FrameworkID
 	Role      roles.Path
@@ -287,4 +289,7 @@ type ReportedTask struct {
 	// Started is when it was launched. Zero means now; any other time needs
 	// [Allocator.Advance] to have been called.
 	Started time.Time
+	// Checkpoint, Save and Restore are as in [TaskUpdate].
+	Checkpoint    time.Time
+	Save, Restore Period
 }

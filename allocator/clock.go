@@ -38,6 +38,7 @@ func (a *Allocator) runTimers() {
 	if a.recoveryEnd() <= a.state.Now {
 		a.endRecovery()
 	}
+	a.state.EndPauses()
 	a.expireLeases()
 	a.state.Refusals.Expire(a.state.Now, a.state.Reopen)
 	for w := range a.state.Timers.Waits.Due(a.state.Now) {
@@ -58,7 +59,7 @@ func (a *Allocator) runTimers() {
 func (a *Allocator) nextTimer() timers.Time {
 	t := &a.state.Timers
 	return min(a.state.Offers.NextExpiry(), a.state.Refusals.Next(),
-		t.Frameworks.Next(), t.Jobs.Next(), t.Aging.Next(), t.Waits.Next())
+		t.Frameworks.Next(), t.Jobs.Next(), t.Retries.Next(), t.Aging.Next(), t.Waits.Next())
 }
 
 // NextDeadline returns when to call [Allocator.Allocate] again if no other call

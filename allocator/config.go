@@ -79,6 +79,9 @@ type Config struct {
 	// Unthrottled evicts for taints at once, however many agents are tainted.
 	Unthrottled bool
 
+	// EndedEvents reports the end of every task, however it goes, with an [Ended] event.
+	EndedEvents bool
+
 	// Recovery keeps a restarted allocator from deciding on a partial view.
 	Recovery RecoveryConfig
 	// Hooks add the master's own policy. They run in this order.
@@ -151,8 +154,8 @@ type ReclaimConfig struct {
 	KillTimeout Period
 }
 
-// RecoveryConfig describes a restart without a snapshot. Until enough agents
-// are back there are no offers, holds or notices.
+// RecoveryConfig describes a restart. Until enough agents are back there are no
+// offers, holds or notices. After [Restore], [Allocator.AwaitReports] begins the wait.
 type RecoveryConfig struct {
 	_ [0]func()
 

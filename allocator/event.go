@@ -12,7 +12,7 @@ import (
 
 // Event is something that the master must do or pass on. It is a pointer to
 // one of [Offer], [Rescind], [Launch], [Rejected], [Notice], [Withdrawal],
-// [Kill], [Lost], [InverseOffer], [Wait] and [HookPanic]. The receiver owns it.
+// [Kill], [Lost], [Ended], [InverseOffer], [Wait] and [HookPanic]. The receiver owns it.
 // Later releases may add kinds, so ignore those that you do not know.
 type Event interface {
 	// Recipient returns the framework that the event concerns.

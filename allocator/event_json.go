@@ -25,6 +25,7 @@ var eventKinds = []struct {
 	{"inverse offer", reflect.TypeFor[*InverseOffer]()},
 	{"wait", reflect.TypeFor[*Wait]()},
 	{"hook panic", reflect.TypeFor[*HookPanic]()},
+	{"ended", reflect.TypeFor[*Ended]()},
 }
 
 // UnknownEvent is what [UnmarshalEvent] makes of a kind from a later release.

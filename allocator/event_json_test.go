@@ -43,6 +43,10 @@ func sampleEvents(t *testing.T) []allocator.Event {
 		&allocator.InverseOffer{ID: offer, Framework: "f", Agent: "a1", Window: window},
 		&allocator.Wait{ID: parsedID[allocator.WaitID](t, "w1-44"), Framework: "f", Hook: "h", Tasks: []allocator.TaskID{"t", "u"}, Deadline: second(5)},
 		&allocator.HookPanic{Framework: "f", Hook: "h", Message: "nil map"},
+		&allocator.Ended{
+			Task:    allocator.TaskInfo{ID: "t", Framework: "f", Role: "x", Agent: "a1", Resources: cpus, State: allocator.TaskKilled, Started: second(1)},
+			Outcome: allocator.Evicted, At: second(15), Cause: allocator.CauseDrain,
+		},
 	}
 }
 

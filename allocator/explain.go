@@ -22,7 +22,7 @@ func (a *Allocator) Explain(about Subject) (Explanation, error) {
 	x := explainer{Allocator: a, about: about}
 	if a.recovering {
 		x.say(Reason{Kind: ReasonRecovering, Until: a.state.TimeOf(a.recoveryEnd())},
-			"must wait for recovery: %d of the %d agents that it needs are back", len(a.state.Agents), a.state.Settings.Quorum)
+			"must wait for recovery: %d of the %d agents that it needs are back", a.agentsBack(), a.state.Settings.Quorum)
 		return Explanation{Reasons: x.reasons}, nil
 	}
 	for _, c := range clients {
@@ -148,6 +148,7 @@ func (x *explainer) explainEligible(c *cluster.Client) bool {
 
 func (x *explainer) explainRequest(r *cluster.Request) {
 	x.explainWaits(r)
+	x.explainFailures(r)
 	j := r.Job
 	if r.Waiting == 0 {
 		return
@@ -161,7 +162,7 @@ func (x *explainer) explainRequest(r *cluster.Request) {
 	case !j.Unclaimed():
 	case j.Backoff.Until > x.state.Now:
 		end := x.state.TimeOf(j.Backoff.Until)
-		x.say(Reason{Kind: ReasonBackoff, Until: end}, "gets no offers%s, because its last accept was rejected", until(end))
+		x.say(Reason{Kind: ReasonBackoff, Until: end}, "gets no offers%s, because %s", until(end), causeOfBackoff(j))
 	case r.Framework.AtCap(j.Size):
 		x.sayCap(r.Framework, j.Size)
 	case x.fit.FitsNow(x.fit.Applicant(j)):

@@ -18,6 +18,9 @@ type tally map[fit.Obstacle]Reason
 
 // count adds an agent. The first time at which any of them opens is kept.
 func (x *explainer) count(t tally, bar fit.Obstacle, ag *cluster.Agent, who *cluster.Applicant, refused resources.Resources) {
+	if bar.Kind == fit.ByInactive && ag.Reports.Awaited {
+		bar.Kind = fit.Kind(ReasonRecovering)
+	}
 	r, end := t[bar], timers.Never
 	switch bar.Kind {
 	case fit.ByFiltered:
@@ -50,6 +53,8 @@ func (x *explainer) sayAgents(r Reason) {
 	switch agents := counted(r.Agents, "agent"); r.Kind {
 	case ReasonInactive:
 		x.say(r, "cannot use %s that the operator has deactivated", agents)
+	case ReasonRecovering:
+		x.say(r, "cannot use %s yet to report after a restart", agents)
 	case ReasonOvercommitted:
 		x.say(r, "cannot use %s: overcommitted, with more in use there than there is", agents)
 	case ReasonGPU:

@@ -155,7 +155,7 @@ func (a *Allocator) subscribe(f *cluster.Framework, spec Framework) {
 }
 
 // RemoveFramework forgets a framework and frees all that it holds. The master
-// stops its running tasks, which get no event.
+// stops its running tasks, which get no event but [Ended].
 func (a *Allocator) RemoveFramework(id FrameworkID) error {
 	if a.inHook {
 		return ErrInHook
@@ -170,7 +170,7 @@ func (a *Allocator) RemoveFramework(id FrameworkID) error {
 	}
 	for _, c := range f.SortedClients() {
 		for _, t := range cluster.Collect(&c.Tasks) {
-			a.release(t, Finished)
+			a.releaseFor(t, Finished, CauseFrameworkRemoved)
 		}
 		if c.Subscribed {
 			a.setSubscribed(c, false)

@@ -33,7 +33,7 @@ func (a *Allocator) lose(tasks []*cluster.Task, cause Cause) {
 		if g := t.Group; g != nil && (len(groups) == 0 || groups[len(groups)-1] != g) {
 			groups = append(groups, g)
 		}
-		a.release(t, Outcome(cluster.Lost))
+		a.releaseFor(t, OutcomeLost, cause)
 	}
 	for _, g := range groups {
 		for t := range g.Tasks.All() {

@@ -16,6 +16,8 @@ type AgentInfo struct {
 	// Free includes what is kept for claims and holds.
 	Free, Offered, Used resources.Resources
 	Active              bool
+	// Unreported says that it gets no offers until it reports; see [Allocator.AwaitReports].
+	Unreported bool
 	// Overcommitted says that it has shrunk below its use, and gets no offers.
 	Overcommitted bool
 	// Tasks are in the order of their IDs.
@@ -43,8 +45,15 @@ type FrameworkInfo struct {
 type RequestInfo struct {
 	_       [0]func()
 	Request Request
-	// Running includes tasks that are still starting.
+	// Waiting includes the replacements of failed tasks that are not due yet, and
+	// Running the tasks that are still starting.
 	Waiting, Offered, Running, Finished int
+	// Failed counts its failures, replaced or not. A group that fails counts once.
+	Failed int
+	// Since is when it began to wait; a replacement keeps that age. ExpectedStart is
+	// when a hold or a claim expects its next task to start, if one knows. Both are
+	// zero while no task waits.
+	Since, ExpectedStart time.Time
 }
 
 // RoleInfo is a copy of a role's state. The amounts are scalars, and cover its subtree.
@@ -84,6 +93,9 @@ type TaskInfo struct {
 	State TaskState
 	// Started is when it was launched, or accepted if it is still starting.
 	Started time.Time
+	// Checkpoint, Save and Restore are zero until a [TaskUpdate] sets them.
+	Checkpoint    time.Time `json:",omitzero"`
+	Save, Restore Period    `json:",omitzero"`
 }
 
 // TaskState is the stage of its life that a task is in.
@@ -114,5 +126,5 @@ type Stats struct {
 	// These counters only grow, and survive a snapshot.
 	Rounds, OffersMade, OffersAccepted, OffersDeclined, OffersRescinded uint64
 	TasksLaunched, TasksRejected, TasksEvicted, TasksKilled, TasksLost  uint64
-	NoticesSent, NoticesWithdrawn, HookPanics                           uint64
+	TasksFailed, NoticesSent, NoticesWithdrawn, HookPanics              uint64
 }

@@ -119,7 +119,7 @@ func auditJob(a *Allocator, j *cluster.Job) {
 	var waiting, offered, doomed int
 	var uses vec.V
 	for _, r := range j.Members {
-		taken := r.Finished + r.Tasks.Len() + r.Offers.Len()
+		taken := r.Finished + r.Tasks.Len() + r.Offers.Len() + takenByLife(r)
 		must(r.Offers.Len() == 0 || taken <= r.Spec.Count, "request %s is offered too many tasks", r.Spec.ID)
 		mustEqual(r.Waiting, max(0, r.Spec.Count-taken), "a request's waiting tasks")
 		waiting, offered = waiting+r.Waiting, offered+r.Offers.Len()

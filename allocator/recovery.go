@@ -16,7 +16,7 @@ func (a *Allocator) recoveryEnd() timers.Time {
 	if !a.recovering {
 		return timers.Never
 	}
-	return timers.Time(0).Add(a.state.Settings.Recovery)
+	return a.recoveringSince.Add(a.state.Settings.Recovery)
 }
 
 func (a *Allocator) endRecovery() {
@@ -25,8 +25,8 @@ func (a *Allocator) endRecovery() {
 }
 
 // SyncAgent makes an agent what its report says: it adds or updates the agent,
-// takes on the tasks that are new, and returns those that are no longer there,
-// which are [Lost]. Tasks may be of frameworks that have not been added, and may
+// releases the tasks that have ended, takes on those that are new, and returns those
+// that are no longer there, which are [Lost]. Tasks may be of frameworks that have not been added, and may
 // pass limits, or the agent's own total. Repeating a report changes nothing.
 // Any change rescinds the agent's offers; one that could crowd out an accept that
 // waits for a hook rejects it.
@@ -34,17 +34,31 @@ func (a *Allocator) SyncAgent(report AgentReport) (lost []TaskID, err error) {
 	if a.inHook {
 		return nil, ErrInHook
 	}
+	if err := cmp.Or(checkID("agent", report.Agent.ID), report.checkListed()); err != nil {
+		return nil, err
+	}
 	ag := a.state.Agents[report.Agent.ID]
-	total, err := a.checkReport(report, ag)
+	n := a.newsIn(report, ag)
+	total, err := a.checkReport(n.AgentReport, ag)
 	if err != nil {
 		return nil, err
 	}
 	if ag == nil {
 		ag = a.addAgent(report.Agent, total)
 	}
+	a.endReported(ag, &n)
+	lost = a.conform(ag, &n, total)
+	a.recordSaves(n.Tasks)
+	a.heardFrom(ag, &n)
+	a.settle()
+	return lost, nil
+}
+
+// conform gives an agent the resources and tasks of a report, and returns the tasks that are lost.
+func (a *Allocator) conform(ag *cluster.Agent, report *news, total *ledger.Bundle) (lost []TaskID) {
 	missing, known := a.compare(ag, report)
 	if known && len(missing) == 0 && ag.Total.Resources.Equal(report.Agent.Resources) && ag.Attributes.Equal(report.Agent.Attributes) {
-		return nil, nil
+		return nil
 	}
 	a.rescindAll(&ag.Offers, CauseAgentChanged)
 	if !known || !onlyGrows(ag, report.Agent) {
@@ -57,28 +71,19 @@ func (a *Allocator) SyncAgent(report AgentReport) (lost []TaskID, err error) {
 	a.state.UpdateAgent(ag, report.Agent.Attributes, total)
 	a.adopt(ag, report.Tasks)
 	a.state.Note(cluster.GroundsChanged)
-	a.settle()
-	return lost, nil
+	return lost
 }
 
 func (a *Allocator) checkReport(report AgentReport, ag *cluster.Agent) (*ledger.Bundle, error) {
-	if err := checkID("agent", report.Agent.ID); err != nil {
-		return nil, err
-	}
 	var used resources.Resources
-	seen := make(map[TaskID]bool, len(report.Tasks))
 	for _, r := range report.Tasks {
-		err := checkID("task", r.Task.ID)
-		if err == nil && seen[r.Task.ID] {
-			err = fmt.Errorf("%w: it is listed twice", ErrInvalid)
-		}
-		if err = cmp.Or(err, a.checkReported(r, ag)); err == nil {
+		err := a.checkReported(r, ag)
+		if err == nil {
 			used, err = addApart(used, r.Task.Resources)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("agent %q: task %.64q: %w", report.Agent.ID, r.Task.ID, err)
 		}
-		seen[r.Task.ID] = true
 	}
 	if err := a.state.AdmitResources(report.Agent.Resources, used); err != nil {
 		return nil, fmt.Errorf("agent %q: %w", report.Agent.ID, err)
@@ -120,7 +125,7 @@ func addApart(used, more resources.Resources) (resources.Resources, error) {
 
 // compare returns the running tasks that a report leaves out, and whether all
 // those in it are known just as they are reported.
-func (a *Allocator) compare(ag *cluster.Agent, report AgentReport) (missing []*cluster.Task, known bool) {
+func (a *Allocator) compare(ag *cluster.Agent, report *news) (missing []*cluster.Task, known bool) {
 	known = true
 	reported := make(map[TaskID]bool, len(report.Tasks))
 	for _, r := range report.Tasks {
@@ -128,7 +133,7 @@ func (a *Allocator) compare(ag *cluster.Agent, report AgentReport) (missing []*c
 		reported[r.Task.ID], known = true, known && t != nil && t.Bundle.Resources.Equal(r.Task.Resources)
 	}
 	for t := range ag.Tasks.All() {
-		if t.Binding == nil && !reported[TaskID(t.ID)] {
+		if t.Binding == nil && t.Started < report.asOf && !reported[TaskID(t.ID)] {
 			missing = append(missing, t)
 		}
 	}

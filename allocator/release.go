@@ -22,16 +22,23 @@ func (a *Allocator) Release(id TaskID) error {
 }
 
 // ReleaseAs is [Allocator.Release] with the outcome stated, as for a task that
-// finishes while under notice.
+// finishes while under notice, or has [Failed].
 func (a *Allocator) ReleaseAs(id TaskID, outcome Outcome) error {
 	t, err := a.task(id)
 	if err != nil {
 		return err
 	}
-	if outcome != Finished && outcome != Evicted {
-		return fmt.Errorf("task %q: %w: outcome %.32q is neither finished nor evicted", id, ErrInvalid, outcome)
+	if err := outcome.validate(); err != nil {
+		return fmt.Errorf("task %q: %w", id, err)
 	}
 	a.end(t, outcome)
+	return nil
+}
+
+func (o Outcome) validate() error {
+	if o != Finished && o != Evicted && o != Failed {
+		return fmt.Errorf("%w: outcome %.32q is not finished, evicted or failed", ErrInvalid, o)
+	}
 	return nil
 }
 
@@ -51,8 +58,15 @@ func (a *Allocator) end(t *cluster.Task, outcome Outcome) {
 	a.settle()
 }
 
-func (a *Allocator) release(t *cluster.Task, outcome Outcome) {
-	ag, freedFor := t.Agent, a.state.DropVictim(t)
+func (a *Allocator) release(t *cluster.Task, outcome Outcome) { a.releaseFor(t, outcome, "") }
+
+// releaseFor is release for a task that did not end by itself, or on notice.
+func (a *Allocator) releaseFor(t *cluster.Task, outcome Outcome, cause Cause) {
+	if outcome != Outcome(cluster.Rejected) {
+		a.recordEnd(t, outcome, cause)
+	}
+	t.SetServing(false)
+	ag, freedFor, doomed := t.Agent, a.state.DropVictim(t), t.Doomed()
 	a.state.Unwarn(t.Negotiable, cluster.Gone)
 	a.state.Unwarn(t.Strict, cluster.Gone)
 	t.Killed = ""
@@ -63,13 +77,11 @@ func (a *Allocator) release(t *cluster.Task, outcome Outcome) {
 	}
 	a.state.LeaveGroup(t, cluster.Outcome(outcome))
 	a.state.Ledger.Discharge(&ag.Agent, &t.Client.Account, t.Bundle)
-	a.unfileTask(t, outcome)
-	if outcome == Evicted {
-		a.counters.TasksEvicted++
-	} else {
+	a.unfileTask(t, outcome, doomed)
+	if outcome != Evicted {
 		a.state.Note(cluster.GroundsChanged)
 	}
-	if ag.Restrictions.Evicting() && outcome == Finished {
+	if ag.Restrictions.Evicting() && (outcome == Finished || outcome == Failed) {
 		a.state.LookAgain(ag)
 	}
 	if ag.Claims != nil {
@@ -79,15 +91,16 @@ func (a *Allocator) release(t *cluster.Task, outcome Outcome) {
 	a.prune(t.Client)
 }
 
-func (a *Allocator) unfileTask(t *cluster.Task, outcome Outcome) {
+func (a *Allocator) unfileTask(t *cluster.Task, outcome Outcome, doomed bool) {
 	delete(a.state.Tasks, t.ID)
 	t.Agent.Tasks.Remove(&t.OnAgent)
 	t.Client.Tasks.Remove(&t.OfClient)
 	a.state.ProtectedTasks.Remove(&t.AmongProtected)
 	a.state.AddNeighbor(t.Agent, t.Request, t.Labels, -1)
 	if r := t.Request; r != nil {
-		if r.Tasks.Remove(&t.ForRequest); outcome == Finished && r.Job != nil {
-			r.Finished++
+		r.Tasks.Remove(&t.ForRequest)
+		if r.Job != nil {
+			a.state.Settle(t, cluster.Outcome(outcome), doomed)
 		}
 		if a.state.Recount(r); r.Job != nil && r.Job.Offered > 0 {
 			a.trimOffers(r)
@@ -120,6 +133,7 @@ func (a *Allocator) Shrink(id TaskID, by resources.Resources) error {
 		a.state.ExpectToLeave(t, v, 1)
 		a.state.Credit(t.Agent, v.Claim)
 	}
+	a.state.Edited(t.Agent)
 	a.state.Note(cluster.GroundsChanged)
 	a.state.Freed(t.Agent)
 	return nil

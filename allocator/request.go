@@ -118,7 +118,7 @@ func (a *Allocator) withdrawOffers(r *cluster.Request, cause Cause) {
 // trimOffers rescinds the offers that a new count has no use for. A gang's go
 // if it is now larger or smaller than they are.
 func (a *Allocator) trimOffers(r *cluster.Request) {
-	for r.Offers.Len() > 0 && r.Finished+r.Tasks.Len()+r.Offers.Len() > r.Spec.Count {
+	for r.Offers.Len() > max(0, r.Vacancies()) {
 		a.rescind(r.Offers.Last(), CauseRequestChanged)
 	}
 	if j := r.Job; j.Gang != "" && j.Waiting > 0 {
@@ -130,12 +130,9 @@ func (a *Allocator) undeclare(r *cluster.Request, cause Cause) {
 	a.withdrawOffers(r, cause)
 	a.rescindGang(r.Job.AsGang(), CauseGangBroken)
 	a.queue.RemoveShape(r)
+	a.state.ForgetFailures(r)
 	a.state.LeaveJob(r)
-	*r = cluster.Request{Spec: cluster.RequestSpec{ID: r.Spec.ID}, Framework: r.Framework, Tasks: r.Tasks, Doomed: r.Doomed}
+	*r = cluster.Request{Spec: cluster.RequestSpec{ID: r.Spec.ID}, Framework: r.Framework, Tasks: r.Tasks, Doomed: r.Doomed, Available: r.Available}
 	a.state.Recount(r)
 	a.state.Note(cluster.DemandChanged)
-}
-
-func describeRequest(r *cluster.Request) RequestInfo {
-	return RequestInfo{Request: requestOut(&r.Spec).clone(), Waiting: r.Waiting, Offered: r.Offered, Running: r.Tasks.Len(), Finished: r.Finished}
 }

@@ -61,6 +61,10 @@ func (spec Request) validate() error {
 		return fmt.Errorf("%w: Count is negative", ErrInvalid)
 	case spec.Count > maxCount:
 		return fmt.Errorf("%w: Count is above %d", ErrLimit, maxCount)
+	case spec.MinAvailable < 0:
+		return fmt.Errorf("%w: MinAvailable is negative", ErrInvalid)
+	case spec.Retry.Max < 0:
+		return fmt.Errorf("%w: Retry.Max is negative", ErrInvalid)
 	case spec.Ports < 0:
 		return fmt.Errorf("%w: Ports is negative", ErrInvalid)
 	case spec.Ports > maxPorts:

@@ -107,6 +107,7 @@ func (s *archive) code() {
 	for _, section := range []func(){
 		s.codeHookNames, s.codeClock, s.codeEvents, s.codeRoles, s.codeAgents, s.codeFrameworks, s.codeJobs,
 		s.codeTasks, s.codeOffers, s.codeBindings, s.codeHolds, s.codeClaims, s.codeNotices, s.codeInverseOffers,
+		s.codeLife,
 		s.codeTurn,
 	} {
 		if s.Err() == nil {
@@ -118,7 +119,7 @@ func (s *archive) code() {
 		s.finish()
 		a.state.SetFlags(stale)
 		a.state.Seq, a.whole.Memory.Turns = s.seq, turns
-		a.recovering = recovering && len(a.state.Agents) < a.state.Settings.Quorum
+		a.recovering = recovering && a.agentsBack() < a.state.Settings.Quorum
 	}
 }
 

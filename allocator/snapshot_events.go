@@ -9,7 +9,7 @@ func (s *archive) codeEvents() {
 		known := codeEvent(s, e, s.codeOffer) || codeEvent(s, e, s.codeLaunch) || codeEvent(s, e, s.codeRescind) ||
 			codeEvent(s, e, s.codeRejected) || codeEvent(s, e, s.codeNotice) || codeEvent(s, e, s.codeWithdrawal) ||
 			codeEvent(s, e, s.codeKill) || codeEvent(s, e, s.codeLost) || codeEvent(s, e, s.codeInverseOffer) ||
-			codeEvent(s, e, s.codeWait) || codeEvent(s, e, s.codeHookPanic)
+			codeEvent(s, e, s.codeWait) || codeEvent(s, e, s.codeHookPanic) || s.version >= 2 && codeEvent(s, e, s.codeEnded)
 		s.Require(known, "an event is of no known kind")
 	})
 	if s.Reading() {

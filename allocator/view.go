@@ -32,8 +32,8 @@ func (a *Allocator) Agent(id resources.AgentID) (AgentInfo, error) {
 		return AgentInfo{}, err
 	}
 	info := AgentInfo{
-		Agent:  Agent{ID: id, Resources: ag.Total.Resources, Attributes: ag.Attributes},
-		Active: ag.Active, Overcommitted: ag.Overcommitted(), Offered: ag.Offered(),
+		Agent:  a.describeAgent(ag),
+		Active: ag.Active || ag.Reports.Active, Unreported: ag.Reports.Awaited, Overcommitted: ag.Overcommitted(), Offered: ag.Offered(),
 	}
 	var used ledger.Space
 	for t := range ag.Tasks.All() {
@@ -52,6 +52,10 @@ func (a *Allocator) Agent(id resources.AgentID) (AgentInfo, error) {
 		}
 	}
 	return info, nil
+}
+
+func (a *Allocator) describeAgent(ag *cluster.Agent) Agent {
+	return Agent{ID: ag.ID, Resources: ag.Total.Resources, Attributes: ag.Attributes}
 }
 
 // freeOn returns what is free on an agent, or kept there for claims.
@@ -95,7 +99,7 @@ func (a *Allocator) Framework(id FrameworkID) (FrameworkInfo, error) {
 	}
 	slices.Sort(info.Tasks)
 	for _, r := range f.Declared() {
-		info.Requests = append(info.Requests, describeRequest(r))
+		info.Requests = append(info.Requests, a.describeRequest(r))
 	}
 	return info, nil
 }
@@ -162,6 +166,7 @@ func (a *Allocator) describeTask(t *cluster.Task) TaskInfo {
 	if t.Group != nil {
 		info.Group = t.Group.Name
 	}
+	a.describeSaves(t, &info)
 	return info
 }
 
@@ -187,7 +192,7 @@ func (a *Allocator) Stats() Stats {
 	var held vec.V
 	for _, f := range a.state.Frameworks {
 		for _, r := range f.Requests {
-			s.WaitingTasks += r.Waiting
+			s.WaitingTasks += r.Waiting + r.Pausing()
 		}
 		for _, c := range f.Clients {
 			held.Add(c.Now.Share.Held, 1)

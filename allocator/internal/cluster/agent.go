@@ -28,6 +28,7 @@ type Agent struct {
 	Tasks          list.List[Task]
 	Dated          int // tasks that are due at some time
 	Claims         *AgentClaims
+	Reports        Reports
 	Zone           *throttle.Zone[Agent]
 	Entry          capacity.Entry[Agent]
 	Link, restLink list.Link[Agent]

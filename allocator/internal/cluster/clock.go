@@ -12,6 +12,7 @@ type Deadlines struct {
 	// Advance runs these.
 	Frameworks timers.Queue[Framework] // backoff ends
 	Jobs       timers.Queue[Job]       // backoff ends, or it has waited long enough
+	Retries    timers.Queue[Request]   // the replacement of a failed task is due
 	Aging      timers.Queue[Task]      // it reaches the minimum run time, or is nearly done
 	Waits      timers.Queue[Wait]
 

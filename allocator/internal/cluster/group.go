@@ -6,9 +6,10 @@ import "github.com/tender/tender/allocator/internal/list"
 type Group struct {
 	Name  string
 	Tasks list.List[Task]
-	// Broken says that a member was evicted, killed or lost, so the rest must go.
-	Broken bool
-	Link   list.Link[Group]
+	// Broken says that a member failed, or was evicted, killed or lost, so the rest must go.
+	// Abandoned says that they are not to be replaced.
+	Broken, Abandoned bool
+	Link              list.Link[Group]
 }
 
 // GroupNamed returns a client's group of that name, making it if there is none.
@@ -48,7 +49,7 @@ func (st *State) LeaveGroup(t *Task, outcome Outcome) {
 	if g == nil {
 		return
 	}
-	if outcome == Evicted || outcome == Lost {
+	if outcome == Evicted || outcome == Lost || outcome == Failed {
 		st.BreakGroup(g)
 	}
 	if g.Broken {
@@ -74,6 +75,7 @@ func (st *State) BreakGroup(g *Group) {
 
 // doom keeps a gang from being offered in part while its old tasks are stopping.
 func (st *State) doom(t *Task, delta int) {
+	t.countAvailable()
 	if r := t.Request; r != nil {
 		r.Doomed += delta
 		if r.Job != nil {

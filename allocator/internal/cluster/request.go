@@ -20,6 +20,7 @@ type Request struct {
 	Offers      list.List[Offer]
 	Tasks       list.List[Task]
 	Doomed      int // tasks whose group has lost a member
+	Available   int // tasks that run, and are not marked to stop
 
 	// These are set while it is declared.
 	Client    *Client
@@ -30,6 +31,7 @@ type Request struct {
 	Waiting   int
 	Offered   int
 	Cursors   *Cursors
+	Failures  *Failures // nil until a task fails
 }
 
 // Hints are the known hints of a request, parsed.
@@ -63,8 +65,9 @@ func (st *State) Recount(r *Request) {
 		}
 		return
 	}
+	st.keepPauses(r, max(0, r.Vacancies()))
 	offered := r.Offers.Len()
-	waiting := max(0, r.Spec.Count-r.Finished-r.Tasks.Len()-offered)
+	waiting := max(0, r.Vacancies()-offered-r.Pausing())
 	j.Waiting += waiting - r.Waiting
 	j.Offered += offered - r.Offered
 	crossed := (waiting > 0) != (r.Waiting > 0)

@@ -22,7 +22,7 @@ type Settings struct {
 	MaxHolds int
 	Quorum   int // agents that end recovery
 
-	AgentsInIDOrder, GuessDurations                  bool
+	AgentsInIDOrder, GuessDurations, EndedEvents     bool
 	Spread, ShareGPUAgents, IgnoreHints, Unthrottled bool
 
 	Lease, Backoff, Patience, HoldAfter, Grace, Recovery time.Duration

@@ -33,10 +33,11 @@ const (
 	CauseDrain      Cause = "drain"
 )
 
-// The ways in which a task ends. Only a finished one counts against its request.
+// The ways in which a task ends.
 const (
 	Finished Outcome = "finished"
 	Evicted  Outcome = "evicted"
+	Failed   Outcome = "failed"
 	Lost     Outcome = "lost"
 	Rejected Outcome = "rejected"
 )

@@ -41,11 +41,13 @@ type State struct {
 
 	Agents           map[resources.AgentID]*Agent
 	AgentList        list.List[Agent] // in order of arrival
+	Unreported       int              // agents whose reports are awaited
 	Directory        Directory
 	Frameworks       map[FrameworkID]*Framework
 	AbsentFrameworks int // known only from their tasks
 	Tasks            map[TaskID]*Task
 	taskRoom         int // what Tasks was last made for
+	Releases         Releases
 	ProtectedTasks   list.List[Task]
 	BrokenGroups     list.List[Group] // that may have members to kill
 	Bindings         list.List[Binding]

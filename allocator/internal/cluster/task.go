@@ -32,6 +32,7 @@ type Task struct {
 	Killed             Cause
 
 	Leaving            bool // it is under notice or killed
+	serving, available bool
 	ProtectedAt        roletree.Coverage
 	DueTimer, AgeTimer *timers.Timer[Task]
 
@@ -91,6 +92,7 @@ func (t *Task) NoteLeaving() {
 		return
 	}
 	t.Leaving = !t.Leaving
+	t.countAvailable()
 }
 
 // FrameworkID returns the ID of the task's framework.

@@ -9,6 +9,14 @@ import (
 
 // find returns the agent for one task and what it takes there, or nil.
 func (fd *Finder) find(who *cluster.Applicant) (*cluster.Agent, *ledger.Bundle) {
+	ag, b := fd.firstChoice(who)
+	if ag != nil && who.Request.FailedOn(ag) > 0 {
+		return fd.elsewhere(who)
+	}
+	return ag, b
+}
+
+func (fd *Finder) firstChoice(who *cluster.Applicant) (*cluster.Agent, *ledger.Bundle) {
 	s := who.Request.Shape
 	ag := fd.FirstFor(s)
 	if ag == nil {
@@ -72,10 +80,10 @@ func (fd *Finder) cursorsOf(who *cluster.Applicant) *cluster.Cursors {
 func (fd *Finder) bestOf(agents []*cluster.Agent, who *cluster.Applicant) (best *cluster.Agent, taken *ledger.Bundle) {
 	s := who.Request.Shape
 	var bestScore int64
-	var bestShunned bool
+	var bestAversion int
 	for _, ag := range agents {
-		shunned := ag.Restrictions.Discourages(s.Tolerations)
-		if best != nil && shunned && !bestShunned || !s.MayFit(ag) {
+		aversion := who.Request.Aversion(ag)
+		if best != nil && aversion > bestAversion || !s.MayFit(ag) {
 			continue
 		}
 		b, _ := fd.TakeFree(ag, who)
@@ -87,10 +95,10 @@ func (fd *Finder) bestOf(agents []*cluster.Agent, who *cluster.Applicant) (best 
 		if fd.Hooks.Score != nil {
 			score, bar = fd.Hooks.Score(ag, who.Request)
 		}
-		if !bar.Blocks() && (best == nil || bestShunned && !shunned || score > bestScore) {
-			best, taken, bestScore, bestShunned = ag, b, score, shunned
+		if !bar.Blocks() && (best == nil || aversion < bestAversion || score > bestScore) {
+			best, taken, bestScore, bestAversion = ag, b, score, aversion
 		}
-		if best != nil && !bestShunned && fd.Hooks.Score == nil {
+		if best != nil && bestAversion == 0 && fd.Hooks.Score == nil {
 			break
 		}
 	}
