@@ -142,3 +142,51 @@ func TestManyRolesAreFolded(t *testing.T) {
 	assert.Contains(t, table, "and 10 roles with fewer jobs")
 	assert.Regexp(t, `delay, mean +24.2 min \(1450 s\)`, table)
 }
+
+func summarizeText(t *testing.T, text string, policies ...scenario.Policy) []*report.Summary {
+	sc, err := scenario.Options{}.Read(strings.NewReader(text), "/home/ann/test.json")
+	require.NoError(t, err)
+	return summarize(sc, policies...)
+}
+
+func TestDelayCountsWhatAFirstWaitHides(t *testing.T) {
+	s := summarizeText(t, `{"agents": [{"id": "n", "resources": "cpus:8"}], "roles": [{"role": "a", "guarantee": "cpus:8"}], "jobs": [
+		{"id": "guest", "role": "b", "resources": "cpus:1", "tasks": 8, "gang": true, "duration": 300},
+		{"id": "first", "role": "a", "resources": "cpus:1", "duration": 50, "submit": 100},
+		{"id": "second", "role": "a", "resources": "cpus:0.5", "duration": 1, "submit": 299}]}`, scenario.Kill)[0]
+	assert.Zero(t, s.Wait.Longest)
+	assert.Equal(t, report.Spread{Jobs: 3, Mean: 100, P95: 300, P99: 300, Longest: 300}, s.Delay)
+	assert.Equal(t, []float64{4.0 / 3, 2}, []float64{s.Slowdown.Mean, s.Slowdown.Longest})
+	assert.Equal(t, []int{16, 2}, []int{s.Evictions, s.MostEvictions})
+	require.Len(t, s.Sizes, 2)
+	assert.Equal(t, []float64{0.5, 1, 0}, []float64{s.Sizes[0].Smallest, s.Sizes[0].Largest, s.Sizes[0].Delay.Mean})
+	assert.Equal(t, []float64{8, 8, 300}, []float64{s.Sizes[1].Smallest, s.Sizes[1].Largest, s.Sizes[1].Delay.Mean})
+}
+
+func TestThePageStandsAlone(t *testing.T) {
+	summaries := summarizeText(t, `{"agents": [{"id": "n", "resources": "cpus:2"}], "roles": [{"role": "big lab/x", "guarantee": "cpus:2"}], "jobs": [
+		{"id": "first", "role": "big lab/x", "resources": "cpus:2", "duration": 7200},
+		{"id": "second", "role": "big lab/x", "resources": "cpus:1", "duration": 28800},
+		{"id": "huge", "role": "b", "resources": "cpus:3", "duration": 1, "submit": 18000},
+		{"id": "twin", "role": "b", "resources": "cpus:3", "duration": 1, "submit": 18000}], "settings": {"grace": 42}}`, scenario.Kill, scenario.Preserve)
+	page := written(t, report.WriteHTML, summaries)
+	assert.NotContains(t, page, "/home/ann")
+	assert.Contains(t, page, "<th>grace</th><td>42</td>")
+	assert.Contains(t, page, "No job can save on notice")
+	assert.Contains(t, page, `<text x="40.0%" dx="3" y="14">4 h</text>`)
+	assert.Regexp(t, `aria-label="cpus in use under kill".* d="M0 100H0V0H48V50H240V100"`, page)
+	assert.Regexp(t, `aria-label="jobs waiting under kill".* d="M0 100H0V50H48V100H120V0H240V100"`, page)
+	for _, role := range []string{"big lab", "big lab/x", "b"} {
+		assert.Equal(t, []int{1, 2}, []int{strings.Count(page, "<th><b>"+role+"</b>"), strings.Count(page, "<th>"+role+"</th>")}, role)
+	}
+	for _, text := range []string{page, written(t, report.WriteTable, summaries)} {
+		assert.Contains(t, text, "Under kill and preserve, 2 jobs never started")
+		assert.Contains(t, text, "huge (b) and twin (b)")
+		assert.Equal(t, 1, strings.Count(text, "cpus:3"))
+	}
+}
+
+func TestARowHasOneUnit(t *testing.T) {
+	text := strings.Replace(lent, `"duration": 300,`, `"duration": 36100,`, 1)
+	assert.Regexp(t, `wait within guarantee, p99 +600 min +0.17 min\n`, written(t, report.WriteTable, summarizeText(t, text, scenario.Lend, scenario.Preserve)))
+}

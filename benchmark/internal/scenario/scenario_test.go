@@ -191,3 +191,49 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestATraceKeepsItsOwnNames(t *testing.T) {
+	sc, err := load(t, "s.json", `{`+oneAgent+`, "roles": [{"role": "Data Science", "weight": 2}], "trace": {"file": "t.csv",
+		"columns": {"id": "job", "submit": "at", "duration": "secs", "role": "team"}, "resources": {"cpus": "cpus"}}}`,
+		"t.csv", "job,at,secs,team,cpus\nx,0,5,Data Science,1\nx#2,0,5,/home/ann,1\nx,0,5,,1\nx,0,5,-,1\n")
+	require.NoError(t, err)
+	var names []string
+	for _, j := range sc.Jobs {
+		assert.NoError(t, j.Path.Validate())
+		names = append(names, j.ID+" of "+j.Role)
+	}
+	assert.Equal(t, []string{"x of Data Science", "x#2 of /home/ann", "x#3 of (none)", "x#4 of -"}, names)
+	assert.Equal(t, sc.Roles[0].Path, sc.Jobs[0].Path)
+}
+
+func TestWarnings(t *testing.T) {
+	sc, err := load(t, "s.json", `{`+oneAgent+`, "roles": [{"role": "a", "limit": "cpu:1"}], "trace": {`+columns+`, "skip_bad_rows": true}}`,
+		"t.csv", header+"0,5,a,1,1\n0,5,\xff,1,0\n")
+	require.NoError(t, err)
+	warnings := sc.Warnings()
+	require.Len(t, warnings, 3)
+	assert.Contains(t, warnings[0], "bad rows skipped: 1; the first is at line 3: role: ")
+	assert.Equal(t, []string{`a quota names "cpu", which no agent has: they have cpus`, `jobs ask for "gpus", which no agent has: they have cpus`}, warnings[1:])
+}
+
+func TestWhatIf(t *testing.T) {
+	read := func(options scenario.Options, agents string) (*scenario.Scenario, error) {
+		return options.Read(strings.NewReader(`{"agents": [`+agents+`], "jobs": [
+			{"id": "j", "role": "a", "resources": "cpus:1", "duration": 5, "submit": 100, "deadline": 130}]}`), "s.json")
+	}
+	const kinds = `{"id": "c", "count": 6, "resources": "cpus:1"}, {"id": "g", "count": 3, "resources": "gpus:1"}, {"id": "m", "resources": "mem:1"}`
+	for nodes, want := range map[int]string{20: "cpus:12;gpus:6;mem:2", 3: "cpus:2;gpus:1"} {
+		sc, err := read(scenario.Options{Nodes: nodes}, kinds)
+		require.NoError(t, err)
+		assert.Equal(t, want, sc.Capacity.String())
+	}
+	_, err := read(scenario.Options{Node: "cpus:8"}, kinds)
+	assert.ErrorContains(t, err, "-node replaces one kind of agent")
+
+	sc, err := read(scenario.Options{Nodes: 2, Node: "cpus:8", Load: 2.5}, `{"id": "n", "resources": "cpus:1"}`)
+	require.NoError(t, err)
+	assert.Equal(t, "cpus:16", sc.Capacity.String())
+	assert.Equal(t, []time.Duration{40 * time.Second, 70 * time.Second}, []time.Duration{sc.Jobs[0].Submit, sc.Jobs[0].Deadline})
+	_, err = read(scenario.Options{Load: 1e-9}, kinds)
+	assert.ErrorIs(t, err, input.ErrLimit)
+}

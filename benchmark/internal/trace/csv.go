@@ -31,20 +31,13 @@ func (t *Trace) readCSV(r io.Reader, layout Layout) error {
 	for _, name := range t.Resources {
 		sizes = append(sizes, tb.column(layout.Resources[name]))
 	}
-	err = tb.readRows(t, tb.quotedRecords, func(line int) {
+	return tb.readRows(t, tb.quotedRecords, columns.submit, func(line int) {
 		row := Row{Line: line, Duration: parseCell(tb, duration, tb.spelling.span), Size: make([]float64, len(sizes))}
 		for i, size := range sizes {
 			row.Size[i] = parseCell(tb, size, tb.spelling.amount)
 		}
 		tb.addRow(t, row, columns)
 	})
-	if err != nil {
-		return err
-	}
-	if err := tb.spelling.checkClock(t.Rows); err != nil {
-		return fmt.Errorf("column %q: %w", named.Submit, err)
-	}
-	return nil
 }
 
 // each makes every name that is given a column that the header needs.

@@ -65,10 +65,10 @@ func (t *Trace) readSacct(r io.Reader, layout Layout) error {
 	}
 	t.Resources = slices.Sorted(maps.Keys(layout.Resources))
 	records := tb.quotedRecords // a spreadsheet has saved it again
-	if tb.separator == '|' {
+	if tb.separator == '|' && !tb.headerQuoted {
 		records = s.plainRecords
 	}
-	return tb.readRows(t, records, func(line int) { s.readJob(t, line) })
+	return tb.readRows(t, records, s.submit, func(line int) { s.readJob(t, line) })
 }
 
 func orDefault(name string, defaults ...string) []string {

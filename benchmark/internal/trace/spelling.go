@@ -140,7 +140,7 @@ func sinceEpoch(date time.Time) (time.Duration, error) {
 
 // checkClock refuses a column of numbers that could all be dates.
 func (s *spelling) checkClock(rows []Row) error {
-	if s.dateLayout != "" || !s.sawSeconds {
+	if s.dateLayout != "" || !s.sawSeconds || len(rows) == 0 {
 		return nil
 	}
 	all := func(is func(Row) bool) bool {

@@ -24,6 +24,7 @@ type table struct {
 	headerLine int
 	// headerFields counts the blank ones at the end too.
 	headerFields int
+	headerQuoted bool
 	separator    rune
 	spelling     spelling
 	// err is the first fault of the header, and later of the current row.
@@ -61,6 +62,7 @@ func openTable(r io.Reader, layout Layout, needed [][]string) (*table, error) {
 			missing := slices.DeleteFunc(slices.Clone(needed), func(names []string) bool { return tb.column(names...).present() })
 			tb.err = nil
 			if len(missing) == 0 {
+				tb.headerQuoted = strings.Contains(line, `"`)
 				tb.spelling = spelling{decimal: layout.Decimal, dateLayout: layout.DateLayout, commaLocale: tb.separator == ';'}
 				return tb, nil
 			}
@@ -160,11 +162,11 @@ func (tb *table) holdsRows(field string) bool {
 }
 
 // readRows calls read with the table at each row that has data.
-func (tb *table) readRows(t *Trace, records recordReader, read func(line int)) error {
+func (tb *table) readRows(t *Trace, records recordReader, submit column, read func(line int)) error {
 	if tb.err != nil {
 		return tb.err
 	}
-	return records(func(line int, record []string, fault error) error {
+	err := records(func(line int, record []string, fault error) error {
 		filled := trimRecord(record)
 		tb.fields, tb.err = record, fault
 		switch {
@@ -180,6 +182,13 @@ func (tb *table) readRows(t *Trace, records recordReader, read func(line int)) e
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	if err := tb.spelling.checkClock(t.Rows); err != nil {
+		return fmt.Errorf("column %q: %w", submit.name, err)
+	}
+	return nil
 }
 
 func (tb *table) cell(c column) string {

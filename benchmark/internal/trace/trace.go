@@ -131,6 +131,7 @@ func (t *Trace) add(row Row) {
 	if row.ID == "" {
 		row.ID = strconv.Itoa(len(t.Rows) + t.Skipped + 1)
 	}
+	row.Role = strings.Join(strings.Fields(row.Role), " ")
 	// A copy lets go of the line that it was cut from.
 	row.ID, row.Role = strings.Clone(row.ID), strings.Clone(row.Role)
 	t.Rows = append(t.Rows, row)

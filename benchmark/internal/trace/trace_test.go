@@ -169,7 +169,7 @@ func TestEndlessInputIsRefused(t *testing.T) {
 func checkRows(t *testing.T, got *trace.Trace) {
 	earliest := input.MaxTime
 	for _, row := range got.Rows {
-		require.True(t, row.Duration > 0 && row.Duration <= input.MaxTime && row.Estimate >= 0, "%+v", row)
+		require.True(t, row.Duration > 0 && row.Duration <= input.MaxTime && row.Estimate >= 0 && row.Wait >= trace.Unknown, "%+v", row)
 		require.True(t, row.Submit <= input.MaxTime && row.Size[0] > 0, "%+v", row)
 		earliest = min(earliest, row.Submit)
 	}

@@ -79,7 +79,7 @@ func ParseMoment(text string) (*Moment, error) {
 		return &Moment{date: time.Unix(0, 0).UTC().Add(since)}, nil
 	}
 	// A bare number could be a year, a date, a Unix time or seconds.
-	if _, err := number(text); err != nil {
+	if _, err := number(text); err != nil && text != "" {
 		if after, err := s.span(text); err == nil {
 			return &Moment{after: after}, nil
 		}
