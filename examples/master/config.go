@@ -21,6 +21,7 @@ type config struct {
 	peers        []string
 	heartbeat    time.Duration
 	fromSnapshot bool
+	maxOffers    int
 }
 
 // parseFlags also prints its error to output, as package flag does.
@@ -31,6 +32,7 @@ func parseFlags(args []string, output io.Writer) (config, error) {
 	flags.StringVar(&c.listen, "listen", "127.0.0.1:5050", "`host:port` to serve on; there is no authentication")
 	flags.IntVar(&c.agents, "agents", 4, "`number` of simulated agents")
 	flags.StringVar(&c.data, "data", "", "`directory` for the log and snapshots (default: keep them in memory)")
+	flags.IntVar(&c.maxOffers, "max-offers", 500, "`number` of offers that a Mesos framework may hold at once; 0 is no bound")
 	flags.BoolVar(&c.fromSnapshot, "from-snapshot", false, "if the log is damaged, give up what was written after the snapshot")
 	flags.Func("peers", "the -listen `addresses` of all nodes, this one included, with commas between", c.addPeers)
 	if err := flags.Parse(args); err != nil {
@@ -66,6 +68,8 @@ func (c *config) check(rest []string) error {
 		return errors.New("-listen needs an address") // To net.Listen, it would mean all of them.
 	case c.agents < 0 || c.agents > maxAgents:
 		return fmt.Errorf("-agents must be from 0 to %d", maxAgents)
+	case c.maxOffers < 0:
+		return errors.New("-max-offers must not be negative")
 	case len(c.peers) > 0 && !slices.Contains(c.peers, c.listen):
 		return fmt.Errorf("-peers must include the -listen address, %s", c.listen)
 	case len(c.peers) > 0 && c.data == "":

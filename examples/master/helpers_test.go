@@ -78,6 +78,12 @@ func (m master) try(method, path, body string, header http.Header) answer {
 	return answer{response.StatusCode, response.Header, string(data)}
 }
 
+func (m master) must(t *testing.T, method, path, body string) {
+	t.Helper()
+	a := m.try(method, path, body, http.Header{})
+	require.Equal(t, http.StatusOK, a.status, a.body)
+}
+
 func (m master) get(path string) answer { return m.try(http.MethodGet, path, "", http.Header{}) }
 
 func (m master) putQuota(body string) answer {

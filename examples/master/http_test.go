@@ -25,7 +25,7 @@ func subscribeRaw(t *testing.T, m master) *rawClient {
 	t.Helper()
 	const call = `{"type": "SUBSCRIBE", "subscribe": {"framework_info": {
 		"user": "foo", "name": "by hand", "roles": ["test"], "capabilities": [{"type": "MULTI_ROLE"}]}}}`
-	response, err := plain.Post(m.url("/api/v1/scheduler"), "application/json; charset=utf-8", strings.NewReader(call)) //nolint:bodyclose // In the cleanup.
+	response, err := plain.Post(m.url("/master/api/v1/scheduler"), "application/json; charset=utf-8", strings.NewReader(call)) //nolint:bodyclose // In the cleanup.
 	require.NoError(t, err)
 	t.Cleanup(func() { response.Body.Close() })
 	require.Equal(t, http.StatusOK, response.StatusCode)
@@ -33,7 +33,9 @@ func subscribeRaw(t *testing.T, m master) *rawClient {
 	assert.Equal(t, []string{"chunked"}, response.TransferEncoding)
 
 	c := &rawClient{t: t, master: m, stream: response.Header.Get("Mesos-Stream-Id"), records: bufio.NewReader(response.Body)}
-	c.id = field(t, c.next("SUBSCRIBED"), "framework_id")
+	subscribed := c.next("SUBSCRIBED")
+	c.id = field(t, subscribed, "framework_id")
+	assert.Equal(t, "127.0.0.1", field(t, subscribed, "hostname"))
 	return c
 }
 
@@ -102,19 +104,12 @@ func TestMalformedCalls(t *testing.T) {
 	for cause, members := range map[string]string{
 		"invalid character":         `"type": }`,
 		"type is missing":           `"kill": {}`,
-		`"FLY"`:                     `"type": "FLY"`,
+		"missing or unknown":        `"type": "FLY"`,
 		"accept is missing":         `"type": "ACCEPT"`,
 		"decline is missing":        `"type": "DECLINE"`,
 		"reconcile is missing":      `"type": "RECONCILE"`,
 		"task_id is missing":        `"type": "KILL", "kill": {}`,
-		"holds a slash":             `"type": "KILL", "kill": {"task_id": {"value": "other/t"}}`,
 		"uuid has 1 bytes":          `"type": "ACKNOWLEDGE", "acknowledge": {"task_id": {"value": "t"}, "uuid": "AA=="}`,
-		"elsewhere":                 `"type": "REVIVE", "revive": {"roles": ["elsewhere"]}`,
-		"launch is missing":         `"type": "ACCEPT", "accept": {"operations": [{"type": "LAUNCH"}]}`,
-		"resources are missing":     launchCall(offer, taskNames),
-		"all zero":                  launchCall(offer, taskNames+","+strings.Replace(oneCPU, "1.0", "0", 1)),
-		"negative":                  launchCall(offer, taskNames+","+strings.Replace(oneCPU, "1.0", "-1", 1)),
-		"label run_time":            launchCall(offer, taskNames+","+oneCPU+`, "labels": {"labels": [{"key": "run_time", "value": "soon"}]}`),
 		"framework_info is missing": `"type": "SUBSCRIBE"`,
 		"framework_id differs":      `"type": "SUBSCRIBE", "subscribe": {"framework_info": {}}`,
 	} {
@@ -122,10 +117,62 @@ func TestMalformedCalls(t *testing.T) {
 		assert.Equal(t, http.StatusBadRequest, a.status, cause)
 		assert.Contains(t, a.body, cause)
 	}
-	assert.Equal(t, http.StatusNotImplemented, c.call(`"type": "SHUTDOWN"`).status)
+	for _, senseless := range []string{
+		`"type": "SHUTDOWN", "shutdown": {"executor_id": {"value": "e"}, "agent_id": {"value": "agent-1"}}`,
+		`"type": "SUPPRESS", "suppress": {"roles": ["test", "elsewhere"]}`,
+		`"type": "REVIVE", "revive": {"roles": ["no role"]}`,
+		`"type": "KILL", "kill": {"task_id": {"value": "other/t"}}`,
+		`"type": "RECONCILE_OPERATIONS", "reconcile_operations": {}`,
+		`"type": "ACCEPT", "accept": {"operations": [{"type": "LAUNCH"}, {"type": "MELT"}]}`,
+		`"type": "DECLINE_INVERSE_OFFERS", "decline_inverse_offers": {"inverse_offer_ids": [{"value": "x"}]}`,
+	} {
+		assert.Equal(t, http.StatusAccepted, c.call(senseless).status, senseless)
+	}
 
 	c.call(launchCall(offer, taskNames+","+oneCPU))
 	c.next("TASK_RUNNING") // None of them has cost the stream or the offer.
+}
+
+func TestBadTasksGetAStatus(t *testing.T) {
+	c := subscribeRaw(t, startMaster(t, 1))
+	for cause, task := range map[string]string{
+		"holds a slash":         strings.Replace(taskNames, `"t"`, `"a/b"`, 1) + "," + oneCPU,
+		"resources are missing": taskNames,
+		"all zero":              taskNames + "," + strings.Replace(oneCPU, "1.0", `"0"`, 1),
+		"negative":              taskNames + "," + strings.Replace(oneCPU, "1.0", "-1", 1),
+		"label run_time":        taskNames + "," + oneCPU + `, "labels": {"labels": [{"key": "run_time", "value": "soon"}]}`,
+	} {
+		a := c.call(launchCall(field(t, c.next("OFFERS"), "id"), task))
+		require.Equal(t, http.StatusAccepted, a.status, a.body)
+		assert.Contains(t, c.next("TASK_ERROR"), cause)
+		c.call(`"type": "REVIVE"`)
+	}
+}
+
+func TestOfferConstraints(t *testing.T) {
+	c := subscribeRaw(t, startMaster(t, 3))
+	c.next("OFFERS")
+	update := func(role, predicate string) answer {
+		return c.call(fmt.Sprintf(`"type": "UPDATE_FRAMEWORK", "update_framework": {
+			"framework_info": {"id": {"value": %q}, "user": "foo", "name": "by hand", "role": %q},
+			"offer_constraints": {"role_constraints": {%[2]q: {"groups": [{"attribute_constraints": [
+				{"selector": {"pseudoattribute_type": "HOSTNAME"}, "predicate": %s}]}]}}}}`, c.id, role, predicate))
+	}
+	bad := update("web", `{"text_matches": {"regex": "("}}`)
+	assert.Equal(t, http.StatusBadRequest, bad.status)
+	assert.Contains(t, bad.body, `offer_constraints of role "web"`)
+
+	require.Equal(t, http.StatusOK, update("web", `{"text_equals": {"value": "agent-2.invalid"}}`).status)
+	offers := c.next("OFFERS")
+	assert.Equal(t, 1, strings.Count(offers, "agent_id"))
+	assert.Equal(t, "agent-2", field(t, offers, "agent_id"))
+	assert.Equal(t, "192.0.2.1", field(t, offers, "ip"))
+	assert.NotContains(t, offers, "allocation_info", "it has given up MULTI_ROLE")
+}
+
+func TestOffersAreBounded(t *testing.T) {
+	c := subscribeRaw(t, startMasterWith(t, config{agents: 10, maxOffers: 3}))
+	assert.Equal(t, 3, strings.Count(c.next("OFFERS"), "agent_id"))
 }
 
 func TestRefusedRequests(t *testing.T) {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"io"
+	"net/http"
 	"os/exec"
 	"strings"
 	"testing"
@@ -29,6 +30,10 @@ func TestMesosGoClient(t *testing.T) {
 		"reservations and volumes":         reservationsAndVolumes,
 		"an older framework's reservation": olderReservation,
 		"failover and teardown":            failoverAndTeardown,
+		"a bad task spares the others":     badTask,
+		"feedback on operations":           operationFeedback,
+		"updating the framework":           updateFramework,
+		"maintenance and a drain":          maintenanceAndDrain,
 	}
 	for _, codec := range bothCodecs {
 		t.Run(codec.Name, func(t *testing.T) {
@@ -222,4 +227,67 @@ func failoverAndTeardown(t *testing.T, m master, codec encoding.Codec) {
 	assert.ErrorIs(t, err, io.EOF)
 	assert.Empty(t, m.agents(t)[0].Tasks)
 	assert.Equal(t, "Framework has been removed", connect(t, m, codec, info).next(scheduler.Event_ERROR).Error.Message)
+}
+
+func badTask(t *testing.T, m master, codec encoding.Codec) {
+	c := subscribe(t, m, codec, mesos.FrameworkInfo{})
+	offer := c.offer()
+	c.accept(offer, calls.OpLaunch(newTask("a/b", offer, time.Hour, cpus(1)), newTask("good", offer, time.Hour, cpus(1))))
+	assert.Equal(t, mesos.REASON_TASK_INVALID, *c.status("a/b", mesos.TASK_ERROR).Reason)
+	c.status("good", mesos.TASK_RUNNING)
+}
+
+func operationFeedback(t *testing.T, m master, codec encoding.Codec) {
+	c := subscribe(t, m, codec, mesos.FrameworkInfo{Role: new("db")})
+	reserved := cpus(2)
+	reserved.Reservations = []mesos.Resource_ReservationInfo{{Type: new(mesos.Resource_ReservationInfo_DYNAMIC), Role: new("db")}}
+	reserve, grow := calls.OpReserve(reserved), mesos.Offer_Operation{Type: mesos.Offer_Operation_GROW_VOLUME}
+	reserve.ID, grow.ID = &mesos.OperationID{Value: "reserve"}, &mesos.OperationID{Value: "grow"}
+	c.accept(c.offer(), reserve, grow)
+	c.call(calls.ReconcileOperations([]calls.ReconcileOperationRequest{{OperationID: "other"}}))
+
+	states := map[string]mesos.OperationState{}
+	for range 3 {
+		status := c.next(scheduler.Event_UPDATE_OPERATION_STATUS).UpdateOperationStatus.Status
+		states[status.OperationID.Value] = status.State
+	}
+	assert.Equal(t, map[string]mesos.OperationState{
+		"reserve": mesos.OPERATION_FINISHED, "grow": mesos.OPERATION_ERROR, "other": mesos.OPERATION_UNKNOWN,
+	}, states)
+}
+
+func updateFramework(t *testing.T, m master, codec encoding.Codec) {
+	info := mesos.FrameworkInfo{Roles: []string{"a"}, Capabilities: can(mesos.FrameworkInfo_Capability_MULTI_ROLE)}
+	c := subscribe(t, m, codec, info)
+	first := c.offer()
+	info.ID, info.Roles = &mesos.FrameworkID{Value: c.id}, []string{"b"}
+	c.call(&scheduler.Call{Type: scheduler.Call_UPDATE_FRAMEWORK, UpdateFramework: &scheduler.Call_UpdateFramework{FrameworkInfo: info}})
+	assert.Equal(t, first.ID, c.next(scheduler.Event_RESCIND).Rescind.OfferID)
+	assert.Equal(t, "b", c.offer().AllocationInfo.GetRole())
+}
+
+func maintenanceAndDrain(t *testing.T, m master, codec encoding.Codec) {
+	c := subscribe(t, m, codec, mesos.FrameworkInfo{})
+	offer := c.offer()
+	c.accept(offer, calls.OpLaunch(newTask("t", offer, time.Hour, cpus(1))))
+	c.acknowledge(c.status("t", mesos.TASK_RUNNING))
+	c.offer()
+
+	m.must(t, http.MethodPut, "/agents/agent-1/maintenance", `{"start": "2100-01-01T00:00:00Z", "duration": "1h"}`)
+	inverse := c.next(scheduler.Event_INVERSE_OFFERS).InverseOffers.InverseOffers[0]
+	assert.Equal(t, time.Hour.Nanoseconds(), inverse.Unavailability.Duration.Nanoseconds)
+	assert.Equal(t, inverse.Unavailability, *c.offer().Unavailability)
+	c.call(&scheduler.Call{
+		Type:                scheduler.Call_ACCEPT_INVERSE_OFFERS,
+		AcceptInverseOffers: &scheduler.Call_AcceptInverseOffers{InverseOfferIDs: []mesos.OfferID{inverse.OfferID}},
+	})
+	assert.Contains(t, m.get("/agents").body, `"answers":{"`+c.id+`":true}`)
+
+	m.must(t, http.MethodPut, "/agents/agent-1/maintenance", `{"start": "2101-01-01T00:00:00Z"}`)
+	inverse = c.next(scheduler.Event_INVERSE_OFFERS).InverseOffers.InverseOffers[0]
+	m.must(t, http.MethodDelete, "/agents/agent-1/maintenance", "")
+	assert.Equal(t, inverse.OfferID, c.next(scheduler.Event_RESCIND_INVERSE_OFFER).RescindInverseOffer.InverseOfferID)
+
+	m.must(t, http.MethodPut, "/agents/agent-1/drain", `{"by": "2020-01-01T00:00:00Z"}`)
+	c.status("t", mesos.TASK_KILLED)
 }

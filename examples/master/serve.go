@@ -12,6 +12,7 @@ import (
 	"github.com/tender/tender/examples/master/internal/node"
 	"github.com/tender/tender/examples/master/internal/operator"
 	"github.com/tender/tender/examples/master/internal/state"
+	"github.com/tender/tender/examples/master/internal/stream"
 	"github.com/tender/tender/resources"
 )
 
@@ -20,7 +21,7 @@ const agentResources = "cpus:8;mem:16384;disk:102400;ports:[31000-32000]"
 
 // serve runs one node on the listener until ctx ends or the node fails.
 func serve(ctx context.Context, listener net.Listener, c config, log *slog.Logger) error {
-	streams := new(mesosapi.Streams)
+	streams := new(stream.Set)
 	n, err := node.Open(node.Config{
 		Peers: c.peers, Address: c.listen, Dir: c.data, FromSnapshot: c.fromSnapshot,
 		Lead:    state.Lead{Agents: c.agents, Resources: resources.MustParse(agentResources)},
@@ -32,8 +33,8 @@ func serve(ctx context.Context, listener net.Listener, c config, log *slog.Logge
 	}
 
 	mux := http.NewServeMux()
-	api := &mesosapi.API{Node: n, Streams: streams, Heartbeat: c.heartbeat, Log: log}
-	mux.Handle("POST /api/v1/scheduler", api.Handler())
+	relay := &stream.Relay{Node: n, Streams: streams, Heartbeat: c.heartbeat, Log: log}
+	(&mesosapi.API{Relay: relay, MaxOffers: c.maxOffers}).AddRoutes(mux)
 	operator.AddRoutes(mux, n)
 	if len(c.peers) > 0 {
 		mux.HandleFunc("GET "+node.PeerPath, n.ServePeer)

@@ -1,6 +1,7 @@
 package mesosapi
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -35,34 +36,36 @@ func acceptOf(framework allocator.FrameworkID, call *scheduler.Call_Accept) (sta
 	}
 	b := acceptBuilder{charged: map[string]bool{}}
 	b.Framework, b.Offers, b.Refuse = framework, offerIDsOf(call.OfferIDs), refusalOf(call.Filters)
-	for i, op := range call.Operations {
-		if err := b.add(op); err != nil {
-			return nil, fmt.Errorf("operation %d (%s): %w", i+1, op.Type, err)
+	for _, op := range call.Operations {
+		err := b.add(op)
+		switch {
+		case op.ID == nil:
+		case err != nil:
+			b.Faults = append(b.Faults, state.Operated{ID: op.ID.Value, State: state.Invalid, Message: err.Error()})
+		default:
+			b.Feedback = append(b.Feedback, op.ID.Value)
 		}
 	}
 	return b.Accept, nil
 }
 
+// add leaves out an operation that is at fault, as Mesos does, and says why.
 func (b *acceptBuilder) add(op mesos.Offer_Operation) error {
-	if op.ID != nil {
-		return fmt.Errorf("feedback on operations is %w; leave out the id", errNotImplemented)
-	}
 	switch op.Type {
-	case mesos.Offer_Operation_UNKNOWN:
-		return missing("type")
 	case mesos.Offer_Operation_LAUNCH:
-		if op.Launch == nil {
-			return missing("launch")
+		var faults error
+		for _, task := range op.Launch.GetTaskInfos() {
+			faults = errors.Join(faults, b.launch(nil, task))
 		}
-		return b.launch(op.Launch.TaskInfos, nil)
+		return faults
 	case mesos.Offer_Operation_LAUNCH_GROUP:
 		if op.LaunchGroup == nil {
 			return missing("launch_group")
 		}
-		return b.launch(op.LaunchGroup.TaskGroup.Tasks, &op.LaunchGroup.Executor)
+		return b.launch(&op.LaunchGroup.Executor, op.LaunchGroup.TaskGroup.Tasks...)
 	case mesos.Offer_Operation_RESERVE:
 		if len(op.Reserve.GetSource()) > 0 {
-			return fmt.Errorf("changing a reservation is %w; unreserve it first", errNotImplemented)
+			return errors.New("changing a reservation is not implemented; unreserve it first")
 		}
 		return b.change(allocator.Reserve, op.Reserve.GetResources())
 	case mesos.Offer_Operation_UNRESERVE:
@@ -72,29 +75,38 @@ func (b *acceptBuilder) add(op mesos.Offer_Operation) error {
 	case mesos.Offer_Operation_DESTROY:
 		return b.change(allocator.DestroyVolume, op.Destroy.GetVolumes())
 	default:
-		return errNotImplemented
+		return fmt.Errorf("%s is not implemented", op.Type)
 	}
 }
 
 func (b *acceptBuilder) change(kind allocator.OperationKind, items []mesos.Resource) error {
 	changed, err := resourcesOf(items)
-	b.Operations = append(b.Operations, allocator.Operation{Kind: kind, Resources: changed})
+	if err == nil {
+		b.Operations = append(b.Operations, allocator.Operation{Kind: kind, Resources: changed})
+	}
 	return err
 }
 
-// launch adds tasks, which run under the executor unless they name their own.
-func (b *acceptBuilder) launch(tasks []mesos.TaskInfo, executor *mesos.ExecutorInfo) error {
-	for _, task := range tasks {
-		if task.Executor == nil {
-			task.Executor = executor
+// launch adds all of the tasks or, if one is at fault, a status for each. They run
+// under the executor unless they name their own.
+func (b *acceptBuilder) launch(executor *mesos.ExecutorInfo, tasks ...mesos.TaskInfo) error {
+	launches := make([]state.Launch, len(tasks))
+	var fault error
+	for i, task := range tasks {
+		task.Executor = cmp.Or(task.Executor, executor)
+		var err error
+		if launches[i], err = b.launchOf(task); err != nil && fault == nil {
+			fault = fmt.Errorf("task %.64q: %w", task.TaskID.Value, err)
 		}
-		launch, err := b.launchOf(task)
-		if err != nil {
-			return fmt.Errorf("task %.64q: %w", task.TaskID.Value, err)
-		}
-		b.Launches = append(b.Launches, launch)
 	}
-	return nil
+	if fault == nil {
+		b.Launches = append(b.Launches, launches...)
+		return nil
+	}
+	for _, l := range launches {
+		b.Faults = append(b.Faults, state.Status{Task: l.Task, Agent: l.Agent, State: state.Invalid, Message: fault.Error()})
+	}
+	return fault
 }
 
 func (b *acceptBuilder) launchOf(task mesos.TaskInfo) (state.Launch, error) {

@@ -36,18 +36,30 @@ func callOf(framework allocator.FrameworkID, call *scheduler.Call) (state.Call, 
 		return acknowledgeOf(framework, call.Acknowledge)
 	case scheduler.Call_RECONCILE:
 		return reconcileOf(framework, call.Reconcile)
+	case scheduler.Call_RECONCILE_OPERATIONS:
+		return reconcileOperationsOf(framework, call.ReconcileOperations)
+	case scheduler.Call_ACCEPT_INVERSE_OFFERS:
+		if call.AcceptInverseOffers == nil {
+			return nil, missing("accept_inverse_offers")
+		}
+		ids, refuse := offerIDsOf(call.AcceptInverseOffers.InverseOfferIDs), refusalOf(call.AcceptInverseOffers.Filters)
+		return state.AnswerInverse{Framework: framework, Offers: ids, Accept: true, Refuse: refuse}, nil
+	case scheduler.Call_DECLINE_INVERSE_OFFERS:
+		if call.DeclineInverseOffers == nil {
+			return nil, missing("decline_inverse_offers")
+		}
+		ids, refuse := offerIDsOf(call.DeclineInverseOffers.InverseOfferIDs), refusalOf(call.DeclineInverseOffers.Filters)
+		return state.AnswerInverse{Framework: framework, Offers: ids, Refuse: refuse}, nil
 	case scheduler.Call_SUPPRESS:
-		paths, err := pathsOf(call.Suppress.GetRoles())
-		return state.Suppress{Framework: framework, Roles: paths}, err
+		return state.Suppress{Framework: framework, Roles: rawPaths(call.Suppress.GetRoles())}, nil
 	case scheduler.Call_REVIVE:
-		paths, err := pathsOf(call.Revive.GetRoles())
-		return state.Revive{Framework: framework, Roles: paths}, err
+		return state.Revive{Framework: framework, Roles: rawPaths(call.Revive.GetRoles())}, nil
 	case scheduler.Call_TEARDOWN:
 		return state.Teardown{Framework: framework}, nil
-	case scheduler.Call_MESSAGE, scheduler.Call_REQUEST:
-		return state.Tick{}, nil // Mesos promises nothing for either.
 	default:
-		return nil, errNotImplemented
+		// Mesos promises nothing for MESSAGE or REQUEST. There are no executors to
+		// SHUTDOWN, and no status of an operation asks to be acknowledged.
+		return state.Tick{}, nil
 	}
 }
 
@@ -62,7 +74,10 @@ func killOf(framework allocator.FrameworkID, call *scheduler.Call_Kill) (state.C
 	if call == nil {
 		return nil, missing("kill")
 	}
-	return state.Kill{Framework: framework, Task: state.TaskID(call.TaskID.Value)}, checkID("task_id", call.TaskID.Value)
+	if call.TaskID.Value == "" {
+		return nil, missing("task_id")
+	}
+	return state.Kill{Framework: framework, Task: state.TaskID(call.TaskID.Value)}, nil
 }
 
 func acknowledgeOf(framework allocator.FrameworkID, call *scheduler.Call_Acknowledge) (state.Call, error) {
@@ -72,8 +87,7 @@ func acknowledgeOf(framework allocator.FrameworkID, call *scheduler.Call_Acknowl
 	if len(call.UUID) != uuidBytes {
 		return nil, fmt.Errorf("uuid has %d bytes, not %d", len(call.UUID), uuidBytes)
 	}
-	task := call.TaskID.Value
-	return state.Acknowledge{Framework: framework, Task: state.TaskID(task), UUID: call.UUID}, checkID("task_id", task)
+	return state.Acknowledge{Framework: framework, Task: state.TaskID(call.TaskID.Value), UUID: call.UUID}, nil
 }
 
 func reconcileOf(framework allocator.FrameworkID, call *scheduler.Call_Reconcile) (state.Call, error) {
@@ -82,12 +96,21 @@ func reconcileOf(framework allocator.FrameworkID, call *scheduler.Call_Reconcile
 	}
 	tasks := make([]state.TaskID, len(call.Tasks))
 	for i, task := range call.Tasks {
-		if err := checkID("task_id", task.TaskID.Value); err != nil {
-			return nil, err
-		}
 		tasks[i] = state.TaskID(task.TaskID.Value)
 	}
 	return state.Reconcile{Framework: framework, Tasks: tasks}, nil
+}
+
+// reconcileOperationsOf finds none, since an operation is over with its accept.
+func reconcileOperationsOf(framework allocator.FrameworkID, call *scheduler.Call_ReconcileOperations) (state.Call, error) {
+	if call == nil {
+		return nil, missing("reconcile_operations")
+	}
+	tell := state.Tell{Framework: framework}
+	for _, op := range call.Operations {
+		tell.Events = append(tell.Events, state.Operated{ID: op.OperationID.Value, State: state.Unknown})
+	}
+	return tell, nil
 }
 
 // checkID applies Mesos's rules for an ID that a framework chooses, and asks
@@ -133,12 +156,18 @@ func durationOf(seconds float64) (time.Duration, error) {
 
 // pathsOf checks roles before they are logged, where JSON would mend one that is not UTF-8.
 func pathsOf(names []string) ([]roles.Path, error) {
-	var paths []roles.Path
-	for _, name := range names {
-		if err := roles.Path(name).Validate(); err != nil {
+	paths := rawPaths(names)
+	for _, path := range paths {
+		if err := path.Validate(); err != nil {
 			return nil, err
 		}
-		paths = append(paths, roles.Path(name))
 	}
 	return paths, nil
+}
+
+func rawPaths(names []string) (paths []roles.Path) {
+	for _, name := range names {
+		paths = append(paths, roles.Path(name))
+	}
+	return paths
 }

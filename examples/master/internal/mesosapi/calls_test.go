@@ -2,6 +2,7 @@ package mesosapi
 
 import (
 	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler/calls"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/examples/master/internal/state"
@@ -38,12 +40,50 @@ func TestExecutorIsChargedOnce(t *testing.T) {
 }
 
 func TestValuesThatJSONCannotHold(t *testing.T) {
-	_, err := callOf("f", accept(calls.OpLaunch(task("t", math.NaN()))))
-	require.ErrorContains(t, err, `resource "cpus" is NaN`)
-	_, err = callOf("f", accept(calls.OpLaunch(task("\xff", 1))))
-	require.ErrorContains(t, err, "not UTF-8")
-	_, err = subscriptionOf(calls.Subscribe(&mesos.FrameworkInfo{Role: new("\xff")}))
+	for cause, bad := range map[string]mesos.TaskInfo{`resource "cpus" is NaN`: task("t", math.NaN()), "not UTF-8": task("\xff", 1)} {
+		call, err := callOf("f", accept(calls.OpLaunch(bad)))
+		require.NoError(t, err)
+		assert.Empty(t, call.(state.Accept).Launches)
+		assert.Contains(t, call.(state.Accept).Faults[0].(state.Status).Message, cause)
+	}
+	_, err := new(API).subscriptionOf(&fullCall{Call: calls.Subscribe(&mesos.FrameworkInfo{Role: new("\xff")})})
 	require.ErrorContains(t, err, "UTF-8")
+}
+
+func TestJSONIsReadAsMesosReadsIt(t *testing.T) {
+	call, err := jsonCodec.decode([]byte(`{"type": "SUBSCRIBE", "subscribe": {"framework_info": {
+		"name": "7", "failover_timeout": "1e2", "checkpoint": "true",
+		"capabilities": [{"type": "TIME_TRAVEL"}, {"type": "MULTI_ROLE"}]}}}`))
+	require.NoError(t, err)
+	info := call.Subscribe.FrameworkInfo
+	assert.Equal(t, "7", info.Name)
+	assert.InDelta(t, 100, info.GetFailoverTimeout(), 0)
+	assert.True(t, info.GetCheckpoint())
+	assert.True(t, capabilitiesOf(info)[mesos.FrameworkInfo_Capability_MULTI_ROLE])
+
+	_, err = jsonCodec.decode([]byte(`{"subscribe": {"framework_info": {"failover_timeout": "soon"}}}`))
+	assert.Error(t, err)
+}
+
+// message encodes a field of protobuf that holds others.
+func message(field protowire.Number, parts ...[]byte) []byte {
+	return protowire.AppendBytes(protowire.AppendTag(nil, field, protowire.BytesType), slices.Concat(parts...))
+}
+
+func TestOfferConstraintsInProtobuf(t *testing.T) {
+	const zone = 3
+	byZone := protowire.AppendVarint(protowire.AppendTag(nil, 1, protowire.VarintType), zone)
+	inZone := message(1, message(1, byZone), message(2, message(5, message(1, []byte("eu-.*")))))
+	hasSSD := message(1, message(1, message(2, []byte("ssd"))), message(2, message(1)))
+	constraints := message(3, message(1, message(1, []byte("*")), message(2, message(1, inZone, hasSSD))))
+	info, err := new(mesos.FrameworkInfo).Marshal()
+	require.NoError(t, err)
+
+	call, err := protobufCodec.decode(message(3, message(1, info), constraints))
+	require.NoError(t, err)
+	subscription, err := new(API).subscriptionOf(call)
+	require.NoError(t, err)
+	assert.Equal(t, `ssd exists and zone matches "eu-.*"`, subscription.Framework.Constraints["*"].String())
 }
 
 func TestRefusal(t *testing.T) {
@@ -86,13 +126,16 @@ func FuzzCall(f *testing.F) {
 		f.Add(asProtobuf)
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		call := new(scheduler.Call)
-		if jsonCodec.decode(body, call) != nil && protobufCodec.decode(body, call) != nil {
+		call, err := jsonCodec.decode(body)
+		if err != nil {
+			call, err = protobufCodec.decode(body)
+		}
+		if err != nil {
 			return
 		}
-		translated, err := callOf("f", call)
+		translated, err := callOf("f", call.Call)
 		if call.Type == scheduler.Call_SUBSCRIBE {
-			translated, err = subscriptionOf(call)
+			translated, err = new(API).subscriptionOf(call)
 		}
 		if err != nil {
 			return

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/gogo/protobuf/proto"
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 )
 
@@ -30,17 +31,33 @@ func (c codec) encode(e *scheduler.Event) ([]byte, error) {
 	return e.Marshal()
 }
 
-func (c codec) decode(data []byte, call *scheduler.Call) (err error) {
+// A fullCall is a call with the fields that mesos-go does not know.
+type fullCall struct {
+	*scheduler.Call
+	constraints constrainedCall
+}
+
+func (c codec) decode(data []byte) (call *fullCall, err error) {
 	// The generated decoders index out of range when a field's length overflows.
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("%v", p)
 		}
 	}()
+	call = &fullCall{Call: new(scheduler.Call)}
 	if c == jsonCodec {
-		return json.Unmarshal(data, call)
+		err = unmarshalLeniently(data, call.Call)
+	} else {
+		err = call.Unmarshal(data)
 	}
-	return call.Unmarshal(data)
+	switch {
+	case err != nil, call.Subscribe == nil && call.UpdateFramework == nil:
+		return call, err
+	case c == jsonCodec:
+		return call, json.Unmarshal(data, &call.constraints)
+	default:
+		return call, proto.Unmarshal(data, &call.constraints)
+	}
 }
 
 // mediaType returns the type without its parameters, or nothing if it is malformed.
@@ -67,7 +84,7 @@ func acceptedCodec(r *http.Request) (codec, error) {
 	return "", errAccept
 }
 
-func readCall(w http.ResponseWriter, r *http.Request) (*scheduler.Call, error) {
+func readCall(w http.ResponseWriter, r *http.Request) (*fullCall, error) {
 	c := mediaType(r.Header.Get("Content-Type"))
 	if c != jsonCodec && c != protobufCodec {
 		return nil, errContentType
@@ -76,8 +93,8 @@ func readCall(w http.ResponseWriter, r *http.Request) (*scheduler.Call, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading a call of at most %d bytes: %w", maxBody, err)
 	}
-	call := new(scheduler.Call)
-	if err := c.decode(body, call); err != nil {
+	call, err := c.decode(body)
+	if err != nil {
 		return nil, fmt.Errorf("the body is not a call in %s: %w", c, err)
 	}
 	if _, known := scheduler.Call_Type_name[int32(call.Type)]; !known || call.Type == scheduler.Call_UNKNOWN {

@@ -10,10 +10,9 @@ import (
 )
 
 var (
-	errNotSubscribed  = errors.New("not subscribed")
-	errNotImplemented = errors.New("not implemented")
-	errContentType    = errors.New("the Content-Type must be application/json or application/x-protobuf")
-	errAccept         = errors.New("the Accept header must allow application/json or application/x-protobuf")
+	errNotSubscribed = errors.New("not subscribed")
+	errContentType   = errors.New("the Content-Type must be application/json or application/x-protobuf")
+	errAccept        = errors.New("the Accept header must allow application/json or application/x-protobuf")
 )
 
 func missing(what string) error { return fmt.Errorf("%s is missing", what) }
@@ -30,8 +29,6 @@ func statusOf(err error) int {
 		return http.StatusRequestEntityTooLarge
 	case errors.Is(err, errContentType):
 		return http.StatusUnsupportedMediaType
-	case errors.Is(err, errNotImplemented):
-		return http.StatusNotImplemented
 	case errors.Is(err, node.ErrNotLeader), errors.Is(err, node.ErrStorage):
 		return http.StatusServiceUnavailable
 	default:

@@ -1,6 +1,9 @@
 package mesosapi
 
 import (
+	"encoding/binary"
+	"net"
+	"net/http"
 	"time"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
@@ -10,33 +13,122 @@ import (
 	"github.com/tender/tender/examples/master/internal/state"
 )
 
-func subscribedEvent(framework allocator.FrameworkID, heartbeat time.Duration) *scheduler.Event {
+// apiVersion is the release of Mesos whose scheduler API this is.
+const apiVersion = "1.11.0"
+
+// An offer must give its agent's address. No agent listens, so the port is only
+// Mesos's default, and for a host without an IP this one is reserved for examples.
+const (
+	agentPort = 5051
+	noIP      = "192.0.2.1"
+)
+
+func subscribedEvent(framework allocator.FrameworkID, heartbeat time.Duration, r *http.Request) *scheduler.Event {
 	return &scheduler.Event{Type: scheduler.Event_SUBSCRIBED, Subscribed: &scheduler.Event_Subscribed{
 		FrameworkID:              &mesos.FrameworkID{Value: string(framework)},
 		HeartbeatIntervalSeconds: new(heartbeat.Seconds()),
+		MasterInfo:               masterInfo(r),
 	}}
+}
+
+// masterInfo describes this node by the address that the request came in on.
+func masterInfo(r *http.Request) *mesos.MasterInfo {
+	local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	if !ok {
+		return nil
+	}
+	ip := local.IP.String()
+	info := &mesos.MasterInfo{
+		ID: local.String(), Port: new(uint32(local.Port)), Hostname: &ip, Version: new(apiVersion),
+		Address:      &mesos.Address{Hostname: &ip, IP: &ip, Port: int32(local.Port)},
+		Capabilities: []mesos.MasterInfo_Capability{},
+	}
+	if v4 := local.IP.To4(); v4 != nil { // Mesos packs it in network order, and reads it in the host's.
+		info.IP = binary.LittleEndian.Uint32(v4)
+	}
+	return info
 }
 
 func errorEvent(message string) *scheduler.Event {
 	return &scheduler.Event{Type: scheduler.Event_ERROR, Error: &scheduler.Event_Error{Message: message}}
 }
 
-func rescindEvent(offer allocator.OfferID) *scheduler.Event {
-	return &scheduler.Event{Type: scheduler.Event_RESCIND, Rescind: &scheduler.Event_Rescind{
-		OfferID: mesos.OfferID{Value: offer.String()},
-	}}
+func rescindEvent(r state.Rescinded) *scheduler.Event {
+	id := mesos.OfferID{Value: r.Offer.String()}
+	if r.Inverse {
+		return &scheduler.Event{
+			Type:                scheduler.Event_RESCIND_INVERSE_OFFER,
+			RescindInverseOffer: &scheduler.Event_RescindInverseOffer{InverseOfferID: id},
+		}
+	}
+	return &scheduler.Event{Type: scheduler.Event_RESCIND, Rescind: &scheduler.Event_Rescind{OfferID: id}}
+}
+
+func inverseOfferEvent(o *allocator.InverseOffer) *scheduler.Event {
+	offer := mesos.InverseOffer{
+		OfferID:        mesos.OfferID{Value: o.ID.String()},
+		FrameworkID:    mesos.FrameworkID{Value: string(o.Framework)},
+		AgentID:        &mesos.AgentID{Value: string(o.Agent)},
+		Unavailability: *unavailabilityOf(&o.Window),
+		Resources:      []mesos.Resource{}, // None means all of the agent.
+	}
+	return &scheduler.Event{
+		Type:          scheduler.Event_INVERSE_OFFERS,
+		InverseOffers: &scheduler.Event_InverseOffers{InverseOffers: []mesos.InverseOffer{offer}},
+	}
+}
+
+func unavailabilityOf(w *allocator.Window) *mesos.Unavailability {
+	if w == nil {
+		return nil
+	}
+	u := &mesos.Unavailability{Start: mesos.TimeInfo{Nanoseconds: w.Start.UnixNano()}}
+	if w.Duration > 0 {
+		u.Duration = &mesos.DurationInfo{Nanoseconds: w.Duration.Nanoseconds()}
+	}
+	return u
+}
+
+var operationStates = map[state.TaskState]mesos.OperationState{
+	state.Finished: mesos.OPERATION_FINISHED,
+	state.Dropped:  mesos.OPERATION_ERROR,
+	state.Invalid:  mesos.OPERATION_ERROR,
+	state.Unknown:  mesos.OPERATION_UNKNOWN,
+}
+
+func operationEvent(o state.Operated) *scheduler.Event {
+	status := mesos.OperationStatus{
+		OperationID: &mesos.OperationID{Value: o.ID}, State: operationStates[o.State],
+		ConvertedResources: []mesos.Resource{},
+	}
+	if o.Message != "" {
+		status.Message = new(clip(o.Message))
+	}
+	return &scheduler.Event{
+		Type:                  scheduler.Event_UPDATE_OPERATION_STATUS,
+		UpdateOperationStatus: &scheduler.Event_UpdateOperationStatus{Status: status},
+	}
 }
 
 func (can capabilities) offer(o *allocator.Offer) (mesos.Offer, error) {
+	host, _ := o.Attributes.Get(state.HostAttribute)
+	ip := noIP
+	if net.ParseIP(host) != nil {
+		ip = host
+	}
 	offer := mesos.Offer{
-		ID:          mesos.OfferID{Value: o.ID.String()},
-		FrameworkID: mesos.FrameworkID{Value: string(o.Framework)},
-		AgentID:     mesos.AgentID{Value: string(o.Agent)},
-		// A client may try to reach the agent, and no host has a name in this domain.
-		Hostname: string(o.Agent) + ".invalid",
+		ID:             mesos.OfferID{Value: o.ID.String()},
+		FrameworkID:    mesos.FrameworkID{Value: string(o.Framework)},
+		AgentID:        mesos.AgentID{Value: string(o.Agent)},
+		Hostname:       host,
+		Unavailability: unavailabilityOf(o.Maintenance),
 		// In JSON, nil would be null where clients expect a list.
+		URL:         &mesos.URL{Scheme: "http", Address: mesos.Address{Hostname: &host, IP: &ip, Port: agentPort}, Query: []mesos.Parameter{}},
 		Attributes:  []mesos.Attribute{},
 		ExecutorIDs: []mesos.ExecutorID{},
+	}
+	for name, value := range o.Attributes.All() {
+		offer.Attributes = append(offer.Attributes, mesos.Attribute{Name: name, Type: mesos.TEXT, Text: &mesos.Value_Text{Value: value}})
 	}
 	// To an older framework, resources that carry a role differ from those it wants.
 	if can[mesos.FrameworkInfo_Capability_MULTI_ROLE] {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
-	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/examples/master/internal/state"
@@ -26,38 +25,31 @@ func capabilitiesOf(info *mesos.FrameworkInfo) capabilities {
 	return can
 }
 
-// subscriptionOf translates a SUBSCRIBE, and draws the IDs that it needs.
-func subscriptionOf(call *scheduler.Call) (*state.Subscribe, error) {
-	info := call.GetSubscribe().GetFrameworkInfo()
-	if info == nil {
-		return nil, missing("subscribe.framework_info")
-	}
-	if call.GetFrameworkID().GetValue() != "" && call.FrameworkID.Value != info.GetID().GetValue() {
-		return nil, errors.New("framework_id differs from subscribe.framework_info.id")
-	}
+// describe translates what SUBSCRIBE and UPDATE_FRAMEWORK have in common.
+func (api *API) describe(info *mesos.FrameworkInfo, suppressedRoles []string, c *constrained) (state.Update, error) {
 	failover, err := durationOf(info.GetFailoverTimeout())
 	if err != nil {
-		return nil, fmt.Errorf("failover_timeout %w", err)
+		return state.Update{}, fmt.Errorf("failover_timeout %w", err)
 	}
-	framework, err := frameworkOf(info, call.Subscribe.SuppressedRoles)
-	return &state.Subscribe{Framework: framework, Stream: state.StreamID(rand.Text()), Failover: failover}, err
-}
-
-func frameworkOf(info *mesos.FrameworkInfo, suppressedRoles []string) (allocator.Framework, error) {
 	id := cmp.Or(info.GetID().GetValue(), rand.Text())
 	can := capabilitiesOf(info)
 	paths, badRoles := rolesOf(info, can)
 	suppressed, badSuppressed := pathsOf(suppressedRoles)
 	minimums, badMinimums := minimumsOf(info.OfferFilters)
-	return allocator.Framework{
-		ID:         allocator.FrameworkID(id),
-		Roles:      paths,
-		Suppressed: suppressed,
-		GPU:        can[mesos.FrameworkInfo_Capability_GPU_RESOURCES],
-		Revocable:  can[mesos.FrameworkInfo_Capability_REVOCABLE_RESOURCES],
-		Shared:     can[mesos.FrameworkInfo_Capability_SHARED_RESOURCES],
-		Minimums:   minimums,
-	}, errors.Join(checkID("framework_info.id", id), badRoles, badSuppressed, badMinimums)
+	constraints, badConstraints := c.byRole()
+	framework := allocator.Framework{
+		ID:          allocator.FrameworkID(id),
+		Roles:       paths,
+		Suppressed:  suppressed,
+		GPU:         can[mesos.FrameworkInfo_Capability_GPU_RESOURCES],
+		Revocable:   can[mesos.FrameworkInfo_Capability_REVOCABLE_RESOURCES],
+		Shared:      can[mesos.FrameworkInfo_Capability_SHARED_RESOURCES],
+		MaxOffers:   api.MaxOffers,
+		Minimums:    minimums,
+		Constraints: constraints,
+	}
+	return state.Update{Framework: framework, Failover: failover},
+		errors.Join(checkID("framework_info.id", id), badRoles, badSuppressed, badMinimums, badConstraints)
 }
 
 func rolesOf(info *mesos.FrameworkInfo, can capabilities) ([]roles.Path, error) {

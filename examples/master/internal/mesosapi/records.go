@@ -5,41 +5,54 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	mesos "github.com/mesos/mesos-go/api/v1/lib"
 	"github.com/mesos/mesos-go/api/v1/lib/recordio"
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
+	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/examples/master/internal/state"
+	"github.com/tender/tender/examples/master/internal/stream"
 )
 
 const (
 	// maxRecord is the size at which mesos-go gives up on a record.
 	maxRecord       = 4 << 20
 	offersPerRecord = 500
-	// writeTimeout ends the stream of a client that has stopped reading.
-	writeTimeout = 30 * time.Second
 )
 
-var (
-	errClosed   = errors.New("closed by the master")
-	errTooLarge = fmt.Errorf("a record must be under %d bytes", maxRecord)
-)
+var errTooLarge = fmt.Errorf("a record must be under %d bytes", maxRecord)
 
 // recordWriter writes events as RecordIO, in the forms that a framework understands.
 type recordWriter struct {
-	response http.ResponseWriter
-	codec    codec
-	can      capabilities
+	response  http.ResponseWriter
+	codec     codec
+	framework allocator.FrameworkID
+	stream    state.StreamID
+	greeting  *scheduler.Event
+	can       atomic.Pointer[capabilities]
 }
 
-// writeEvents puts offers that follow each other into one event.
-func (w *recordWriter) writeEvents(events []state.Event) error {
+func (w *recordWriter) begin(first *scheduler.Event) error {
+	w.response.Header().Set("Content-Type", string(w.codec))
+	w.response.Header().Set(streamIDHeader, string(w.stream))
+	return w.write(first)
+}
+
+func (w *recordWriter) Subscribed() error { return w.begin(w.greeting) }
+
+func (w *recordWriter) Heartbeat() error {
+	return w.write(&scheduler.Event{Type: scheduler.Event_HEARTBEAT})
+}
+
+// Events puts offers that follow each other into one event.
+func (w *recordWriter) Events(events []state.Event) error {
 	var offers []mesos.Offer
 	for _, event := range events {
 		if offered, ok := event.(state.Offered); ok {
-			offer, err := w.can.offer(offered.Offer)
+			offer, err := w.can.Load().offer(offered.Offer)
 			if err != nil {
 				return err
 			}
@@ -60,14 +73,18 @@ func (w *recordWriter) writeEvents(events []state.Event) error {
 func (w *recordWriter) writeOther(event state.Event) error {
 	switch e := event.(type) {
 	case state.Rescinded:
-		return w.write(rescindEvent(e.Offer))
+		return w.write(rescindEvent(e))
+	case state.InverseOffered:
+		return w.write(inverseOfferEvent(e.InverseOffer))
+	case state.Operated:
+		return w.write(operationEvent(e))
 	case state.Status:
-		return w.write(w.can.updateEvent(e))
+		return w.write(w.can.Load().updateEvent(e))
 	case state.Closed:
 		if e.Error != "" {
-			return errors.Join(errClosed, w.write(errorEvent(e.Error)))
+			return errors.Join(stream.ErrClosed, w.write(errorEvent(e.Error)))
 		}
-		return errClosed
+		return stream.ErrClosed
 	}
 	return nil
 }
@@ -108,7 +125,7 @@ func (w *recordWriter) write(event *scheduler.Event) error {
 		return errTooLarge
 	}
 	control := http.NewResponseController(w.response)
-	if err := control.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
+	if err := control.SetWriteDeadline(time.Now().Add(stream.WriteTimeout)); err != nil {
 		return err
 	}
 	if err := recordio.NewWriter(w.response).WriteFrame(record); err != nil {

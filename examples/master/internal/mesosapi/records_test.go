@@ -19,7 +19,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tender/tender/allocator"
-	"github.com/tender/tender/examples/master/internal/state"
 	"github.com/tender/tender/resources"
 )
 
@@ -73,20 +72,4 @@ func TestRefinedReservationsNeedTheCapability(t *testing.T) {
 	shown, err = capabilities{mesos.FrameworkInfo_Capability_RESERVATION_REFINEMENT: true}.offer(offer)
 	require.NoError(t, err)
 	assert.Len(t, shown.Resources[0].Reservations, 2)
-}
-
-func TestSlowSubscriberIsCutOff(t *testing.T) {
-	var streams Streams
-	cut := map[state.StreamID]bool{}
-	slow, quick := newStream("f", func() { cut["slow"] = true }), newStream("g", func() { cut["quick"] = true })
-	streams.add("slow", slow)
-	streams.add("quick", quick)
-
-	burst := make([]state.Event, maxBacklog/2)
-	for range 5 {
-		streams.Deliver(state.Outbox{"slow": burst, "quick": burst, "elsewhere": burst})
-		assert.Len(t, quick.take(), len(burst))
-	}
-	assert.Equal(t, map[state.StreamID]bool{"slow": true}, cut)
-	assert.Len(t, slow.take(), maxBacklog)
 }

@@ -1,86 +1,51 @@
 package mesosapi
 
 import (
-	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
 
-	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
-
-	"github.com/tender/tender/examples/master/internal/node"
 	"github.com/tender/tender/examples/master/internal/state"
 )
 
-var (
-	errHungUp  = errors.New("the client hung up")
-	errTooSlow = errors.New("the client fell too far behind")
-)
-
-// subscribe answers with a stream of events, which lasts until the client hangs
-// up, the framework is removed or subscribes again, or this node stops leading.
-func (api *API) subscribe(w http.ResponseWriter, r *http.Request, call *scheduler.Call) error {
+// subscribe answers with a stream of events.
+func (api *API) subscribe(w http.ResponseWriter, r *http.Request, call *fullCall) error {
 	c, err := acceptedCodec(r)
 	if err != nil {
 		return err
 	}
-	subscription, err := subscriptionOf(call)
+	subscription, err := api.subscriptionOf(call)
 	if err != nil {
 		return err
 	}
-	term, leading := api.Node.Term()
-	if !leading {
-		return node.ErrNotLeader
+	out := &recordWriter{
+		response: w, codec: c, framework: subscription.Framework.ID, stream: subscription.Stream,
+		greeting: subscribedEvent(subscription.Framework.ID, api.Heartbeat, r),
 	}
-	ctx, cancel := context.WithCancelCause(term)
-	defer cancel(nil)
-	defer context.AfterFunc(r.Context(), func() { cancel(errHungUp) })()
+	out.can.Store(new(capabilitiesOf(call.Subscribe.FrameworkInfo)))
+	api.subscribers.Store(out.stream, out)
+	defer api.subscribers.Delete(out.stream)
 
-	// The stream comes first, because the call may bring offers at once.
-	s := newStream(subscription.Framework.ID, func() { cancel(errTooSlow) })
-	api.Streams.add(subscription.Stream, s)
-	defer api.Streams.remove(subscription.Stream)
-	err = api.Node.Do(subscription)
-	if err != nil && !errors.Is(err, state.ErrRemoved) {
-		return fmt.Errorf("%s: %w", call.Type, err)
-	}
-
-	w.Header().Set("Content-Type", string(c))
-	w.Header().Set(streamIDHeader, string(subscription.Stream))
-	out := &recordWriter{response: w, codec: c, can: capabilitiesOf(call.Subscribe.FrameworkInfo)}
-	if err != nil { // Schedulers look for this event, and then drop their ID.
-		_ = out.write(errorEvent("Framework has been removed"))
+	err = api.Subscribe(r.Context(), subscription, out)
+	if errors.Is(err, state.ErrRemoved) { // Schedulers look for this event, and then drop their ID.
+		_ = out.begin(errorEvent("Framework has been removed"))
 		return nil
-	}
-	api.Log.Info("subscribed", "framework", s.framework)
-	err = api.relay(ctx, s, out)
-	api.Log.Info("stream ended", "framework", s.framework, "cause", err)
-
-	// If the term is over, the framework is not at fault, and the next leader sees to it.
-	if term.Err() == nil && !errors.Is(err, errClosed) {
-		api.Streams.remove(subscription.Stream)
-		_ = api.Node.Do(state.Disconnect{Framework: s.framework, Stream: subscription.Stream})
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", call.Type, err)
 	}
 	return nil
 }
 
-// relay writes the stream, and returns why it ended.
-func (api *API) relay(ctx context.Context, s *stream, out *recordWriter) error {
-	heartbeat := time.NewTicker(api.Heartbeat)
-	defer heartbeat.Stop()
-	err := out.write(subscribedEvent(s.framework, api.Heartbeat))
-	for err == nil {
-		select {
-		case <-s.ready:
-			err = out.writeEvents(s.take())
-		case now := <-heartbeat.C:
-			err = out.write(&scheduler.Event{Type: scheduler.Event_HEARTBEAT})
-			// If this fails, the term is over, which ends the stream.
-			_ = api.Node.Do(state.Resend{Framework: s.framework, Before: now.Add(-api.Heartbeat)})
-		case <-ctx.Done():
-			err = context.Cause(ctx)
-		}
+// subscriptionOf translates a SUBSCRIBE, and draws the IDs that it needs.
+func (api *API) subscriptionOf(call *fullCall) (state.Subscribe, error) {
+	info := call.GetSubscribe().GetFrameworkInfo()
+	if info == nil {
+		return state.Subscribe{}, missing("subscribe.framework_info")
 	}
-	return err
+	if id := call.GetFrameworkID().GetValue(); id != "" && id != info.GetID().GetValue() {
+		return state.Subscribe{}, errors.New("framework_id differs from subscribe.framework_info.id")
+	}
+	described, err := api.describe(info, call.Subscribe.SuppressedRoles, call.constraints.Subscribe)
+	return state.Subscribe{Framework: described.Framework, Failover: described.Failover, Stream: state.StreamID(rand.Text())}, err
 }

@@ -26,7 +26,7 @@ const (
 type Elsewhere func(w http.ResponseWriter, r *http.Request, leader *url.URL)
 
 // Redirect sends the client to the leader.
-func Redirect(w http.ResponseWriter, r *http.Request, leader *url.URL) {
+func (*Node) Redirect(w http.ResponseWriter, r *http.Request, leader *url.URL) {
 	http.Redirect(w, r, leader.String(), http.StatusTemporaryRedirect)
 }
 
@@ -34,7 +34,7 @@ func Redirect(w http.ResponseWriter, r *http.Request, leader *url.URL) {
 // answer in time is taken for frozen.
 func (n *Node) Forward(w http.ResponseWriter, r *http.Request, leader *url.URL) {
 	if r.Header.Get("Via") == via {
-		Redirect(w, r, leader)
+		n.Redirect(w, r, leader)
 		return
 	}
 	ctx, cancel := context.WithCancelCause(r.Context())

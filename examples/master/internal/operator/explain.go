@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/examples/master/internal/state"
 	"github.com/tender/tender/roles"
 )
 
@@ -22,7 +23,8 @@ type reasonView struct {
 	Until     time.Time             `json:"until,omitzero"`
 }
 
-func explain(a *allocator.Allocator, r *http.Request) (explanation, error) {
+func explain(s *state.State, r *http.Request) (explanation, error) {
+	a := s.Allocator()
 	query := r.URL.Query()
 	subject := allocator.Subject{Role: roles.Path(query.Get("role")), Framework: allocator.FrameworkID(query.Get("framework"))}
 	if subject.Role == "" && subject.Framework == "" {

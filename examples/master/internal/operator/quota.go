@@ -2,13 +2,13 @@ package operator
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 
 	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/examples/master/internal/jsonapi"
 	"github.com/tender/tender/examples/master/internal/node"
 	"github.com/tender/tender/examples/master/internal/state"
 	"github.com/tender/tender/resources"
@@ -28,7 +28,8 @@ type roleQuota struct {
 	Limit     amounts    `json:"limit"`
 }
 
-func getQuota(a *allocator.Allocator, _ *http.Request) (quota, error) {
+func getQuota(s *state.State, _ *http.Request) (quota, error) {
+	a := s.Allocator()
 	q := quota{Roles: []roleQuota{}}
 	for _, c := range a.RoleConfigs() {
 		q.Roles = append(q.Roles, roleQuota{c.Path, new(cmp.Or(c.Weight, 1)), amountsOf(c.Guarantee.All()), amountsOf(c.Limit.All())})
@@ -36,29 +37,23 @@ func getQuota(a *allocator.Allocator, _ *http.Request) (quota, error) {
 	return q, nil
 }
 
-func putQuota(n *node.Node) endpoint {
-	return func(r *http.Request) (any, error) {
+func putQuota(n *node.Node) func(*http.Request) (quota, error) {
+	return func(r *http.Request) (quota, error) {
 		update, err := readQuota(r.Body)
 		if err != nil {
-			return nil, err
+			return quota{}, err
 		}
 		if err := n.Do(state.SetRoles(update)); err != nil {
-			return nil, err
+			return quota{}, err
 		}
-		return reading(n, getQuota)(r)
+		return jsonapi.Read(n, func(s *state.State) (quota, error) { return getQuota(s, r) })
 	}
 }
 
-// readQuota is strict, since whatever it overlooked would be taken as removed.
 func readQuota(body io.Reader) (update allocator.RoleUpdate, err error) {
-	decoder := json.NewDecoder(body)
-	decoder.DisallowUnknownFields()
-	var q quota
-	if err := decoder.Decode(&q); err != nil {
-		return update, fmt.Errorf("the body is not a quota in JSON: %w", err)
-	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return update, errors.New("the body goes on after the quota")
+	q, err := jsonapi.Decode[quota](body, "a quota")
+	if err != nil {
+		return update, err
 	}
 	if q.Roles == nil {
 		return update, errors.New("roles is missing; an empty list removes all quota")

@@ -2,8 +2,11 @@ package operator
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/allocator/placement"
+	"github.com/tender/tender/examples/master/internal/state"
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
 )
@@ -19,9 +22,16 @@ type agentView struct {
 	Offered resources.Resources `json:"offered"`
 	Used    resources.Resources `json:"used"`
 	Tasks   []allocator.TaskID  `json:"tasks"`
+
+	Taints      []placement.Taint `json:"taints,omitempty"`
+	DrainBy     time.Time         `json:"drain_by,omitzero"`
+	Maintenance *allocator.Window `json:"maintenance,omitempty"`
+	// Answers say which frameworks can leave before the maintenance.
+	Answers map[allocator.FrameworkID]bool `json:"answers,omitempty"`
 }
 
-func listAgents(a *allocator.Allocator, _ *http.Request) (agentList, error) {
+func listAgents(s *state.State, _ *http.Request) (agentList, error) {
+	a := s.Allocator()
 	list := agentList{[]agentView{}}
 	for _, id := range a.Agents() {
 		info, err := a.Agent(id)
@@ -30,7 +40,7 @@ func listAgents(a *allocator.Allocator, _ *http.Request) (agentList, error) {
 		}
 		list.Agents = append(list.Agents, agentView{
 			ID: id, Total: info.Agent.Resources, Free: info.Free, Offered: info.Offered, Used: info.Used,
-			Tasks: notNil(info.Tasks),
+			Tasks: notNil(info.Tasks), Taints: info.Taints, DrainBy: info.DrainBy, Maintenance: info.Maintenance, Answers: info.Answers,
 		})
 	}
 	return list, nil
@@ -50,7 +60,8 @@ type roleView struct {
 	Consumed   amounts                 `json:"consumed"`
 }
 
-func listRoles(a *allocator.Allocator, _ *http.Request) (roleList, error) {
+func listRoles(s *state.State, _ *http.Request) (roleList, error) {
+	a := s.Allocator()
 	list := roleList{[]roleView{}}
 	for _, path := range a.Roles() {
 		info, err := a.Role(path)

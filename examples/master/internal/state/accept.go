@@ -20,6 +20,10 @@ type Accept struct {
 	Operations []allocator.Operation `json:"operations,omitempty"`
 	Launches   []Launch              `json:"launches,omitempty"`
 	Refuse     allocator.Period      `json:"refuse"`
+	// Faults report the tasks and operations that the caller has left out.
+	Faults []Event `json:"-"`
+	// Feedback has the IDs of the operations whose outcome the framework asks for.
+	Feedback []string `json:"-"`
 }
 
 // Launch is a task for a simulated agent.
@@ -35,6 +39,7 @@ func (call Accept) apply(s *State) error {
 	if err != nil {
 		return err
 	}
+	must(Tell{f.ID, call.Faults}.apply(s))
 	offer, err := s.commonOffer(call)
 	if err != nil {
 		return s.refuse(f, call, Dropped, err)
@@ -50,6 +55,9 @@ func (call Accept) apply(s *State) error {
 	}
 	for _, l := range call.Launches {
 		f.Tasks[l.Task] = &task{ID: l.Task, Agent: l.Agent, RunTime: l.RunTime}
+	}
+	for _, id := range call.Feedback {
+		s.send(f, Operated{ID: id, State: Finished})
 	}
 	return nil
 }
@@ -108,6 +116,9 @@ func (s *State) refuse(f *framework, call Accept, state TaskState, cause error) 
 	for _, l := range call.Launches {
 		s.send(f, Status{Task: l.Task, Agent: l.Agent, State: state, Time: s.now, Message: cause.Error()})
 	}
+	for _, id := range call.Feedback {
+		s.send(f, Operated{ID: id, State: state, Message: cause.Error()})
+	}
 	if err := (Decline{Framework: f.ID, Offers: call.Offers, Refuse: call.Refuse}).apply(s); err != nil {
 		return err
 	}
@@ -130,6 +141,29 @@ func (call Decline) apply(s *State) error {
 		return nil
 	}
 	return s.alloc.Decline(allocator.Decline(call))
+}
+
+// AnswerInverse says whether a framework can leave agents before their maintenance.
+// It skips stale inverse offers.
+type AnswerInverse struct {
+	Framework allocator.FrameworkID
+	Offers    []allocator.OfferID
+	Accept    bool
+	Refuse    allocator.Period
+}
+
+func (call AnswerInverse) apply(s *State) error {
+	f, err := s.framework(call.Framework)
+	if err != nil {
+		return err
+	}
+	for _, id := range call.Offers {
+		answer := allocator.InverseAnswer{Framework: f.ID, Offer: id, Accept: call.Accept, Refuse: call.Refuse}
+		if s.alloc.AnswerInverseOffer(answer) == nil {
+			delete(f.inverseOffers, id)
+		}
+	}
+	return nil
 }
 
 func (s *State) heldOffer(by allocator.FrameworkID, id allocator.OfferID) (*allocator.Offer, bool) {

@@ -83,7 +83,10 @@ func (s *State) agentRecord(id resources.AgentID) *agentRecord {
 	if err != nil {
 		return nil
 	}
-	return &agentRecord{Resources: resourceText(info.Agent.Resources)}
+	return &agentRecord{
+		Resources: resourceText(info.Agent.Resources),
+		Taints:    info.Taints, DrainBy: info.DrainBy, Maintenance: info.Maintenance,
+	}
 }
 
 func (s *State) frameworkRecord(id allocator.FrameworkID) *frameworkRecord {

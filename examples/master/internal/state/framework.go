@@ -26,6 +26,12 @@ type Subscribe struct {
 	Failover time.Duration `json:"failover"`
 }
 
+// Update replaces a framework's description, and leaves it its stream.
+type Update struct {
+	Framework allocator.Framework
+	Failover  time.Duration
+}
+
 // Disconnect says that a stream has ended.
 type Disconnect struct {
 	Framework allocator.FrameworkID `json:"framework"`
@@ -57,7 +63,8 @@ type framework struct {
 	Expires time.Time        `json:"expires,omitzero"`
 	Tasks   map[TaskID]*task `json:"tasks"`
 
-	description allocator.Framework
+	description   allocator.Framework
+	inverseOffers set[allocator.OfferID]
 }
 
 func (s *State) framework(id allocator.FrameworkID) (*framework, error) {
@@ -80,6 +87,19 @@ func (call Subscribe) apply(s *State) error {
 	for _, status := range s.Unacknowledged(f.ID) {
 		s.send(f, status)
 	}
+	return nil
+}
+
+func (call Update) apply(s *State) error {
+	f, err := s.framework(call.Framework.ID)
+	if err != nil {
+		return err
+	}
+	if err := s.alloc.UpdateFramework(call.Framework); err != nil {
+		return err
+	}
+	f.description, f.Failover = call.Framework, call.Failover
+	s.changed.frameworks.add(f.ID)
 	return nil
 }
 

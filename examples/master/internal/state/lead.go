@@ -8,12 +8,16 @@ import (
 	"time"
 
 	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/allocator/placement"
 	"github.com/tender/tender/resources"
 )
 
 // electionGrace is the least time that a framework has to find a new leader.
 // Its own failover timeout may be zero, but it is not the one that failed.
 const electionGrace = 10 * time.Minute
+
+// HostAttribute is the attribute that gives every agent's host.
+const HostAttribute = "hostname"
 
 // Lead is the first call of a new leader.
 type Lead struct {
@@ -36,7 +40,7 @@ func (call Lead) apply(s *State) error {
 
 	for i := range call.Agents {
 		id := resources.AgentID(fmt.Sprintf("agent-%d", i+1))
-		err := s.alloc.AddAgent(allocator.Agent{ID: id, Resources: call.Resources})
+		err := s.alloc.AddAgent(simulatedAgent(id, call.Resources))
 		if err == nil {
 			s.changed.agents.add(id)
 		} else if !errors.Is(err, allocator.ErrExists) {
@@ -44,4 +48,11 @@ func (call Lead) apply(s *State) error {
 		}
 	}
 	return nil
+}
+
+func simulatedAgent(id resources.AgentID, total resources.Resources) allocator.Agent {
+	// A client may try to reach the agent, and no host has a name in this domain.
+	attributes, err := placement.NewAttributes(map[string]string{HostAttribute: string(id) + ".invalid"})
+	must(err)
+	return allocator.Agent{ID: id, Resources: total, Attributes: attributes}
 }

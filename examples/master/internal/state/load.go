@@ -89,10 +89,27 @@ func (s *State) loadAgents(r *Records) error {
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(r.Agents)) {
-		agent := allocator.Agent{ID: id, Resources: resources.Resources(r.Agents[id].Resources)}
-		if _, err := s.alloc.SyncAgent(allocator.AgentReport{Agent: agent, Tasks: booked[id]}); err != nil {
+		if err := s.loadAgent(id, r.Agents[id], booked[id]); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (s *State) loadAgent(id resources.AgentID, record *agentRecord, booked []allocator.ReportedTask) error {
+	agent := simulatedAgent(id, resources.Resources(record.Resources))
+	if _, err := s.alloc.SyncAgent(allocator.AgentReport{Agent: agent, Tasks: booked}); err != nil {
+		return err
+	}
+	for _, taint := range record.Taints {
+		if err := s.alloc.Taint(id, taint); err != nil {
+			return err
+		}
+	}
+	if !record.DrainBy.IsZero() {
+		if _, err := s.alloc.Drain([]resources.AgentID{id}, record.DrainBy); err != nil {
+			return err
+		}
+	}
+	return s.alloc.SetMaintenance(id, record.Maintenance)
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/allocator/placement"
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
 )
@@ -33,7 +34,10 @@ type Records struct {
 
 type agentRecord struct {
 	// Resources include the agent's reservations and volumes.
-	Resources resourceText `json:"resources"`
+	Resources   resourceText      `json:"resources"`
+	Taints      []placement.Taint `json:"taints,omitempty"`
+	DrainBy     time.Time         `json:"drain_by,omitzero"`
+	Maintenance *allocator.Window `json:"maintenance,omitempty"`
 }
 
 type frameworkRecord struct {

@@ -83,9 +83,15 @@ func (s *State) dispatch() {
 		case *allocator.Offer:
 			s.send(f, Offered{e})
 		case *allocator.Rescind:
-			s.send(f, Rescinded{e.Offer})
+			s.send(f, Rescinded{e.Offer, f.inverseOffers[e.Offer]})
+			delete(f.inverseOffers, e.Offer)
+		case *allocator.InverseOffer:
+			f.inverseOffers.add(e.ID)
+			s.send(f, InverseOffered{e})
+		case *allocator.Kill:
+			s.stop(f, f.Tasks[f.localID(e.Task)], Killed)
 		case *allocator.Launch:
-			s.start(s.find(e.Task))
+			s.start(f, f.Tasks[f.localID(e.Task)])
 		}
 	}
 }

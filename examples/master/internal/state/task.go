@@ -17,6 +17,8 @@ func globalID(f allocator.FrameworkID, t TaskID) allocator.TaskID {
 	return allocator.TaskID(string(f) + "/" + string(t))
 }
 
+func (f *framework) localID(id allocator.TaskID) TaskID { return TaskID(id[len(f.ID)+1:]) }
+
 // find returns nil if there is no such task.
 func (s *State) find(id allocator.TaskID) (*framework, *task) {
 	owner, local, _ := strings.Cut(string(id), "/")
