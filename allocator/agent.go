@@ -30,7 +30,7 @@ func (a *Allocator) checkAgent(spec Agent, old *cluster.Agent) (*ledger.Bundle, 
 	if err := checkID("agent", spec.ID); err != nil {
 		return nil, err
 	}
-	total, err := a.totalOf(spec.Resources)
+	total, err := a.totalOf(spec)
 	if err != nil {
 		return nil, fmt.Errorf("agent %q: %w", spec.ID, err)
 	}
@@ -45,14 +45,22 @@ func (a *Allocator) checkAgent(spec Agent, old *cluster.Agent) (*ledger.Bundle, 
 }
 
 // totalOf lets agents of one model, which tend to arrive together, share a bundle.
-func (a *Allocator) totalOf(r resources.Resources) (*ledger.Bundle, error) {
-	if last := a.state.AgentList.Last(); last != nil && last.Total.Resources.Equal(r) {
+func (a *Allocator) totalOf(spec Agent) (*ledger.Bundle, error) {
+	last := a.state.AgentList.Last()
+	alike := last != nil && last.Total.Resources.Equal(spec.Resources)
+	if !alike {
+		if err := a.state.AdmitResources(spec.Resources); err != nil {
+			return nil, err
+		}
+	}
+	devices, err := a.agentDevices(spec.Devices, spec.Resources)
+	switch {
+	case err != nil:
+		return nil, err
+	case alike && last.Total.Devices.Equal(devices):
 		return last.Total, nil
 	}
-	if err := a.state.AdmitResources(r); err != nil {
-		return nil, err
-	}
-	return a.state.Ledger.Bundle(r), nil
+	return a.state.Ledger.Bundle(spec.Resources).WithDevices(devices), nil
 }
 
 func (a *Allocator) addAgent(spec Agent, total *ledger.Bundle) *cluster.Agent {
@@ -64,9 +72,10 @@ func (a *Allocator) addAgent(spec Agent, total *ledger.Bundle) *cluster.Agent {
 	return ag
 }
 
-// UpdateAgent replaces an agent's resources and attributes, and rescinds its
+// UpdateAgent replaces an agent's resources, devices and attributes, and rescinds its
 // offers. New attributes remove its filters. Its tasks stay: if they use more than
-// it now has, it is overcommitted and gets no offers until enough are released.
+// it now has, or a device that has gone, it is overcommitted and gets no offers
+// until enough are released. Tasks of a scalar that devices come to back are given some.
 // Unless it only grows, accepts there that wait for a hook are rejected.
 //
 // The resources replace its reservations and volumes too. To keep those that
@@ -81,18 +90,19 @@ func (a *Allocator) UpdateAgent(spec Agent) error {
 		return err
 	}
 	a.rescindAll(&ag.Offers, CauseAgentChanged)
-	if !onlyGrows(ag, spec) {
+	if !onlyGrows(ag, spec, total) {
 		a.clearAgent(ag, CauseAgentChanged)
 	}
 	a.state.UpdateAgent(ag, spec.Attributes, total)
+	a.seatTasks(ag)
 	a.state.Edited(ag)
 	a.state.Freed(ag)
 	a.settle()
 	return nil
 }
 
-func onlyGrows(ag *cluster.Agent, next Agent) bool {
-	return ag.Attributes.Equal(next.Attributes) && next.Resources.Contains(ag.Total.Resources)
+func onlyGrows(ag *cluster.Agent, next Agent, total *ledger.Bundle) bool {
+	return ag.Attributes.Equal(next.Attributes) && next.Resources.Contains(ag.Total.Resources) && onlyAddsDevices(ag, total)
 }
 
 // clearAgent ends all that depends on an agent's total, but for running tasks.

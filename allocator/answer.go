@@ -108,6 +108,9 @@ func (d *answer) check(a *Allocator, f *cluster.Framework, call *Accept) error {
 			return fmt.Errorf("task %q: %w", call.Tasks[i].ID, err)
 		}
 	}
+	if err := d.checkDevices(a, call.Tasks); err != nil {
+		return err
+	}
 	return d.checkConversions(a)
 }
 
@@ -198,7 +201,7 @@ func (d *answer) checkTask(a *Allocator, f *cluster.Framework, spec *Task) (part
 			return p, fmt.Errorf("%w: its offer is for role %q, and request %q for role %q", ErrInvalid, o.Client.Role, spec.Request, p.request.Client.Role)
 		}
 	}
-	d.exact = d.exact && !o.Used && (spec.Resources.IsEmpty() || spec.Resources.Equal(o.Bundle.Resources))
+	d.exact = d.exact && !o.Used && (spec.Resources.IsEmpty() || spec.Resources.Equal(o.Bundle.Resources)) && takesDevicesAsOffered(spec, o)
 	o.Used = true
 	return p, nil
 }

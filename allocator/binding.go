@@ -162,7 +162,7 @@ func (a *Allocator) launch(f *cluster.Framework, tasks []*cluster.Task) {
 		a.counters.TasksLaunched++
 		e := a.launchEvents.Next()
 		e.Task, e.Framework, e.Role, e.Request = TaskID(t.ID), FrameworkID(f.Spec.ID), t.Client.Role, RequestID(t.Request.ID())
-		e.Agent, e.Resources = t.Agent.ID, t.Bundle.Resources
+		e.Agent, e.Resources, e.Devices = t.Agent.ID, t.Bundle.Resources, devicesOut(t.Bundle.Devices)
 		a.emit(e)
 	}
 }

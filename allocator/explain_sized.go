@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/device"
 	"github.com/tender/tender/allocator/internal/fit"
 	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/internal/vec"
@@ -71,6 +72,8 @@ type prospects struct {
 	agents, now, ever int // now and ever count tasks
 	// free is what its role may have of what it asks for, on all those agents.
 	free map[string]resources.Amount
+	// backed is a scalar that it asks for, and that devices back on some of them.
+	backed *device.Name
 }
 
 func (x *explainer) explainMember(who *cluster.Applicant, n int) {
@@ -107,6 +110,7 @@ func (x *explainer) ruledOut(ag *cluster.Agent, who *cluster.Applicant) fit.Obst
 func (x *explainer) weigh(p *prospects, ag *cluster.Agent, who *cluster.Applicant, n int) {
 	r := who.Request
 	p.agents++
+	p.noteDevices(ag, r)
 	p.ever += x.fit.Copies(&ag.Total.Space, ag, r, n, nil)
 	for name, amount := range x.matching(ag, r).Quantities().All() {
 		p.free[name] = min(p.free[name]+min(amount, vec.MaxTotal), vec.MaxTotal)
@@ -154,7 +158,7 @@ func (x *explainer) fitsAlone(who cluster.Applicant) bool {
 }
 
 func (x *explainer) sayProspects(r *cluster.Request, n int, p prospects) {
-	what, agents, reason := describeNeeds(r, n), counted(p.agents, "agent"), Reason{Agents: p.agents}
+	what, agents, reason := describeNeeds(r, n)+p.describeDevices(r), counted(p.agents, "agent"), Reason{Agents: p.agents}
 	switch name, short := p.lacking(r, n); {
 	case p.agents == 0:
 	case p.ever < n:

@@ -19,6 +19,7 @@ func (m *machine) audit() {
 	must(len(a.state.Demand.Touched)+len(a.state.Unpublished) == 0 && !a.queue.Lineup.Open, "a call left work unfinished")
 	m.checkOutstanding()
 	auditAgents(a)
+	auditDevices(a)
 	auditBooks(a, a.state.Ledger.Now, func(c *cluster.Client) ledger.Entry[*cluster.Client] { return c.Now })
 	auditBooks(a, a.state.Ledger.Later, func(c *cluster.Client) ledger.Entry[*cluster.Client] { return c.Later })
 	auditLanes(a)
@@ -94,7 +95,7 @@ func auditAgents(a *Allocator) {
 	for ag := range a.state.AgentList.All() {
 		held, free, all := heldOn(ag), a.state.Ledger.Resources(&ag.Free), ag.Total.Resources.Filter(cluster.Unshared)
 		total.Add(a.scalarsOf(ag.Total.Resources, func(resources.Item) bool { return true }), 1)
-		mustEqual(ag.Overcommitted(), !all.Contains(held), "whether an agent is overcommitted")
+		mustEqual(ag.Overcommitted(), !all.Contains(held) || overloadsDevices(a, ag), "whether an agent is overcommitted")
 		mustEqualAmounts(ag.FreeScalars, a.scalarsOf(free, cluster.Unshared), "an agent's free scalars")
 		must(ag.Offers.Len() == 0 || ag.Active && !ag.Overcommitted(), "an agent that is out of service has offers")
 		if ag.Overcommitted() {

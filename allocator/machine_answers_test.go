@@ -34,7 +34,7 @@ func (m *machine) acceptAll() {
 	for _, id := range m.a.Frameworks() {
 		call := Accept{Framework: id}
 		for _, o := range m.offersTo(id) {
-			call.Offers, call.Tasks = append(call.Offers, o.ID), append(call.Tasks, Task{ID: m.newTaskID(), Offer: o.ID})
+			call.Offers, call.Tasks = append(call.Offers, o.ID), append(call.Tasks, Task{ID: m.newTaskID(), Offer: o.ID, Resources: allThatOneTaskCanUse(o)})
 		}
 		if len(call.Offers) > 0 {
 			must(m.accept(call), "live offers could not be accepted as they are")
@@ -76,6 +76,7 @@ func (m *machine) acceptSome() {
 		for range oneOf(m.dice, 0, 1, 1, 1, 1, 2, 3) {
 			spec := m.task()
 			spec.Offer, spec.Resources = o.ID, m.partOf(left)
+			spec.Devices = m.someDevices(spec.Resources)
 			if m.oneIn(5) && o.Request == "" {
 				spec.Request = oneOf(m.dice, requestIDs...)
 			}

@@ -22,6 +22,8 @@ type history struct {
 	world uint64
 	// opening sets up a cluster.
 	opening, moves []uint64
+	// always are features that a test adds to those that the seed picks.
+	always feature
 }
 
 // checkHistories plays seeded histories. To hunt further, pass -rapid.seed,

@@ -54,6 +54,8 @@ var everyMove = []move{
 	{1, withNames | withChurn, (*machine).churnNames},
 	{2, withRestarts, (*machine).reconfigure},
 	{4, withMistakes, (*machine).blunder},
+	{2, withDevices, (*machine).shrinkOnDevices},
+	{2, withDevices, (*machine).failDevice},
 }
 
 // likely picks one of those that exist, or by mistake any.
@@ -362,7 +364,7 @@ func (m *machine) syncAgent() {
 			t.Resources = m.needs()
 		}
 		if !m.oneIn(6) && (t.State != TaskStarting || m.oneIn(4)) {
-			report.Tasks = append(report.Tasks, ReportedTask{Task: Task{ID: id, Resources: t.Resources}, Framework: t.Framework, Role: t.Role})
+			report.Tasks = append(report.Tasks, ReportedTask{Task: Task{ID: id, Resources: t.Resources, Devices: m.someDevices(t.Resources)}, Framework: t.Framework, Role: t.Role})
 		}
 	}
 	for range m.IntN(3) {
@@ -383,6 +385,7 @@ func (m *machine) strayTask() ReportedTask {
 	}
 	r.Role = oneOf(m.dice, append(m.rolesOf(r.Framework), m.path())...)
 	r.Task.Resources, r.Task.Request = m.needs(), oneOf(m.dice, "", oneOf(m.dice, requestIDs...))
+	r.Task.Devices = m.someDevices(r.Task.Resources)
 	return r
 }
 

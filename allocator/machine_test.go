@@ -54,7 +54,7 @@ type machine struct {
 
 func newMachine(t require.TestingT, h history, always, never feature) *machine {
 	m := &machine{
-		world: newWorld(h.world, always, never), t: t, now: dawn,
+		world: newWorld(h.world, always|h.always, never), t: t, now: dawn,
 		master: newMaster(), seed: h.world, mood: h.world, unreserved: map[TaskID][]string{},
 	}
 	m.config = m.world.config()

@@ -175,7 +175,7 @@ func (w world) agent(id resources.AgentID) Agent {
 	if rack, zone := w.IntN(3), w.IntN(2); w.features&(withConstraints|withNeighbors|withTaints) != 0 && !w.oneIn(8) {
 		attributes = fmt.Sprintf("rack:k%d;zone:z%d", rack, zone)
 	}
-	return Agent{ID: id, Resources: total, Attributes: placement.MustParseAttributes(attributes)}
+	return w.equipped(Agent{ID: id, Resources: total, Attributes: placement.MustParseAttributes(attributes)})
 }
 
 func (w world) framework(id FrameworkID) Framework {
@@ -226,12 +226,12 @@ func (w world) neighbors() (rules []placement.Neighbor) {
 }
 
 func (w world) needs() resources.Resources {
-	return items(
+	return w.onDevices(items(
 		oneOf(w.dice, "cpus:1", "cpus:1", "cpus:2", "cpus:2", "cpus:3", "cpus:4", "cpus:1;mem:64", "cpus:1;mem:128", "cpus:2;mem:64", "mem:128"),
 		orElse(w, withGPUs, 4, oneOf(w.dice, "gpus:1", "gpus:2", "cpus<revocable>:1")),
 		orElse(w, withPorts, 6, oneOf(w.dice, "ports:[2-2]", "devices:{d0}")),
 		orElse(w, withVolumes, 4, "disk:2"),
-	)
+	))
 }
 
 func (w world) request(id RequestID, role roles.Path) Request {

@@ -33,6 +33,9 @@ func (a *Allocator) issue(h cluster.Holding, gangSize int) {
 func fillOffer(o *cluster.Offer, e *Offer) {
 	e.ID, e.Framework, e.Role = OfferID{o.ID}, FrameworkID(o.Client.Framework.Spec.ID), o.Client.Role
 	e.Agent, e.Attributes, e.Resources = o.Agent.ID, o.Agent.Attributes, o.Bundle.Resources
+	if len(o.Bundle.Devices) > 0 {
+		e.Devices = devicesOut(o.Bundle.Devices)
+	}
 	if o.Request != nil {
 		e.Request, e.GangSize = RequestID(o.Request.Spec.ID), o.GangSize
 	}

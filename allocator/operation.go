@@ -129,7 +129,7 @@ func hasVolume(r resources.Resources, role resources.Role, id string) bool {
 // convert changes the form of free resources.
 func (a *Allocator) convert(c *cluster.Conversion) {
 	ag := c.Agent
-	a.state.SetTotal(ag, a.state.Ledger.Bundle(ledger.Union(ag.Total.Resources.Without(c.From), c.To)))
+	a.state.SetTotal(ag, a.state.Ledger.Bundle(ledger.Union(ag.Total.Resources.Without(c.From), c.To)).WithDevices(ag.Total.Devices))
 	a.state.Edited(ag)
 	a.state.Note(cluster.GroundsChanged)
 }

@@ -51,7 +51,7 @@ func (m *machine) plainlyFits(j *cluster.Job) bool {
 			continue
 		}
 		free := a.state.Ledger.Resources(&ag.Free).Filter(func(item resources.Item) bool { return ledger.Usable(item, j.Client.Role) })
-		for {
+		for range unheldDevices(a, ag).lessSecured(ag).copies(a.describeAgent(ag), r.Spec.Resources) {
 			task, rest, short := free.Take(r.Spec.Resources)
 			ports, rest, shortOfPorts := rest.TakePorts(r.Spec.Ports)
 			if short != nil || shortOfPorts != nil || ag.Filters.Blocks(&j.Client.Filters, sumOf(task, ports)) != nil {

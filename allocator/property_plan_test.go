@@ -30,6 +30,7 @@ func (m *machine) judge(a *Allocator, p *reclaim.Plan) {
 	}
 	mustEqual(len(p.Spots), j.job.Size, "the spots of a plan")
 	must(j.fits(p.Victims, p.Spots), "the claimant would not fit")
+	j.checkDevices(p)
 	j.checkCap(p.Victims)
 	for i, v := range p.Victims {
 		if v.Judged() {
@@ -136,7 +137,8 @@ func (j judge) fitsSomehow(victims []*cluster.Victim, planned []*cluster.Spot) b
 	r, extra, missing := j.later(victims, nil), amounts{}, j.job.Size
 	for ag := range j.a.state.AgentList.All() {
 		free := r.free[ag.ID].Filter(func(item resources.Item) bool { return ledger.Usable(item, j.claimant.role) })
-		for len(ag.Held) == 0 && !j.a.fit.Excludes(ag, &who).Blocks() && missing > 0 {
+		seats := j.devicesLater(ag, victims).copies(j.a.describeAgent(ag), request.Spec.Resources)
+		for ; seats > 0 && len(ag.Held) == 0 && !j.a.fit.Excludes(ag, &who).Blocks() && missing > 0; seats-- {
 			task, rest, short := free.Take(request.Spec.Resources)
 			ports, rest, shortOfPorts := rest.TakePorts(request.Spec.Ports)
 			if short != nil || shortOfPorts != nil || ag.Filters.Blocks(&who.Client.Filters, sumOf(task, ports)) != nil {

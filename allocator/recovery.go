@@ -57,11 +57,11 @@ func (a *Allocator) SyncAgent(report AgentReport) (lost []TaskID, err error) {
 // conform gives an agent the resources and tasks of a report, and returns the tasks that are lost.
 func (a *Allocator) conform(ag *cluster.Agent, report *news, total *ledger.Bundle) (lost []TaskID) {
 	missing, known := a.compare(ag, report)
-	if known && len(missing) == 0 && ag.Total.Resources.Equal(report.Agent.Resources) && ag.Attributes.Equal(report.Agent.Attributes) {
+	if known && len(missing) == 0 && ag.Total.Resources.Equal(report.Agent.Resources) && ag.Total.Devices.Equal(total.Devices) && ag.Attributes.Equal(report.Agent.Attributes) {
 		return nil
 	}
 	a.rescindAll(&ag.Offers, CauseAgentChanged)
-	if !known || !onlyGrows(ag, report.Agent) {
+	if !known || !onlyGrows(ag, report.Agent, total) {
 		a.clearAgent(ag, CauseAgentChanged)
 	}
 	for _, t := range missing {
@@ -104,6 +104,9 @@ func (a *Allocator) checkReported(r ReportedTask, ag *cluster.Agent) error {
 	if r.Task.Resources.IsEmpty() {
 		return fmt.Errorf("%w: it has no resources", ErrInvalid)
 	}
+	if _, err := a.taskDevices(r.Task.Devices, r.Task.Resources); err != nil {
+		return err
+	}
 	if err := cmp.Or(checkID("request", cmp.Or(r.Task.Request, "-")), checkID("group", cmp.Or(r.Group, "-"))); err != nil {
 		return err
 	}
@@ -130,7 +133,7 @@ func (a *Allocator) compare(ag *cluster.Agent, report *news) (missing []*cluster
 	reported := make(map[TaskID]bool, len(report.Tasks))
 	for _, r := range report.Tasks {
 		t := a.state.Tasks[cluster.TaskID(r.Task.ID)]
-		reported[r.Task.ID], known = true, known && t != nil && t.Bundle.Resources.Equal(r.Task.Resources)
+		reported[r.Task.ID], known = true, known && t != nil && a.runsAsReported(t, &r.Task)
 	}
 	for t := range ag.Tasks.All() {
 		if t.Binding == nil && t.Started < report.asOf && !reported[TaskID(t.ID)] {
@@ -147,7 +150,7 @@ func (a *Allocator) adopt(ag *cluster.Agent, reported []ReportedTask) {
 	// All that have changed are discharged first, since one may have another's ports.
 	reported = slices.DeleteFunc(reported, func(r ReportedTask) bool {
 		t := a.state.Tasks[cluster.TaskID(r.Task.ID)]
-		if t == nil || t.Bundle.Resources.Equal(r.Task.Resources) {
+		if t == nil || a.runsAsReported(t, &r.Task) {
 			return t != nil
 		}
 		a.state.Ledger.Discharge(&ag.Agent, &t.Client.Account, t.Bundle)
@@ -158,9 +161,10 @@ func (a *Allocator) adopt(ag *cluster.Agent, reported []ReportedTask) {
 		if t == nil {
 			t = a.adoptTask(ag, r)
 		}
-		t.Bundle = a.state.Ledger.Bundle(r.Task.Resources)
+		t.Bundle = a.reportedBundle(t, &r.Task)
 		a.state.Ledger.Impose(&ag.Agent, &t.Client.Account, t.Bundle)
 	}
+	a.seatTasks(ag)
 	a.state.Freed(ag)
 }
 

@@ -108,13 +108,17 @@ func (a *Allocator) unfileTask(t *cluster.Task, outcome Outcome, doomed bool) {
 	}
 }
 
-// Shrink frees part of a running task's resources. Freeing all releases it.
+// Shrink frees part of a running task's resources. Freeing all releases it. Of a
+// scalar that devices back it must keep part of one or whole ones; [Allocator.Task] tells which.
 func (a *Allocator) Shrink(id TaskID, by resources.Resources) error {
 	t, err := a.runningTask(id)
 	if err != nil {
 		return err
 	}
 	rest, err := t.Bundle.Resources.Sub(by)
+	if err == nil {
+		err = checkShrunk(t, rest)
+	}
 	if err != nil {
 		return fmt.Errorf("task %q: %w", id, err)
 	}
@@ -127,8 +131,9 @@ func (a *Allocator) Shrink(id TaskID, by resources.Resources) error {
 		a.state.ExpectToLeave(t, v, -1)
 	}
 	a.state.Ledger.Discharge(&t.Agent.Agent, &t.Client.Account, t.Bundle)
-	t.Bundle = a.state.Ledger.Bundle(rest)
+	t.Bundle = a.state.Ledger.Bundle(rest).WithDevices(keptDevices(t, rest))
 	a.state.Ledger.Impose(&t.Agent.Agent, &t.Client.Account, t.Bundle)
+	a.seatTasks(t.Agent)
 	if v != nil {
 		a.state.ExpectToLeave(t, v, 1)
 		a.state.Credit(t.Agent, v.Claim)

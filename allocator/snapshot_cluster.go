@@ -35,6 +35,7 @@ func (s *archive) codeAgents() {
 
 func (s *archive) fileAgent(ag *cluster.Agent, total *ledger.Bundle) {
 	_, overflows := s.a.state.Ledger.Overflows(total, nil)
+	s.checkAgentDevices(total)
 	if s.Fail(checkID("agent", ag.ID)); s.Require(s.a.state.Agents[ag.ID] == nil && !overflows, "an agent is repeated or too large") {
 		s.a.state.FileAgent(ag, total)
 	}

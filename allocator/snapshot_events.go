@@ -42,11 +42,13 @@ func (s *archive) codeOffer(e *Offer) {
 	wire.Int(s.Codec, &e.GangSize)
 	s.Time(&e.Expires)
 	s.codeWindow(&e.Maintenance)
+	s.codeDevices(&e.Devices)
 }
 
 func (s *archive) codeLaunch(e *Launch) {
 	wire.Text(s.Codec, (*string)(&e.Task), (*string)(&e.Framework), (*string)(&e.Role), (*string)(&e.Agent), (*string)(&e.Request))
 	s.resources.Code(s.Codec, &e.Resources)
+	s.codeDevices(&e.Devices)
 }
 
 func (s *archive) codeRescind(e *Rescind) {

@@ -98,10 +98,7 @@ func (s *archive) codeEnded(e *Ended) {
 	wire.Text(s.Codec, (*string)(&t.ID), (*string)(&t.Framework), (*string)(&t.Role), (*string)(&t.Agent), (*string)(&t.Request),
 		&t.Group, (*string)(&t.State), (*string)(&e.Outcome), (*string)(&e.Cause))
 	s.resources.Code(s.Codec, &t.Resources)
-	wire.Slice(s.Codec, &t.Devices, func(d *Device) {
-		wire.Text(s.Codec, &d.Resource, &d.ID)
-		wire.Int(s.Codec, &d.Amount)
-	})
+	s.codeDevices(&t.Devices)
 	wire.Int(s.Codec, &t.Priority)
 	s.Bool(&t.Protected)
 	s.attributes.Code(s.Codec, &t.Labels)

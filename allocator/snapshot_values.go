@@ -33,7 +33,7 @@ func newPools() *pools {
 	}
 }
 
-func (s *archive) codeBundle(b **ledger.Bundle) {
+func (s *archive) codeBundleResources(b **ledger.Bundle) {
 	if !s.Reading() {
 		if number, known := s.written[*b]; known {
 			wire.Int(s.Codec, &number)

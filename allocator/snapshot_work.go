@@ -78,7 +78,11 @@ func (s *archive) codeHolding(h *cluster.Holding) {
 	wire.Text(s.Codec, &id)
 	wire.Int(s.Codec, &h.Won.Claim)
 	wire.Int(s.Codec, &h.Won.Coverage)
-	if wire.Int(s.Codec, &h.Due); s.Loaded() && id != "" {
+	wire.Int(s.Codec, &h.Due)
+	if s.Loaded() {
+		s.checkHeldDevices(h)
+	}
+	if s.Loaded() && id != "" {
 		h.Request = h.Client.Framework.Request(id)
 	}
 }

@@ -55,7 +55,7 @@ func (a *Allocator) Agent(id resources.AgentID) (AgentInfo, error) {
 }
 
 func (a *Allocator) describeAgent(ag *cluster.Agent) Agent {
-	return Agent{ID: ag.ID, Resources: ag.Total.Resources, Attributes: ag.Attributes}
+	return Agent{ID: ag.ID, Resources: ag.Total.Resources, Attributes: ag.Attributes, Devices: agentDevicesOut(ag.Total)}
 }
 
 // freeOn returns what is free on an agent, or kept there for claims.
@@ -159,6 +159,7 @@ func (a *Allocator) describeTask(t *cluster.Task) TaskInfo {
 		ID: TaskID(t.ID), Framework: FrameworkID(t.FrameworkID()), Role: t.Client.Role, Agent: t.Agent.ID, Resources: t.Bundle.Resources,
 		Request: RequestID(t.Request.ID()), Priority: t.Priority, Protected: t.Protected, Labels: t.Labels,
 		Tolerations: slices.Clone(t.Tolerations), Duration: t.Duration, State: stateOf(t), Started: a.state.TimeOf(t.Started),
+		Devices: devicesOut(t.Bundle.Devices),
 	}
 	if t.Request != nil {
 		info.Hints = maps.Clone(t.Request.Spec.Hints)

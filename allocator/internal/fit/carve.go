@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/device"
 	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/resources"
 )
@@ -23,7 +24,7 @@ func count(from *ledger.Space, ag *cluster.Agent, r *cluster.Request) verdict {
 	s := r.Shape
 	covered := from.Loose.Covers(s.Bundle.Loose)
 	switch {
-	case !covered && !ag.Total.Mixed:
+	case !covered && !ag.Total.Mixed, !FitsDevices(from, ag, s):
 		return tooSmall
 	case !covered || !countable(ag, r):
 		return unsure
@@ -31,6 +32,11 @@ func count(from *ledger.Space, ag *cluster.Agent, r *cluster.Request) verdict {
 		return tooSmall
 	}
 	return enough
+}
+
+// FitsDevices reports whether a task of a shape finds the devices that it needs in some space.
+func FitsDevices(from *ledger.Space, ag *cluster.Agent, s *cluster.Shape) bool {
+	return len(ag.Total.Devices) == 0 || from.Devices.Copies(ag.Total.Devices, s.Bundle.Scalars) > 0
 }
 
 // countable reports whether a request takes loose scalars and unreserved ports
@@ -47,7 +53,7 @@ func countable(ag *cluster.Agent, r *cluster.Request) bool {
 }
 
 // Fits reports whether [Finder.Carve] would find room. It allocates nothing for
-// scalars and a count of ports, unless they may come from a reservation.
+// scalars, devices and a count of ports, unless they may come from a reservation.
 func (fd *Finder) Fits(from *ledger.Space, ag *cluster.Agent, r *cluster.Request) bool {
 	v := count(from, ag, r)
 	return v == enough || v == unsure && fd.takeItems(from, ag, r) != nil
@@ -56,6 +62,19 @@ func (fd *Finder) Fits(from *ledger.Space, ag *cluster.Agent, r *cluster.Request
 // Carve returns the resources that one task would take from some space on an
 // agent, or nil if it does not fit.
 func (fd *Finder) Carve(from *ledger.Space, ag *cluster.Agent, r *cluster.Request) *ledger.Bundle {
+	b := fd.carveResources(from, ag, r)
+	if b == nil || len(ag.Total.Devices) == 0 {
+		return b
+	}
+	// Where the space is yet to be freed, the devices that are freest now get there first.
+	var liked device.Parts
+	if from != &ag.Free {
+		liked = ag.Free.Devices
+	}
+	return b.WithDevices(from.Devices.Pick(ag.Total.Devices, b.Scalars, liked))
+}
+
+func (fd *Finder) carveResources(from *ledger.Space, ag *cluster.Agent, r *cluster.Request) *ledger.Bundle {
 	switch s, v := r.Shape, count(from, ag, r); {
 	case v == tooSmall:
 		return nil
@@ -68,7 +87,7 @@ func (fd *Finder) Carve(from *ledger.Space, ag *cluster.Agent, r *cluster.Reques
 	}
 }
 
-// takeItems is Carve for any request on any agent.
+// takeItems takes the resources of any request on any agent.
 func (fd *Finder) takeItems(from *ledger.Space, ag *cluster.Agent, r *cluster.Request) *ledger.Bundle {
 	pool := ledger.Union(fd.Ledger.Resources(from), ag.Total.Shared).
 		Filter(func(item resources.Item) bool { return ledger.Usable(item, r.Client.Role) })
@@ -86,7 +105,8 @@ func (fd *Finder) takeItems(from *ledger.Space, ag *cluster.Agent, r *cluster.Re
 // Copies returns how many tasks of a request fit in some space, up to most. If
 // into is not nil, it adds their resources to it.
 func (fd *Finder) Copies(from *ledger.Space, ag *cluster.Agent, r *cluster.Request, most int, into *ledger.Space) int {
-	if ag.Total.Mixed || !countable(ag, r) {
+	onDevices := len(ag.Total.Devices) > 0
+	if ag.Total.Mixed || !countable(ag, r) || onDevices && into != nil {
 		return fd.carveCopies(from, ag, r, most, into)
 	}
 	s := r.Shape
@@ -99,6 +119,9 @@ func (fd *Finder) Copies(from *ledger.Space, ag *cluster.Agent, r *cluster.Reque
 	}
 	if s.Ports > 0 {
 		most = int(min(int64(most), from.CountPorts()/int64(s.Ports)))
+	}
+	if onDevices {
+		most = int(min(int64(most), from.Devices.Copies(ag.Total.Devices, s.Bundle.Scalars)))
 	}
 	if into == nil || most == 0 {
 		return most

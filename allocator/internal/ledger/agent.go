@@ -3,6 +3,7 @@ package ledger
 import (
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/device"
 	"github.com/tender/tender/internal/vec"
 	"github.com/tender/tender/resources"
 )
@@ -32,7 +33,7 @@ func (a *Agent) Idle() bool { return a.holdings == 0 }
 func (a *Agent) take(b *Bundle) {
 	if b == a.Total {
 		clear(a.Free.Loose)
-		a.Free.Fixed = resources.Resources{}
+		a.Free.Fixed, a.Free.Devices = resources.Resources{}, a.Free.Devices[:0]
 	} else {
 		a.Free.Sub(&b.Space)
 	}
@@ -86,7 +87,7 @@ func (l *Ledger[C]) Taken(a *Agent) resources.Resources {
 // SetTotal gives an agent its first or a new total, or with nil removes an idle
 // one. What is set aside there must be in the new total.
 func (l *Ledger[C]) SetTotal(a *Agent, total *Bundle) {
-	used, old := l.Taken(a), a.Total
+	used, devices, old := l.Taken(a), a.takenDevices(), a.Total
 	if old == nil {
 		a.Free.Loose, a.FreeScalars = a.inline[0][:0], a.inline[1][:0]
 	}
@@ -97,7 +98,7 @@ func (l *Ledger[C]) SetTotal(a *Agent, total *Bundle) {
 	if old != nil {
 		l.count(old, -1)
 	}
-	l.rebase(a, total, used)
+	l.rebase(a, total, used, devices)
 	l.recount()
 }
 
@@ -123,19 +124,19 @@ func (l *Ledger[C]) count(total *Bundle, sign int64) {
 	}
 }
 
-// rebase works out what is free from the total and what is used.
-func (l *Ledger[C]) rebase(a *Agent, total *Bundle, used resources.Resources) {
+// rebase works out what is free from the total and what is used, on which devices.
+func (l *Ledger[C]) rebase(a *Agent, total *Bundle, used resources.Resources, devices device.Parts) {
 	l.supply(a, -1)
 	a.Total, a.frozen, a.debt = total, nil, nil
 	free := total
 	switch {
 	case total == nil:
 		return
-	case used.IsEmpty():
-	case total.Resources.Contains(used):
-		free = l.Bundle(total.Resources.Without(used))
+	case used.IsEmpty() && len(devices) == 0:
+	case total.Resources.Contains(used) && total.Devices.Contains(devices):
+		free = l.Bundle(total.Resources.Without(used)).WithDevices(total.Devices.Without(devices))
 	default:
-		a.debt, free = l.Bundle(used), &Bundle{}
+		a.debt, free = l.Bundle(used).WithDevices(devices), &Bundle{}
 	}
 	a.Free.Set(&free.Space)
 	a.FreeScalars.Set(free.Scalars)

@@ -3,6 +3,7 @@ package ledger
 import (
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/device"
 	"github.com/tender/tender/internal/roletree"
 	"github.com/tender/tender/internal/vec"
 	"github.com/tender/tender/resources"
@@ -14,6 +15,8 @@ type Space struct {
 	// Loose is the plain scalars, and Fixed is everything else.
 	Loose vec.V
 	Fixed resources.Resources
+	// Devices says which devices the scalars that they back are on.
+	Devices device.Parts
 }
 
 // Add adds o, which must be other resources of the same agent.
@@ -22,10 +25,16 @@ func (s *Space) Add(o *Space) {
 	if !o.Fixed.IsEmpty() {
 		s.Fixed = Union(s.Fixed, o.Fixed)
 	}
+	if len(o.Devices) > 0 {
+		s.Devices.Add(o.Devices)
+	}
 }
 
 // Sub removes whatever part of o is there.
 func (s *Space) Sub(o *Space) {
+	if len(o.Devices) > 0 {
+		s.subDevices(o)
+	}
 	for i := range min(len(s.Loose), len(o.Loose)) {
 		s.Loose[i] = max(0, s.Loose[i]-o.Loose[i])
 	}
@@ -38,10 +47,14 @@ func (s *Space) Sub(o *Space) {
 func (s *Space) Set(o *Space) {
 	s.Loose.Set(o.Loose)
 	s.Fixed = o.Fixed
+	s.Devices.Set(o.Devices)
 }
 
 // Limit cuts s down to what o has too.
 func (s *Space) Limit(o *Space) {
+	if len(s.Devices) > 0 {
+		s.limitDevices(o)
+	}
 	for i := range s.Loose {
 		s.Loose[i] = min(s.Loose[i], o.Loose.At(i))
 	}
@@ -52,19 +65,21 @@ func (s *Space) Limit(o *Space) {
 
 // Contains reports whether all of o is in s.
 func (s *Space) Contains(o *Space) bool {
-	return s.Loose.Covers(o.Loose) && (o.Fixed.IsEmpty() || s.Fixed.Contains(o.Fixed))
+	return s.Loose.Covers(o.Loose) && (o.Fixed.IsEmpty() || s.Fixed.Contains(o.Fixed)) && s.Devices.Contains(o.Devices)
 }
 
 // Overlaps reports whether the two may have anything in common.
 func (s *Space) Overlaps(o *Space) bool {
-	return s.Loose.Overlaps(o.Loose) || !s.Fixed.IsEmpty() && !o.Fixed.IsEmpty()
+	return s.Loose.Overlaps(o.Loose) || !s.Fixed.IsEmpty() && !o.Fixed.IsEmpty() || len(s.Devices) > 0 && s.Devices.Common(o.Devices) > 0
 }
 
 // Equal reports whether both have the same resources.
-func (s *Space) Equal(o *Space) bool { return s.Loose.Equal(o.Loose) && s.Fixed.Equal(o.Fixed) }
+func (s *Space) Equal(o *Space) bool {
+	return s.Loose.Equal(o.Loose) && s.Fixed.Equal(o.Fixed) && s.Devices.Equal(o.Devices)
+}
 
 // IsEmpty reports whether there is nothing in s.
-func (s *Space) IsEmpty() bool { return s.Fixed.IsEmpty() && s.Loose.IsZero() }
+func (s *Space) IsEmpty() bool { return s.Fixed.IsEmpty() && s.Loose.IsZero() && len(s.Devices) == 0 }
 
 // Union adds parts of one agent's total, whose sum cannot overflow.
 func Union(a, b resources.Resources) resources.Resources {
@@ -203,7 +218,7 @@ func (l *Ledger[C]) For(b *Bundle, role resources.Role, revocable bool) *Bundle 
 	}
 	part := l.Freeze(&Space{b.Loose, b.Fixed.Filter(func(item resources.Item) bool {
 		return Usable(item, role) && (revocable || !item.Revocable())
-	})})
+	}), b.Devices})
 	if public {
 		b.public = part
 	}
@@ -213,7 +228,7 @@ func (l *Ledger[C]) For(b *Bundle, role resources.Role, revocable bool) *Bundle 
 // Cut returns a bundle whose unreserved scalars add up to no more than room,
 // which it uses up. Plain ones go first, and an indivisible disk goes whole or not at all.
 func (l *Ledger[C]) Cut(b *Bundle, room vec.V) *Bundle {
-	cut := Space{slices.Clone(b.Loose), b.Fixed}
+	cut := Space{slices.Clone(b.Loose), b.Fixed, b.Devices}
 	for i, amount := range cut.Loose {
 		cut.Loose[i] = min(amount, room[i])
 		room[i] -= cut.Loose[i]

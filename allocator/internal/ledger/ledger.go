@@ -127,7 +127,7 @@ func (l *Ledger[C]) Discharge(agent *Agent, a *Account[C], b *Bundle) {
 	l.hold(a, b, -1)
 	if agent.debt != nil {
 		agent.holdings--
-		l.rebase(agent, agent.Total, agent.debt.Resources.Without(b.Resources))
+		l.rebase(agent, agent.Total, agent.debt.Resources.Without(b.Resources), agent.debt.Devices.Without(b.Devices))
 		return
 	}
 	agent.put(b)
@@ -140,9 +140,10 @@ func (l *Ledger[C]) Impose(agent *Agent, a *Account[C], b *Bundle) {
 		l.Charge(agent, a, b)
 		return
 	}
-	used := Union(l.Taken(agent), b.Resources.Without(b.Shared))
+	used, devices := Union(l.Taken(agent), b.Resources.Without(b.Shared)), agent.takenDevices()
+	devices.Add(b.Devices)
 	agent.holdings++
-	l.rebase(agent, agent.Total, used)
+	l.rebase(agent, agent.Total, used, devices)
 	l.hold(a, b, 1)
 }
 

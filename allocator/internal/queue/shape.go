@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/fit"
 	"github.com/tender/tender/allocator/placement"
 )
 
@@ -46,7 +47,7 @@ func (q *Queue) shapeOf(r *cluster.Request) *cluster.Shape {
 		}
 		s.Plain = s.Ports == 0 && s.Bundle.Fixed.IsEmpty() && s.Bundle.Shared.IsEmpty()
 		s.MayFit = func(ag *cluster.Agent) bool {
-			return ag.FreeScalars.Covers(s.Bundle.Scalars) && !q.fit.ShutsOut(ag, s).Blocks()
+			return ag.FreeScalars.Covers(s.Bundle.Scalars) && fit.FitsDevices(&ag.Free, ag, s) && !q.fit.ShutsOut(ag, s).Blocks()
 		}
 		s.Anchors = q.AnchorsOf(spec.Constraint)
 		if s.Anchors == nil {

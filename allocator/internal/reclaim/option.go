@@ -133,6 +133,9 @@ func (p *Plan) helps(held, room *ledger.Space) bool {
 	if !s.Plain || !held.Fixed.IsEmpty() && p.Who.Client.HasReservations() {
 		return true
 	}
+	if len(held.Devices) > 0 && room.Devices.Copies(held.Devices, s.Bundle.Scalars) == 0 {
+		return true
+	}
 	for i, amount := range s.Bundle.Loose {
 		if amount > room.Loose.At(i) && held.Loose.At(i) > 0 {
 			return true

@@ -165,6 +165,9 @@ func (wk *Walker) WholeOffer(ag *cluster.Agent, c *cluster.Client, owed bool) (*
 		b = wk.Cut(c, b, aside)
 		why.rationed = b != uncut
 	}
+	if len(ag.Total.Devices) > 0 {
+		b = wk.Ledger.Balance(b, &ag.Agent)
+	}
 	if b.IsEmpty() || !wk.Meets(b, wk.Minimums(c)) {
 		why.Kind = fit.ByMinimum
 		return nil, why
@@ -175,7 +178,7 @@ func (wk *Walker) WholeOffer(ag *cluster.Agent, c *cluster.Client, owed bool) (*
 	}
 	if spec.Shared && !ag.Total.Shared.IsEmpty() {
 		shared := ag.Total.Shared.Filter(func(item resources.Item) bool { return ledger.Usable(item, c.Role) })
-		b = wk.Ledger.Bundle(ledger.Union(b.Resources, shared))
+		b = wk.Ledger.Bundle(ledger.Union(b.Resources, shared)).WithDevices(b.Devices)
 	}
 	return b, why
 }
