@@ -27,7 +27,20 @@ func (k Kind) String() string { return kinds.name(k) }
 // Attributes is an immutable table of values by name, which describes an agent
 // or labels a task. The zero value is empty.
 type Attributes struct {
-	list []attribute // by name; nil if empty
+	_     [0]func()
+	table *table // nil if empty
+}
+
+type table struct {
+	list []attribute // by name
+	text string
+}
+
+func (a Attributes) list() []attribute {
+	if a.table == nil {
+		return nil
+	}
+	return a.table.list
 }
 
 type attribute struct {
@@ -55,17 +68,20 @@ func newAttributes(list []attribute) (Attributes, error) {
 			return Attributes{}, attributeError(a.name, invalid("it appears twice"))
 		}
 	}
-	return Attributes{list}, nil
+	if len(list) == 0 {
+		return Attributes{}, nil
+	}
+	return Attributes{table: &table{list, textOf(list)}}, nil
 }
 
 func (a Attributes) find(name string) (attribute, bool) {
-	i, found := slices.BinarySearchFunc(a.list, name, func(a attribute, name string) int {
+	i, found := slices.BinarySearchFunc(a.list(), name, func(a attribute, name string) int {
 		return strings.Compare(a.name, name)
 	})
 	if !found {
 		return attribute{}, false
 	}
-	return a.list[i], true
+	return a.list()[i], true
 }
 
 // Get returns a value's text: a scalar as it was written, and ranges merged and
@@ -84,7 +100,7 @@ func (a Attributes) Kind(name string) (Kind, bool) {
 // All yields each name and its value's text, in order of name.
 func (a Attributes) All() iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
-		for _, next := range a.list {
+		for _, next := range a.list() {
 			if !yield(next.name, next.text) {
 				return
 			}
@@ -93,10 +109,12 @@ func (a Attributes) All() iter.Seq2[string, string] {
 }
 
 // Len returns the number of attributes.
-func (a Attributes) Len() int { return len(a.list) }
+func (a Attributes) Len() int { return len(a.list()) }
 
 // IsEmpty reports whether there are no attributes.
-func (a Attributes) IsEmpty() bool { return len(a.list) == 0 }
+func (a Attributes) IsEmpty() bool { return a.table == nil }
 
 // Equal reports whether a and o have the same names, kinds and values.
-func (a Attributes) Equal(o Attributes) bool { return slices.Equal(a.list, o.list) }
+func (a Attributes) Equal(o Attributes) bool {
+	return a.table == o.table || slices.Equal(a.list(), o.list())
+}

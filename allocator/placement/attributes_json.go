@@ -30,8 +30,8 @@ type rangeJSON struct {
 
 // MarshalJSON writes an array of Mesos's Attribute messages.
 func (a Attributes) MarshalJSON() ([]byte, error) {
-	messages := make([]attributeJSON, len(a.list))
-	for i, next := range a.list {
+	messages := make([]attributeJSON, len(a.list()))
+	for i, next := range a.list() {
 		messages[i] = next.message()
 	}
 	return json.Marshal(messages)

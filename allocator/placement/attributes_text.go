@@ -110,10 +110,18 @@ func canonicalRanges(text string) (string, error) {
 	return strings.TrimPrefix(r.String(), name), nil
 }
 
-// String returns the text that [ParseAttributes] reads, in order of name.
+// String returns the text that [ParseAttributes] reads, in order of name. It is
+// computed once, so it can key a cache.
 func (a Attributes) String() string {
-	pairs := make([]string, len(a.list))
-	for i, next := range a.list {
+	if a.IsEmpty() {
+		return ""
+	}
+	return a.table.text
+}
+
+func textOf(list []attribute) string {
+	pairs := make([]string, len(list))
+	for i, next := range list {
 		value := next.text
 		if next.kind == KindText && (isNumber(value) || needsQuotes(value, brackets)) {
 			value = strconv.Quote(value)
