@@ -118,7 +118,9 @@ func auditLineup(a *Allocator) {
 func auditJob(a *Allocator, j *cluster.Job) {
 	var waiting, offered, doomed int
 	var uses vec.V
+	var total cluster.GangSize
 	for _, r := range j.Members {
+		total.Add(r.Shape.Bundle, r.Spec.Count)
 		taken := r.Finished + r.Tasks.Len() + r.Offers.Len() + takenByLife(r)
 		must(r.Offers.Len() == 0 || taken <= r.Spec.Count, "request %s is offered too many tasks", r.Spec.ID)
 		mustEqual(r.Waiting, max(0, r.Spec.Count-taken), "a request's waiting tasks")
@@ -127,6 +129,7 @@ func auditJob(a *Allocator, j *cluster.Job) {
 		uses.Add(a.scalarsOf(r.Spec.Resources, cluster.Unshared), int64(j.Count(r)))
 	}
 	mustEqual([3]int{j.Waiting, j.Offered, j.Doomed}, [3]int{waiting, offered, doomed}, "a job's waiting, offered and doomed tasks")
+	must(j.Gang == "" || j.Total.Tasks == total.Tasks && j.Total.Amounts.Equal(total.Amounts), "a gang's size is stale")
 	for _, o := range j.AllOffers() {
 		must(j.Gang == "" && o.GangSize == 0 || o.GangSize == offered && waiting == 0, "a gang is partly on offer")
 	}

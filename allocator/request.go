@@ -91,7 +91,7 @@ func (a *Allocator) declare(r *cluster.Request, next declaration) {
 		a.state.Renew(r.Job)
 	}
 	a.state.Recount(r)
-	a.state.TouchJob(r.Job)
+	a.state.TouchRequest(r)
 	a.trimOffers(r)
 	a.hooksMustLookAgain(r)
 	a.state.Note(cluster.DemandChanged)

@@ -34,7 +34,7 @@ func (a *Allocator) checkRequests(f *cluster.Framework, specs []Request) ([]decl
 	if err := a.state.AdmitResources(shapes...); err != nil {
 		return nil, err
 	}
-	return checked, a.checkGangs(checked, seen)
+	return checked, a.checkGangs(f, checked)
 }
 
 func (a *Allocator) checkRequest(f *cluster.Framework, spec Request) (declaration, error) {
@@ -125,53 +125,55 @@ func (h Hints) parse() (known cluster.Hints, err error) {
 }
 
 // checkGangs refuses a gang that would be too large once the requests are set.
-func (a *Allocator) checkGangs(checked []declaration, replaced map[RequestID]bool) error {
-	type gangName struct {
-		client *cluster.Client
-		name   string
-	}
-	sizes := map[gangName]*gangSize{}
+func (a *Allocator) checkGangs(f *cluster.Framework, checked []declaration) error {
+	sizes := gangSizes{}
 	for _, next := range checked {
-		name := gangName{next.client, next.hints.Gang}
-		if name.name == "" {
+		if old := f.Requests[cluster.RequestID(next.spec.ID)]; old != nil && old.Hints.Gang != "" {
+			sizes.of(old.Client, old.Hints.Gang).Add(old.Shape.Bundle, -old.Spec.Count)
+		}
+	}
+	for _, next := range checked {
+		name := next.hints.Gang
+		if name == "" {
 			continue
 		}
-		if sizes[name] == nil {
-			sizes[name] = a.sizeOfRest(next.client.Gangs[name.name], replaced)
-		}
-		if err := sizes[name].add(a.state.Ledger.Bundle(next.spec.Resources), next.spec.Count); err != nil {
-			return fmt.Errorf("request %q: gang %q: %w", next.spec.ID, name.name, err)
+		if err := sizes.of(next.client, name).add(a.state.Ledger.Bundle(next.spec.Resources), next.spec.Count); err != nil {
+			return fmt.Errorf("request %q: gang %q: %w", next.spec.ID, name, err)
 		}
 	}
 	return nil
 }
 
-type gangSize struct {
-	tasks   int
-	amounts vec.V
+// gangSizes are copies of the sizes of gangs, on which a call is tried.
+type gangSizes map[gangName]*gangSize
+
+type gangName struct {
+	client *cluster.Client
+	name   string
 }
 
-func (a *Allocator) sizeOfRest(j *cluster.Job, replaced map[RequestID]bool) *gangSize {
-	size := new(gangSize)
-	if j != nil {
-		for _, r := range j.Members {
-			if !replaced[RequestID(r.Spec.ID)] {
-				size.tasks += r.Spec.Count
-				size.amounts.Add(r.Shape.Bundle.Scalars, int64(r.Spec.Count))
-			}
+type gangSize struct{ cluster.GangSize }
+
+func (sizes gangSizes) of(c *cluster.Client, name string) *gangSize {
+	size := sizes[gangName{c, name}]
+	if size == nil {
+		size = new(gangSize)
+		if j := c.Gangs[name]; j != nil {
+			size.Tasks, size.Amounts = j.Total.Tasks, slices.Clone(j.Total.Amounts)
 		}
+		sizes[gangName{c, name}] = size
 	}
 	return size
 }
 
+// add is Add within the limits.
 func (s *gangSize) add(each *ledger.Bundle, count int) error {
-	if count > maxGangTasks-s.tasks {
+	if count > maxGangTasks-s.Tasks {
 		return fmt.Errorf("%w: it has more than %d tasks", ErrLimit, maxGangTasks)
 	}
-	if s.amounts.Overflows(each.Scalars, int64(count)) >= 0 {
+	if s.Amounts.Overflows(each.Scalars, int64(count)) >= 0 {
 		return fmt.Errorf("%w: its resources add up to more than any cluster can have", ErrLimit)
 	}
-	s.tasks += count
-	s.amounts.Add(each.Scalars, int64(count))
+	s.Add(each, count)
 	return nil
 }

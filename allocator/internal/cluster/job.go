@@ -32,6 +32,8 @@ type Job struct {
 	// The rest is worked out from the above.
 	Waiting, Offered, Doomed int
 	Summary
+	summarized      int      // the first so many members of a gang are as Summary has them
+	Total           GangSize // of a gang
 	Class           *Class
 	byRank, bySince heap.Place
 	Touched         bool
@@ -77,6 +79,8 @@ func (c *Client) FileGang(j *Job) {
 // LeaveJob takes a request out of its job.
 func (st *State) LeaveJob(r *Request) {
 	j := r.Job
+	j.resize(r, nil, 0)
+	r.membership = membership{}
 	j.Members = slices.DeleteFunc(j.Members, func(m *Request) bool { return m == r })
 	j.Waiting, j.Offered, j.Doomed = j.Waiting-r.Waiting, j.Offered-r.Offered, j.Doomed-r.Doomed
 	r.Job, r.Waiting, r.Offered = nil, 0, 0
@@ -136,13 +140,19 @@ func (j *Job) Summarize() {
 		j.Summary = Summary{j.Members, 1, r.Spec.Priority, r.Hints.Deadline, r.Hints.Duration, r.Shape.Bundle.Scalars, r.Shape.Bundle.Unreserved}
 		return
 	}
-	s := Summary{Size: j.Waiting}
-	for _, r := range j.Members {
+	var s Summary
+	if j.summarized > 0 {
+		s = j.Summary
+		s.Uses, s.Extra = slices.Clone(s.Uses), slices.Clone(s.Extra)
+	}
+	for _, r := range j.Members[j.summarized:] {
+		r.membership.summarized = true
 		if r.Waiting > 0 {
 			s.include(r)
 		}
 	}
-	j.Summary = s
+	s.Size = j.Waiting
+	j.Summary, j.summarized = s, len(j.Members)
 }
 
 func (s *Summary) include(r *Request) {
@@ -183,6 +193,7 @@ func (j *Job) Precedes(o *Job) bool {
 
 // TouchJob has a job refiled before the call ends.
 func (st *State) TouchJob(j *Job) {
+	j.summarized = 0
 	if !j.Touched {
 		j.Touched, st.Demand.Touched = true, append(st.Demand.Touched, j)
 	}

@@ -32,6 +32,8 @@ type Request struct {
 	Offered   int
 	Cursors   *Cursors
 	Failures  *Failures // nil until a task fails
+
+	membership membership
 }
 
 // Hints are the known hints of a request, parsed.
@@ -74,7 +76,10 @@ func (st *State) Recount(r *Request) {
 	r.Waiting, r.Offered = waiting, offered
 	// To a single request without claims, all that matters is whether any task waits.
 	if crossed || j.Gang != "" || j.Claims.Len() > 0 {
-		st.TouchJob(j)
+		st.TouchRequest(r)
+	}
+	if j.Gang != "" && r.Shape != nil {
+		j.resize(r, r.Shape.Bundle, r.Spec.Count)
 	}
 }
 
