@@ -67,7 +67,7 @@ func (a *Allocator) prune(c *cluster.Client) {
 }
 
 func (a *Allocator) clearFilters(c *cluster.Client) {
-	a.state.Refusals.ClearClient(&c.Filters, a.state.Reopen)
+	a.state.Refusals.ClearClient(&c.Filters, a.state.Unfilter)
 }
 
 // refresh works out whether a client may be made offers, and files it accordingly.

@@ -40,7 +40,7 @@ func (a *Allocator) runTimers() {
 	}
 	a.state.EndPauses()
 	a.expireLeases()
-	a.state.Refusals.Expire(a.state.Now, a.state.Reopen)
+	a.state.Refusals.Expire(a.state.Now, a.state.Unfilter)
 	for w := range a.state.Timers.Waits.Due(a.state.Now) {
 		a.reject(w.Binding, refusal{CauseHookTimedOut, w.Hook, "no answer in time"})
 	}

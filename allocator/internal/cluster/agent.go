@@ -16,6 +16,8 @@ type Agent struct {
 	census.Host
 	Active, HasGPUs, removed bool
 	rest                     Rest
+	// suitors, unless empty, are the only clients that may have come to want it while it slept.
+	suitors refusals.Clients
 	// Declines counts the whole offers of it turned down since one was last used.
 	Declines     int
 	Restrictions *Restrictions // nil if it was never tainted, drained or given a window

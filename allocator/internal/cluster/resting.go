@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tender/tender/allocator/internal/list"
+	"github.com/tender/tender/allocator/internal/refusals"
 )
 
 // Rest says what must happen before an agent is worth offering whole again.
@@ -30,6 +31,7 @@ type Resting struct {
 
 // Wake has the next round try an agent.
 func (w *Resting) Wake(ag *Agent) {
+	ag.suitors = 0
 	if ag.rest == Awake {
 		return
 	}
@@ -40,6 +42,22 @@ func (w *Resting) Wake(ag *Agent) {
 	ag.rest, w.awake = Awake, append(w.awake, ag)
 }
 
+// Unfilter follows the end of a client's filter on an agent. If no client wanted the
+// agent, the next round asks only that one.
+func (st *State) Unfilter(ag *Agent, by refusals.Clients) {
+	suitors := ag.suitors
+	unwanted := ag.rest == Unwanted || suitors != 0
+	st.Reopen(ag)
+	if unwanted {
+		ag.suitors = suitors | by
+	}
+}
+
+// MayBeWantedBy reports false only if a client is known to refuse a whole offer of the agent.
+func (ag *Agent) MayBeWantedBy(c *Client) bool {
+	return ag.suitors == 0 || ag.suitors.MayHave(c.Filters.Alone())
+}
+
 func (w *Resting) rouse(ag *Agent) {
 	if ag.rest >= Unwanted {
 		w.sleeping[ag.rest-Unwanted].Remove(&ag.restLink)
@@ -48,7 +66,7 @@ func (w *Resting) rouse(ag *Agent) {
 
 // Sleep keeps an agent that has been tried out of rounds, until something happens.
 func (w *Resting) Sleep(ag *Agent, until Rest) {
-	ag.rest = until
+	ag.rest, ag.suitors = until, 0
 	if until >= Unwanted {
 		w.sleeping[until-Unwanted].Push(&ag.restLink, ag)
 	}
@@ -82,6 +100,11 @@ func (w *Resting) Gather(all, eased bool) []*Agent {
 			for ag := range w.sleeping[i].All() {
 				w.Wake(ag)
 			}
+		}
+	}
+	if all {
+		for _, ag := range w.awake {
+			ag.suitors = 0
 		}
 	}
 	w.purge()

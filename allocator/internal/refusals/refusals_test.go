@@ -30,7 +30,7 @@ type refusal struct {
 type model struct {
 	table    Table[agent]
 	agents   [2]agent
-	clients  [2]Client[agent]
+	clients  [2 + maxFew]Client[agent]
 	refusals []refusal
 	now      timers.Time
 }
@@ -40,6 +40,17 @@ func (m *model) add(t *rapid.T) {
 	if seconds := rapid.IntRange(1, 5).Draw(t, "seconds"); seconds < 5 {
 		r.until = m.now + timers.Time(seconds)
 	}
+	m.refuse(r)
+}
+
+// crowd gives an agent more than a few filters.
+func (m *model) crowd(*rapid.T) {
+	for client := 2; client < len(m.clients); client++ {
+		m.refuse(refusal{client: client, until: m.now + 1})
+	}
+}
+
+func (m *model) refuse(r refusal) {
 	a := &m.agents[r.agent]
 	m.table.Add(a, &a.filters, &m.clients[r.client], bundles[r.bundle], r.until)
 	m.refusals = append(m.refusals, r)
@@ -55,21 +66,21 @@ func (m *model) blockedUntil(agent, client, offer int) (until timers.Time) {
 }
 
 // drop checks that an agent is reported whenever something is no longer blocked on it.
-func (m *model) drop(t *rapid.T, call func(freed func(*agent)), gone func(refusal) bool) {
-	var freed [2]bool
-	call(func(a *agent) { freed[a.id] = true })
+func (m *model) drop(t *rapid.T, call func(freed func(*agent, Clients)), gone func(refusal) bool) {
+	var freed [2]Clients
+	call(func(a *agent, by Clients) { freed[a.id] |= by })
 	before := slices.Clone(m.refusals)
 	m.refusals = slices.DeleteFunc(m.refusals, gone)
 	for _, r := range before {
-		require.True(t, freed[r.agent] || m.blockedUntil(r.agent, r.client, r.bundle) > 0)
+		require.True(t, freed[r.agent].MayHave(m.clients[r.client].Alone()) || m.blockedUntil(r.agent, r.client, r.bundle) > 0)
 	}
 }
 
 func (m *model) check(t *rapid.T) {
-	next := timers.Never
+	next, kept := timers.Never, 0
 	for client := range m.clients {
 		for f := range m.clients[client].All() {
-			next = min(next, f.Until())
+			next, kept = min(next, f.Until()), kept+1
 		}
 		for agent := range m.agents {
 			for offer := range bundles {
@@ -82,21 +93,22 @@ func (m *model) check(t *rapid.T) {
 		}
 	}
 	require.Equal(t, next, m.table.Next())
-	require.LessOrEqual(t, m.clients[0].Len()+m.clients[1].Len(), len(m.refusals))
+	require.LessOrEqual(t, kept, len(m.refusals))
 }
 
 func TestTableMatchesModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := &model{agents: [2]agent{{id: 0}, {id: 1}}}
 		t.Repeat(map[string]func(*rapid.T){
-			"":    m.check,
-			"add": func(t *rapid.T) { m.add(t); m.add(t); m.add(t) },
+			"":      m.check,
+			"crowd": m.crowd,
+			"add":   func(t *rapid.T) { m.add(t); m.add(t); m.add(t) },
 			"tick": func(t *rapid.T) {
 				m.now++
-				m.drop(t, func(freed func(*agent)) { m.table.Expire(m.now, freed) }, func(r refusal) bool { return r.until <= m.now })
+				m.drop(t, func(freed func(*agent, Clients)) { m.table.Expire(m.now, freed) }, func(r refusal) bool { return r.until <= m.now })
 			},
 			"clear client": func(t *rapid.T) {
-				m.drop(t, func(freed func(*agent)) { m.table.ClearClient(&m.clients[0], freed) }, func(r refusal) bool { return r.client == 0 })
+				m.drop(t, func(freed func(*agent, Clients)) { m.table.ClearClient(&m.clients[0], freed) }, func(r refusal) bool { return r.client == 0 })
 			},
 			"clear agent": func(*rapid.T) {
 				m.table.ClearAgent(&m.agents[0].filters)
@@ -128,6 +140,6 @@ func TestFiltersOfOneTimeExpireOldestFirst(t *testing.T) {
 		want = append(want, id)
 	}
 	table.ClearAgent(&cleared.filters)
-	table.Expire(1, func(a *agent) { got = append(got, a.id) })
+	table.Expire(1, func(a *agent, _ Clients) { got = append(got, a.id) })
 	assert.Equal(t, want, got)
 }
