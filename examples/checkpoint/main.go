@@ -20,8 +20,6 @@ import (
 	"github.com/tender/tender/roles"
 )
 
-var workers = []allocator.RequestID{"w1", "w2", "w3", "w4"}
-
 func main() {
 	dir, err := os.MkdirTemp("", "checkpoint")
 	check(err)
@@ -66,9 +64,7 @@ func newCluster() *allocator.Allocator {
 	check(err)
 	check(a.AddFramework(allocator.Framework{ID: "prod", Roles: []roles.Path{"prod"}, Sized: true}))
 	check(a.AddFramework(allocator.Framework{ID: "batch", Roles: []roles.Path{"batch"}, Sized: true}))
-	for _, name := range workers {
-		check(a.SetRequests("batch", allocator.Request{ID: name, Resources: resources.MustParse("cpus:1"), Count: 1}))
-	}
+	check(batch{}.Connected(a))
 	return a
 }
 

@@ -7,9 +7,14 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/allocator/allocatortest"
+	"github.com/tender/tender/roles"
 )
 
 func TestEvictedWorkersResumeElsewhereAndLoseNothing(t *testing.T) {
@@ -34,4 +39,28 @@ func TestEvictedWorkersResumeElsewhereAndLoseNothing(t *testing.T) {
 		}
 	}
 	assert.Equal(t, 2, moved, out)
+}
+
+func TestNoWorkIsDoneTwiceOnABadNetwork(t *testing.T) {
+	for seed := range uint64(10) {
+		c := allocatortest.New(t, allocatortest.Config{
+			Allocator: allocator.Config{Reclaim: allocator.ReclaimConfig{Enabled: true}},
+			Agents:    allocatortest.Agents(2, "cpus:2"),
+			Work:      allocatortest.InTurn(allocatortest.Work{Runs: time.Hour, Save: allocator.For(saveTime)}),
+			Delay:     time.Second, Drop: 0.1, Seed: seed,
+		})
+		c.AddFramework(allocator.Framework{ID: "batch", Roles: []roles.Path{"batch"}, Sized: true}, batch{})
+		c.Run(30 * time.Minute)
+		c.AddRival(1, "cpus:2", 10*time.Minute)
+		c.Run(2 * time.Hour)
+
+		var busy time.Duration
+		for _, task := range c.History("batch") {
+			busy += task.End.Sub(task.Start)
+		}
+		saves := c.Count("batch", allocator.Evicted)
+		assert.GreaterOrEqual(t, saves, 2)
+		assert.Equal(t, len(workers), c.Count("batch", allocator.Finished))
+		assert.Equal(t, time.Duration(len(workers))*time.Hour+time.Duration(saves)*saveTime, busy)
+	}
 }

@@ -1,90 +1,90 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/resources"
-	"github.com/tender/tender/roles"
 )
 
 const (
 	workers = 6
 	members = workers + 1
-	runTime = 30 * time.Second
 )
 
 // A job is a framework that starts all of its tasks together. It gathers offers
 // until it has enough, which with the gang hint is at once.
 type job struct {
-	allocator *allocator.Allocator
-	id        allocator.FrameworkID
+	id allocator.FrameworkID
 	// patience is how long it sits on too few offers. Two jobs can each hold what
 	// the other lacks, so they must not give up together: pick it at random.
 	patience time.Duration
+	after    func(time.Duration, func(*allocator.Allocator) error)
+	say      func(format string, args ...any)
 
 	offers  []allocator.OfferID
-	giveUp  time.Time
-	running []allocator.TaskID
-	ends    time.Time
-	done    bool
+	attempt int // to gather them
 }
 
-func (j *job) submit() {
+// Connected forgets the offers of an earlier connection, and asks for the gang.
+func (j *job) Connected(a *allocator.Allocator) error {
+	j.offers = nil
 	gang := allocator.Hints{allocator.HintGang: "training"}
-	check(j.allocator.AddFramework(allocator.Framework{ID: j.id, Roles: []roles.Path{roles.Path(j.id)}, Sized: true, GPU: true}))
-	check(j.allocator.SetRequests(j.id,
+	return a.SetRequests(j.id,
 		allocator.Request{ID: "coordinator", Resources: resources.MustParse("cpus:2"), Count: 1, Hints: gang},
 		allocator.Request{ID: "worker", Resources: resources.MustParse("cpus:4;gpus:1"), Count: workers, Hints: gang},
-	))
+	)
 }
 
-func (j *job) handle(now time.Time, event allocator.Event) {
+// Handle gathers offers.
+func (j *job) Handle(a *allocator.Allocator, event allocator.Event) error {
 	switch e := event.(type) {
 	case *allocator.Offer:
 		if len(j.offers) == 0 {
-			j.giveUp = now.Add(j.patience)
+			j.beginAttempt()
 		}
-		if j.offers = append(j.offers, e.ID); len(j.offers) == members {
-			j.accept()
+		j.offers = append(j.offers, e.ID)
+		if len(j.offers) == members {
+			return j.accept(a)
 		}
 	case *allocator.Rescind:
 		j.offers = slices.DeleteFunc(j.offers, func(id allocator.OfferID) bool { return id == e.Offer })
-	case *allocator.Launch:
-		if j.running = append(j.running, e.Task); len(j.running) == members {
-			j.ends = now.Add(runTime)
-			j.say(now, "starts all %d tasks", members)
-		}
 	}
+	return nil
+}
+
+func (j *job) beginAttempt() {
+	j.attempt++
+	attempt := j.attempt
+	j.after(j.patience, func(a *allocator.Allocator) error {
+		if j.attempt != attempt || len(j.offers) == 0 {
+			return nil
+		}
+		j.say("%s has only %d of %d offers, and gives them back", j.id, len(j.offers), members)
+		return j.forgetOffers(a.Decline(allocator.Decline{Framework: j.id, Offers: j.offers}))
+	})
 }
 
 // accept is atomic across agents, and Group makes the tasks stop together too.
-func (j *job) accept() {
+func (j *job) accept(a *allocator.Allocator) error {
 	call := allocator.Accept{Framework: j.id, Offers: j.offers, Group: true}
 	for rank, offer := range j.offers {
-		call.Tasks = append(call.Tasks, allocator.Task{ID: allocator.TaskID(fmt.Sprint(j.id, "-", rank)), Offer: offer})
+		id := fmt.Sprintf("%s-%d-%d", j.id, j.attempt, rank)
+		call.Tasks = append(call.Tasks, allocator.Task{ID: allocator.TaskID(id), Offer: offer})
 	}
-	check(j.allocator.Accept(call))
+	j.say("%s accepts all %d offers", j.id, members)
+	return j.forgetOffers(a.Accept(call))
+}
+
+// forgetOffers takes the result of an answer. If one offer was stale, the leases
+// of the others run out, and the job is offered them again.
+func (j *job) forgetOffers(err error) error {
 	j.offers = nil
-}
-
-func (j *job) tick(now time.Time) {
-	switch {
-	case len(j.offers) > 0 && !now.Before(j.giveUp):
-		j.say(now, "has only %d of %d offers, and gives them back", len(j.offers), members)
-		check(j.allocator.Decline(allocator.Decline{Framework: j.id, Offers: j.offers}))
-		j.offers = nil
-	case len(j.running) > 0 && !now.Before(j.ends):
-		j.say(now, "is done")
-		for _, task := range j.running {
-			check(j.allocator.Release(task))
-		}
-		j.running, j.done = nil, true
+	if errors.Is(err, allocator.ErrStale) {
+		return nil
 	}
-}
-
-func (j *job) say(now time.Time, format string, args ...any) {
-	fmt.Printf("%4.0f s  %s %s\n", now.Sub(start).Seconds(), j.id, fmt.Sprintf(format, args...))
+	return err
 }

@@ -1,4 +1,4 @@
-// Gang runs two training jobs on a cluster that has room for one at a time.
+// Gang runs two training jobs on a pretend cluster that has room for one at a time.
 //
 // Each job is a coordinator and six workers, which are useless apart. With the
 // gang hint the allocator offers all seven at once. A master may ignore hints, so
@@ -7,49 +7,33 @@ package main
 
 import (
 	"fmt"
-	"log"
 	"time"
 
 	"github.com/tender/tender/allocator"
-	"github.com/tender/tender/resources"
+	"github.com/tender/tender/allocator/allocatortest"
+	"github.com/tender/tender/roles"
 )
+
+const runTime = 30 * time.Second
 
 func main() {
 	fmt.Println("With hints:")
-	simulate(allocator.Config{})
+	newCluster(nil, allocatortest.Config{}).Run(time.Hour)
 	fmt.Println("Without hints:")
-	simulate(allocator.Config{IgnoreHints: true})
+	newCluster(nil, allocatortest.Config{Allocator: allocator.Config{IgnoreHints: true}}).Run(time.Hour)
 }
 
-// simulate is the master. It steps its clock a second at a time until both jobs
-// are done, and returns when each ended.
-func simulate(config allocator.Config) (time.Time, time.Time) {
-	a, err := allocator.New(config)
-	check(err)
-	for _, id := range []resources.AgentID{"a1", "a2", "a3", "a4"} {
-		check(a.AddAgent(allocator.Agent{ID: id, Resources: resources.MustParse("cpus:16;gpus:2")}))
+// newCluster returns four agents and the two jobs.
+func newCluster(t allocatortest.T, config allocatortest.Config) *allocatortest.Cluster {
+	config.Agents = allocatortest.Agents(4, "cpus:16;gpus:2")
+	config.Work = allocatortest.InTurn(allocatortest.Work{Runs: runTime})
+	c := allocatortest.New(t, config)
+	say := func(format string, args ...any) {
+		fmt.Println(c.Now().Format(time.TimeOnly), fmt.Sprintf(format, args...))
 	}
-	speech := &job{allocator: a, id: "speech", patience: 10 * time.Second}
-	vision := &job{allocator: a, id: "vision", patience: 20 * time.Second}
-	jobs := map[allocator.FrameworkID]*job{speech.id: speech, vision.id: vision}
-	speech.submit()
-	vision.submit()
-
-	for now := start; !speech.done || !vision.done; now = now.Add(time.Second) {
-		speech.tick(now)
-		vision.tick(now)
-		check(a.Allocate(now))
-		for event := range a.Events() {
-			jobs[event.Recipient()].handle(now, event)
-		}
+	for i, id := range []allocator.FrameworkID{"speech", "vision"} {
+		spec := allocator.Framework{ID: id, Roles: []roles.Path{roles.Path(id)}, Sized: true, GPU: true}
+		c.AddFramework(spec, &job{id: id, patience: time.Duration(i+1) * 10 * time.Second, after: c.After, say: say})
 	}
-	return speech.ends, vision.ends
-}
-
-var start = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
+	return c
 }

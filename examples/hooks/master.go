@@ -24,10 +24,7 @@ func (m *master) handle(ctx context.Context, events []allocator.Event) {
 	for _, event := range events {
 		switch e := event.(type) {
 		case *allocator.Offer:
-			task := allocator.Task{ID: allocator.TaskID(e.Request)}
-			m.do(ctx, func(a *allocator.Allocator) error {
-				return a.Accept(allocator.Accept{Framework: e.Framework, Offers: []allocator.OfferID{e.ID}, Tasks: []allocator.Task{task}})
-			})
+			m.do(ctx, func(a *allocator.Allocator) error { return accept(a, e) })
 		case *allocator.Wait:
 			m.wait(ctx, e)
 		case *allocator.Launch:
@@ -42,6 +39,11 @@ func (m *master) handle(ctx context.Context, events []allocator.Event) {
 	if m.undecided == 0 {
 		m.stop()
 	}
+}
+
+func accept(a *allocator.Allocator, offer *allocator.Offer) error {
+	task := allocator.Task{ID: allocator.TaskID(offer.Request)}
+	return a.Accept(allocator.Accept{Framework: offer.Framework, Offers: []allocator.OfferID{offer.ID}, Tasks: []allocator.Task{task}})
 }
 
 func (m *master) wait(ctx context.Context, w *allocator.Wait) {
