@@ -25,6 +25,7 @@ import (
 func sampleEvents(t *testing.T) []allocator.Event {
 	offer, notice := parsedID[allocator.OfferID](t, "o1-42"), parsedID[allocator.NoticeID](t, "n1-43")
 	cpus, window := resources.MustParse("cpus:1.5"), allocator.Window{Start: second(60), Duration: time.Hour}
+	halfGPU, devices := resources.MustParse("gpus:0.5"), []allocator.Device{{Resource: "gpus", ID: "0", Amount: resources.Unit / 2}}
 	return []allocator.Event{
 		&allocator.Offer{
 			ID: offer, Framework: "f", Role: "eng/ml", Agent: "a1", Resources: cpus, Attributes: placement.MustParseAttributes("rack:r1"),
@@ -47,6 +48,8 @@ func sampleEvents(t *testing.T) []allocator.Event {
 			Task:    allocator.TaskInfo{ID: "t", Framework: "f", Role: "x", Agent: "a1", Resources: cpus, State: allocator.TaskKilled, Started: second(1)},
 			Outcome: allocator.Evicted, At: second(15), Cause: allocator.CauseDrain,
 		},
+		&allocator.Offer{ID: offer, Framework: "f", Agent: "a1", Resources: halfGPU, Devices: devices},
+		&allocator.Launch{Task: "t", Framework: "f", Agent: "a1", Resources: halfGPU, Devices: devices},
 	}
 }
 
@@ -160,7 +163,8 @@ func TestEventsPrintOnOneLine(t *testing.T) {
 		3: `rejected framework=f task=t request=r cause="hook refused" hook=h message="no\nroom"`,
 		4: `notice framework=f id=n1-43 revision=2 cause="fair share" negotiable=true amounts=cpus:1` +
 			` victims="[t on a1 by 2030-01-01T00:00:15Z]" deadline=2030-01-01T00:00:15.000Z`,
-		8: `"inverse offer" framework=f id=o1-42 agent=a1 window.start=2030-01-01T00:01:00.000Z window.duration=1h0m0s`,
+		8:  `"inverse offer" framework=f id=o1-42 agent=a1 window.start=2030-01-01T00:01:00.000Z window.duration=1h0m0s`,
+		13: `launch framework=f task=t agent=a1 resources=gpus:0.5 devices=[gpus[0]:0.5]`,
 	} {
 		assert.Equal(t, want, fmt.Sprint(events[i]))
 	}

@@ -48,6 +48,14 @@ func eventLine(e slog.LogValuer) string {
 	return strings.TrimSuffix(fields, "\n")
 }
 
+// String returns a form such as "gpus[0]:0.5", without the amount if that is zero.
+func (d Device) String() string {
+	if d.Amount == 0 {
+		return fmt.Sprintf("%s[%s]", d.Resource, d.ID)
+	}
+	return fmt.Sprintf("%s[%s]:%v", d.Resource, d.ID, d.Amount)
+}
+
 // String returns the task, its agent and its deadline.
 func (v Victim) String() string {
 	return fmt.Sprintf("%s on %s by %s", v.Task, v.Agent, v.Deadline.Format(time.RFC3339Nano))
