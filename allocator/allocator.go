@@ -51,6 +51,9 @@ func New(config Config) (*Allocator, error) {
 	}
 	a := &Allocator{state: cluster.New(settings), hooks: h, recovering: settings.Quorum > 0}
 	a.state.Epoch = config.Epoch
+	if settings.HalfLife > 0 {
+		a.state.Ledger.Now.Shares.KeepHistory(settings.HalfLife)
+	}
 	a.fit = fit.New(a.state, a.placementHooks())
 	a.queue = queue.New(a.state, a.fit)
 	a.holds = hold.New(a.state, a.fit, a.queue)

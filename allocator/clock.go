@@ -25,7 +25,7 @@ func (a *Allocator) Advance(now time.Time) error {
 	if at == timers.Never {
 		return fmt.Errorf("%w: %v is more than 292 years after the first time given, %v", ErrLimit, now, a.state.Origin)
 	}
-	a.state.Now = max(a.state.Now, at)
+	a.state.MoveClock(at)
 	if min(a.nextTimer(), a.recoveryEnd()) <= a.state.Now {
 		a.runTimers()
 		a.state.Note(cluster.WorkLeft)
@@ -69,7 +69,7 @@ func (a *Allocator) NextDeadline() (time.Time, bool) {
 	next := min(a.nextTimer(), a.recoveryEnd())
 	if !a.recovering {
 		t := &a.state.Timers
-		next = min(next, a.holds.NextHoldExpiry(), a.state.Throttle.Next(),
+		next = min(next, a.holds.NextHoldExpiry(), a.state.Throttle.Next(), a.state.NextHistoryReview(),
 			t.Dated.Next(), t.Notices.Next(), t.Evictions.Next(), t.Claims.Next(), t.InverseOffers.Next())
 		if a.state.IsStale(cluster.StaleRest) {
 			next = a.state.Now

@@ -31,6 +31,9 @@ type Config struct {
 	Seed uint64
 	// Sorter orders roles and frameworks. The default is weighted DRF.
 	Sorter sorter.Policy
+	// HalfLife turns history on: the order is then by share plus usage, which is the
+	// share averaged over time, with what is this old counting half.
+	HalfLife Period
 	// FairnessExclude lists resource names that count in no share.
 	FairnessExclude []string
 

@@ -60,6 +60,8 @@ type RequestInfo struct {
 type RoleInfo struct {
 	_      [0]func()
 	Config roles.Config
+	// Limit is that of its Config, or else the ChildLimit of its parent.
+	Limit resources.Limits `json:",omitzero"`
 	// Frameworks subscribe to the role itself.
 	Frameworks              []FrameworkID
 	Offered, Used, Reserved resources.Quantities
@@ -68,6 +70,8 @@ type RoleInfo struct {
 	Consumed, OfferedOrConsumed resources.Quantities
 	// Share is the dominant share of what it is offered and uses, before its weight.
 	Share float64
+	// Usage is that share averaged with [Config.HalfLife], or 0 without one.
+	Usage float64
 }
 
 // TaskInfo is a copy of a task's state.

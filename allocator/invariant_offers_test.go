@@ -51,7 +51,7 @@ func (m *machine) checkWithinLimits(o *cluster.Offer) {
 	for role := o.Client.Role; role != ""; role = role.Parent() {
 		info, err := m.a.Role(role)
 		must(err == nil, "Role: %v", err)
-		limits := []resources.Limits{info.Config.Limit}
+		limits := []resources.Limits{info.Limit}
 		for _, h := range m.config.Hooks {
 			if h.Quota != nil && !m.has(withPurePanics) {
 				limits = append(limits, h.Quota.Limit(role))

@@ -7,6 +7,7 @@ import (
 	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/internal/roletree"
 	"github.com/tender/tender/internal/vec"
+	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
 )
 
@@ -62,7 +63,7 @@ func engineConfigs(configs []roles.Config) []roletree.Config {
 	converted := make([]roletree.Config, len(configs))
 	for i, c := range configs {
 		converted[i] = roletree.Config{
-			Path: c.Path, Weight: c.Weight, Guarantee: c.Guarantee, Keep: c.Keep, Limit: c.Limit, LendAlways: c.LendAlways,
+			Path: c.Path, Weight: c.Weight, Guarantee: c.Guarantee, Keep: c.Keep, Limit: c.Limit, ChildLimit: c.ChildLimit, LendAlways: c.LendAlways,
 		}
 	}
 	return converted
@@ -71,9 +72,9 @@ func engineConfigs(configs []roles.Config) []roletree.Config {
 // offersOverLimits picks the offers to rescind under new limits. A gang's go together.
 func (a *Allocator) offersOverLimits(configs []roletree.Config) []*cluster.Offer {
 	excess := map[*roletree.Node]vec.V{}
-	for _, c := range configs {
-		if n := a.state.Ledger.Now.Roles.Find(c.Path); n != nil {
-			if over := n.Excess(roletree.NewLimit(&a.state.Ledger.Names, c.Limit)); over != nil {
+	for path, limit := range a.limitsUnder(configs) {
+		if n := a.state.Ledger.Now.Roles.Find(path); n != nil {
+			if over := n.Excess(roletree.NewLimit(&a.state.Ledger.Names, limit)); over != nil {
 				excess[n] = over
 			}
 		}
@@ -95,6 +96,20 @@ func (a *Allocator) offersOverLimits(configs []roletree.Config) []*cluster.Offer
 		}
 	}
 	return surplus
+}
+
+// limitsUnder returns the limits that a configuration would put on the present roles.
+func (a *Allocator) limitsUnder(configs []roletree.Config) map[roles.Path]resources.Limits {
+	limits, forChildren := map[roles.Path]resources.Limits{}, map[roles.Path]resources.Limits{}
+	for _, c := range configs {
+		limits[c.Path], forChildren[c.Path] = c.Limit, c.ChildLimit
+	}
+	for _, path := range a.Roles() {
+		if limits[path].IsEmpty() {
+			limits[path] = forChildren[path.Parent()]
+		}
+	}
+	return limits
 }
 
 func relieves(o *cluster.Offer, excess map[*roletree.Node]vec.V) bool {

@@ -31,6 +31,7 @@ func (c Config) settings() (cluster.Settings, error) {
 		AgentsInIDOrder: c.AgentsInIDOrder, GuessDurations: c.GuessDurations, EndedEvents: c.EndedEvents,
 		Spread: c.Packing == Spread, ShareGPUAgents: c.ShareGPUAgents, IgnoreHints: c.IgnoreHints, Unthrottled: c.Unthrottled,
 
+		HalfLife:  c.HalfLife.Or(0),
 		Lease:     c.Lease.Or(30 * time.Second),
 		Backoff:   c.Backoff.Or(5 * time.Second),
 		Patience:  c.Patience.Or(5 * time.Second),
@@ -57,6 +58,7 @@ func (c Config) validate() error {
 		{c.Packing != BestFit && c.Packing != Spread, "Packing is neither BestFit nor Spread"},
 		{c.Lease.Or(1) == 0, "a Lease of zero would end every offer before its answer"},
 		{c.Grace == Forever || c.Reclaim.Grace == Forever, "a Grace of Forever would evict nothing"},
+		{c.HalfLife == Forever, "a HalfLife of Forever would record no usage"},
 		{c.MaxHolds < 0, "MaxHolds is negative"},
 		{c.Reclaim.Delay < 0, "Reclaim.Delay is negative"},
 		{c.Reclaim.MinRuntime < 0, "Reclaim.MinRuntime is negative"},

@@ -107,7 +107,7 @@ func (s *archive) code() {
 	for _, section := range []func(){
 		s.codeHookNames, s.codeClock, s.codeEvents, s.codeRoles, s.codeAgents, s.codeFrameworks, s.codeJobs,
 		s.codeTasks, s.codeOffers, s.codeBindings, s.codeHolds, s.codeClaims, s.codeNotices, s.codeInverseOffers,
-		s.codeLife,
+		s.codeLife, s.codeHistory,
 		s.codeTurn,
 	} {
 		if s.Err() == nil {
@@ -179,6 +179,9 @@ func (s *archive) codeRoles() {
 		s.quantities.Code(s.Codec, &c.Keep)
 		s.limits.Code(s.Codec, &c.Limit)
 		s.Bool(&c.LendAlways)
+		if s.version >= 2 {
+			s.limits.Code(s.Codec, &c.ChildLimit)
+		}
 	})
 	if s.Loaded() {
 		_, err := s.a.SetRoles(RoleUpdate{Roles: configs, Force: true})

@@ -22,9 +22,10 @@ func (a *Allocator) Role(path roles.Path) (RoleInfo, error) {
 	if err != nil {
 		return RoleInfo{}, err
 	}
-	info := RoleInfo{Config: roles.Config{Path: path}, Reserved: a.state.Quantities(n.Reserved)}
+	info := RoleInfo{Config: roles.Config{Path: path}, Limit: n.Limits(), Reserved: a.state.Quantities(n.Reserved)}
+	info.Usage = a.state.Ledger.Now.Shares.UsageOfRole(path)
 	if c := n.Config; c != nil {
-		info.Config = roles.Config{Path: path, Weight: c.Weight, Guarantee: c.Guarantee, Limit: c.Limit, Keep: c.Keep, LendAlways: c.LendAlways}
+		info.Config = roles.Config{Path: path, Weight: c.Weight, Guarantee: c.Guarantee, Limit: c.Limit, ChildLimit: c.ChildLimit, Keep: c.Keep, LendAlways: c.LendAlways}
 	}
 	clients := a.clientsUnder(path)
 	var offered vec.V
@@ -83,8 +84,11 @@ func (a *Allocator) role(path roles.Path) (*roletree.Node, error) {
 	return nil, notFound("role", path)
 }
 
-// clientsUnder returns the clients in a role's subtree, in no order.
+// clientsUnder returns the clients in a role's subtree, or with "" all, in no order.
 func (a *Allocator) clientsUnder(path roles.Path) []*cluster.Client {
+	if path == "" {
+		return a.state.Ledger.Now.Shares.Clients()
+	}
 	if n := a.state.Ledger.Now.Shares.Find(path); n != nil {
 		return n.Clients()
 	}

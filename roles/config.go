@@ -17,6 +17,9 @@ type Config struct {
 	Guarantee resources.Quantities
 	// Limit is the most that it may hold.
 	Limit resources.Limits
+	// ChildLimit is the Limit of each child role that has none of its own, whether
+	// the child is configured or not.
+	ChildLimit resources.Limits `json:",omitzero"`
 	// Keep is the part of the guarantee that is never lent.
 	Keep resources.Quantities
 	// LendAlways lends the guarantee even while a whole-offer framework

@@ -58,7 +58,7 @@ func (t *Tree) Configure(configs ...Config) error {
 	converted := make([]roletree.Config, len(configs))
 	for i, c := range configs {
 		converted[i] = roletree.Config{
-			Path: c.Path, Weight: c.Weight, Guarantee: c.Guarantee, Keep: c.Keep, Limit: c.Limit, LendAlways: c.LendAlways,
+			Path: c.Path, Weight: c.Weight, Guarantee: c.Guarantee, Keep: c.Keep, Limit: c.Limit, ChildLimit: c.ChildLimit, LendAlways: c.LendAlways,
 		}
 	}
 	names, _, err := roletree.Check(converted)
@@ -78,6 +78,7 @@ func (t *Tree) Config(role Path) Config {
 	if n := t.engine().Find(role); n != nil && n.Config != nil {
 		c := n.Config
 		config.Guarantee, config.Keep, config.Limit, config.LendAlways = c.Guarantee, c.Keep, c.Limit, c.LendAlways
+		config.ChildLimit = c.ChildLimit
 	}
 	return config
 }

@@ -42,8 +42,9 @@ type Node struct {
 	// Config is nil for a role that has none.
 	Config *Config
 
-	keep  vec.V
-	limit Limit
+	keep vec.V
+	// limit is its own, or else the childLimit of its parent.
+	limit, childLimit Limit
 	// promised is the sum of the guarantees of its child roles.
 	promised vec.V
 	// idle is held back for it, and inner is the sum of that over its children.
@@ -77,7 +78,7 @@ func (t *Tree) Acquire(path resources.Role) *Node {
 			parent = t.Acquire(above)
 		}
 		parent.children++
-		n = &Node{Path: path, Parent: parent, Depth: parent.Depth + 1}
+		n = &Node{Path: path, Parent: parent, Depth: parent.Depth + 1, limit: parent.childLimit}
 		n.Own = &Node{Path: path, Parent: n, Depth: n.Depth + 1}
 		n.Held, n.Own.Held = n.inline[:0], n.Own.inline[:0]
 		t.nodes[path] = n
@@ -153,7 +154,7 @@ func (t *Tree) Vectors() iter.Seq[vec.V] {
 	return func(yield func(vec.V) bool) {
 		for _, n := range t.nodes {
 			var limited vec.V
-			for _, b := range n.limit {
+			for _, b := range slices.Concat(n.limit, n.childLimit) {
 				limited.Grow(b.Index + 1)
 				limited[b.Index] = 1
 			}

@@ -55,6 +55,8 @@ type Tree[C any] struct {
 	members  [Lanes]int
 	dirty    []*Node[C]
 	allDirty bool
+
+	history *history[C] // nil unless usage is kept
 }
 
 // Node is a role, a role's "." or a client. Its exported fields are for reading.
@@ -74,6 +76,7 @@ type Node[C any] struct {
 	// lone is the only client at or below it, if there is just one.
 	lone    *Node[C]
 	share   float64
+	past    float64 // its usage over its weight, which the order adds to share
 	isDirty bool
 	// moved says that more than its share and grants has changed.
 	moved, hasSiblings bool
@@ -89,6 +92,9 @@ type Node[C any] struct {
 	sibling  int                 // its index among its parent's kids
 	scaled   *scaled[C]
 	lottery  lottery
+	usage    Usage
+	// unrecorded is its place among those whose shares may have changed since the clock last moved, plus 1.
+	unrecorded int
 }
 
 const own = "."
@@ -115,6 +121,7 @@ func (t *Tree[C]) Add(role resources.Role, name string, client C) *Node[C] {
 		}
 	}
 	leaf := t.attach(t.branch(n, own), name)
+	t.history.recall(leaf.Parent)
 	leaf.Client = client
 	t.clients++
 	leaf.lone = leaf
@@ -160,9 +167,11 @@ func (t *Tree[C]) Remove(n *Node[C]) {
 	t.clients--
 	t.refresh(n)
 	for ; n != t.root && len(n.children) == 0; n = n.Parent {
+		t.history.retire(n)
 		n.detach()
 		n.isDirty = false
 	}
+	t.history.note(n)
 	if t.findLone(n); n.lone != nil {
 		t.touch(n) // it is no longer scaled
 	}
@@ -195,6 +204,7 @@ func (n *Node[C]) detach() {
 // Hold adds amounts, sign times, to what a client holds.
 func (t *Tree[C]) Hold(client *Node[C], amounts vec.V, sign int64) {
 	t.touchShare(client)
+	t.history.note(client)
 	for n := client; n != t.root; n = n.Parent {
 		n.Held.Add(amounts, sign)
 	}
@@ -243,6 +253,7 @@ func (t *Tree[C]) Leave(client *Node[C], lane Lane) {
 func (t *Tree[C]) SetTotal(total vec.V) {
 	if !t.total.Equal(total) {
 		t.total.Set(total)
+		t.history.noteAll()
 		t.allDirty = true
 	}
 }
@@ -304,3 +315,9 @@ func (n *Node[C]) Clients() []C {
 
 // HasSiblings reports whether the node's parent has other children.
 func (n *Node[C]) HasSiblings() bool { return n.hasSiblings }
+
+// Name returns what breaks the last tie between the node and its siblings.
+func (n *Node[C]) Name() string { return n.name }
+
+// Clients returns all clients, in no order.
+func (t *Tree[C]) Clients() []C { return t.root.Clients() }

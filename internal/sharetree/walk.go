@@ -83,7 +83,7 @@ func Part[C any](a, b *Node[C]) (*Node[C], *Node[C]) {
 // when the last walk began.
 func Before[C any](a, b *Node[C]) bool {
 	a, b = Part(a, b)
-	x, y := slot[C]{key{share: a.share, grants: a.Grants}, a, false}, slot[C]{key{share: b.share, grants: b.Grants}, b, false}
+	x, y := slot[C]{key{share: a.share + a.past, grants: a.Grants}, a, false}, slot[C]{key{share: b.share + b.past, grants: b.Grants}, b, false}
 	return x.less(&y)
 }
 
@@ -152,10 +152,10 @@ func (t *Tree[C]) refresh(n *Node[C]) {
 		if !n.hasSiblings {
 			continue
 		}
-		n.share = n.Held.Dominant(t.counted) / n.Weight
+		n.share, n.past = n.Held.Dominant(t.counted)/n.Weight, t.past(n)
 		for lane := range n.slots {
 			if s := &n.slots[lane]; s.filed {
-				n.Parent.orders[lane].file(s, key{s.rank, n.share, n.Grants}, true)
+				n.Parent.orders[lane].file(s, key{s.rank, n.share + n.past, n.Grants}, true)
 			}
 		}
 	}
@@ -174,8 +174,9 @@ func (t *Tree[C]) refile(n *Node[C]) {
 	case Random:
 		n.share = t.drawn(n)
 	}
+	n.past = t.past(n)
 	for lane := range n.slots {
-		s, in, k := &n.slots[lane], n.wanted[lane], key{n.ranks[lane], n.share, n.Grants}
+		s, in, k := &n.slots[lane], n.wanted[lane], key{n.ranks[lane], n.share + n.past, n.Grants}
 		if o := &n.orders[lane]; o.len() > 0 {
 			in, k.rank = true, o.first().rank&(^uint64(0)<<(63-n.depth))
 		}

@@ -41,6 +41,7 @@ type Client struct {
 
 	Offers  list.List[Offer]
 	Tasks   list.List[Task]
+	Waiting list.List[Request] // that have tasks waiting or pausing
 	Filters refusals.Client[Agent]
 	Gangs   map[string]*Job
 	groups  map[string]*Group

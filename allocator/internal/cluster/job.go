@@ -79,6 +79,7 @@ func (c *Client) FileGang(j *Job) {
 // LeaveJob takes a request out of its job.
 func (st *State) LeaveJob(r *Request) {
 	j := r.Job
+	j.Client.Waiting.Remove(&r.InQueue)
 	j.resize(r, nil, 0)
 	r.membership = membership{}
 	j.Members = slices.DeleteFunc(j.Members, func(m *Request) bool { return m == r })

@@ -64,6 +64,7 @@ const minReleases = 4096
 
 // RememberRelease records that a task that was launched has just ended.
 func (st *State) RememberRelease(t *Task) {
+	st.LastTurnover = st.Now
 	r := &st.Releases
 	r.Latest = append(RoomForOne(r.Latest), Release{t.ID, st.Now})
 	if extra := len(r.Latest) - max(minReleases, len(st.Tasks)); extra > 0 {

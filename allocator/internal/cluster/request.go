@@ -31,6 +31,7 @@ type Request struct {
 	Waiting   int
 	Offered   int
 	Cursors   *Cursors
+	InQueue   list.Link[Request]
 	Failures  *Failures // nil until a task fails
 
 	membership membership
@@ -74,6 +75,7 @@ func (st *State) Recount(r *Request) {
 	j.Offered += offered - r.Offered
 	crossed := (waiting > 0) != (r.Waiting > 0)
 	r.Waiting, r.Offered = waiting, offered
+	j.Client.Waiting.Keep(&r.InQueue, r, waiting+r.Pausing() > 0)
 	// To a single request without claims, all that matters is whether any task waits.
 	if crossed || j.Gang != "" || j.Claims.Len() > 0 {
 		st.TouchRequest(r)

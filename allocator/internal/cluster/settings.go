@@ -26,6 +26,7 @@ type Settings struct {
 	Spread, ShareGPUAgents, IgnoreHints, Unthrottled bool
 
 	Lease, Backoff, Patience, HoldAfter, Grace, Recovery time.Duration
+	HalfLife                                             time.Duration // 0 if no history is kept
 
 	Reclaim                   ReclaimRules
 	ReclaimGrace, KillTimeout time.Duration

@@ -31,7 +31,9 @@ type State struct {
 	Origin  time.Time
 	Started bool
 	Now     timers.Time
-	Epoch   uint64
+	// LastTurnover is when a task last started or ended.
+	LastTurnover timers.Time
+	Epoch        uint64
 	// Seq numbers, in order of arrival, everything but offers.
 	Seq uint64
 	// Round is the number of the latest round.

@@ -5,6 +5,7 @@ import "github.com/tender/tender/allocator/internal/timers"
 // StartClocks starts the clocks of a task that is running.
 func (st *State) StartClocks(t *Task) {
 	t.SetServing(true)
+	st.LastTurnover = st.Now
 	if t.Duration > 0 {
 		st.SetDue(t, t.Started.Add(t.Duration))
 	}
