@@ -131,7 +131,7 @@ func run(args []string, std streams) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", sc.Name, err)
 	}
-	if warning := report.Warning(summaries); warning != "" {
+	for _, warning := range report.Warnings(summaries) {
 		warn(warning)
 	}
 	return o.present(summaries, std.out)

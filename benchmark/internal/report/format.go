@@ -23,21 +23,22 @@ func Printable(text string) string {
 
 const longestInSeconds = 600
 
+// A unit suits times from some number of seconds on.
 type unit struct {
-	name    string
-	seconds float64
+	name          string
+	seconds, from float64
 }
 
-func unitFor(seconds float64) unit {
-	switch {
-	case seconds < longestInSeconds:
-		return unit{"s", 1}
-	case seconds < 2*3600:
-		return unit{"min", 60}
-	case seconds < 3*86400:
-		return unit{"h", 3600}
+var units = []unit{{"s", 1, 0}, {"min", 60, longestInSeconds}, {"h", 3600, 2 * 3600}, {"d", 86400, 3 * 86400}}
+
+// unitFor returns the unit that suits a typical time, or a larger one if that
+// would give the longest more than four digits.
+func unitFor(typical, longest float64) unit {
+	i := 0
+	for i+1 < len(units) && (typical >= units[i+1].from || longest >= 10_000*units[i].seconds) {
+		i++
 	}
-	return unit{"d", 86400}
+	return units[i]
 }
 
 // A timing is seconds, or noTiming for a figure of no jobs.
@@ -57,15 +58,15 @@ func (s Spread) p95() timing     { return s.timing(s.P95) }
 func (s Spread) p99() timing     { return s.timing(s.P99) }
 func (s Spread) longest() timing { return s.timing(s.Longest) }
 
-// inOneUnit writes times so that they can be compared, in the unit that suits their geometric mean.
+// inOneUnit writes times so that they can be compared, taking their geometric mean as typical.
 func inOneUnit(times []timing) []string {
-	var logs, positive float64
+	var logs, positive, longest float64
 	for _, t := range times {
 		if t > 0 {
-			logs, positive = logs+math.Log(float64(t)), positive+1
+			logs, positive, longest = logs+math.Log(float64(t)), positive+1, max(longest, float64(t))
 		}
 	}
-	u := unitFor(math.Round(math.Exp(ratio(logs, positive))))
+	u := unitFor(math.Round(math.Exp(ratio(logs, positive))), longest)
 	return each(times, func(t timing) string {
 		if t == noTiming {
 			return "-"

@@ -80,7 +80,7 @@ func delays(summaries []*Summary, by string, groups []group) grid {
 	}
 	recorded := summaries[0].RecordedWait.Jobs > 0
 	if recorded {
-		heading = append(heading, "wait in the log")
+		heading = append(heading, "mean wait in the log")
 	}
 	var times []timing
 	for _, jobs := range groups {

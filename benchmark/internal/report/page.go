@@ -20,7 +20,7 @@ const (
 
 type page struct {
 	Title, Workload string
-	Warning         string
+	Warnings        []string
 	Chart           *chart
 	Overview, Sizes grid
 	Cluster         plotTable
@@ -46,7 +46,7 @@ func WriteHTML(w io.Writer, summaries []*Summary) error {
 	paths, jobs := subtrees(first.result.Scenario)
 	unfolded, shown := min(pageUnfolded, len(paths)), min(pageRoles, len(paths))
 	p := page{
-		Title: title(first), Workload: workload(first), Warning: Warning(summaries),
+		Title: title(first), Workload: workload(first), Warnings: slices.Concat(first.result.Scenario.Warnings(), Warnings(summaries)),
 		Overview: overview(summaries), Sizes: delayBySize(summaries), Cluster: clusterPlots(summaries, span),
 		Roles:  newRoleSection(summaries, paths[:unfolded], jobs, span),
 		Folded: newRoleSection(summaries, paths[unfolded:shown], jobs, span), MoreRoles: len(paths) - shown,

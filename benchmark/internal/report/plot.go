@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
-
-	"github.com/tender/tender/resources"
 )
 
 // A plot's own units: a column for each slice of time, and its height.
@@ -62,6 +61,9 @@ func newTimeline(summaries []*Summary, name, unit string, levels []*level, top f
 	for _, l := range levels {
 		top = max(top, slices.Max(l.means()))
 	}
+	if top > 1 {
+		top = math.Ceil(top - 1e-6) // sums of shifts are a hair off
+	}
 	row := timeline{Name: name, Scale: fmt.Sprintf("0 to %s %s", amount(top), unit)}
 	for i, s := range summaries {
 		caption := fmt.Sprintf("%s under %s", name, s.Policy)
@@ -71,10 +73,7 @@ func newTimeline(summaries []*Summary, name, unit string, levels []*level, top f
 }
 
 func amount(value float64) string {
-	if value >= 100 {
-		return fmt.Sprintf("%.0f", value)
-	}
-	return resources.Amount(math.Round(value*100) * 10).String()
+	return strconv.FormatFloat(math.Round(value*1000)/1000, 'f', -1, 64)
 }
 
 func height(value, top float64) int {
@@ -101,7 +100,7 @@ type tick struct{ At, Label string }
 // ticks divides a span into at most so many round steps.
 func ticks(span time.Duration, steps int) (marks []tick) {
 	end := seconds(span)
-	u := unitFor(end)
+	u := unitFor(end, end)
 	rough := end / u.seconds / float64(steps)
 	step := math.Pow(10, math.Floor(math.Log10(rough)))
 	for _, times := range []float64{1, 2, 5, 10} {

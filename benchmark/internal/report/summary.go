@@ -114,17 +114,17 @@ func sizeClass(size float64) float64 {
 	return class
 }
 
-// Warning says why the figures of some runs of one scenario may mislead, or is empty.
-func Warning(summaries []*Summary) string {
+// Warnings says why the figures of some runs of one scenario may mislead.
+func Warnings(summaries []*Summary) []string {
 	sc := summaries[0].result.Scenario
 	estimated := func(j scenario.Job) bool { return j.Estimate != scenario.Never }
 	// Estimates serve holds, which whole offers do not have.
 	queued := func(s *Summary) bool { return s.Wait.P99 > 0 && s.result.Settings.Offers != scenario.Whole }
 	if sc.Trace == nil || slices.ContainsFunc(sc.Jobs, estimated) || !slices.ContainsFunc(summaries, queued) {
-		return ""
+		return nil
 	}
-	return `jobs queue, but the trace has no estimates, so backfill is blind and delays may be far too long: ` +
-		`give the jobs' time limits as an "estimate" column`
+	return []string{`jobs queue, but the trace has no estimates, so backfill is blind and delays may be far too long: ` +
+		`give the jobs' time limits as an "estimate" column`}
 }
 
 // WriteJSON writes one summary as an object, or several as a list.
