@@ -42,9 +42,15 @@ func overview(summaries []*Summary) (g grid) {
 	}
 	add("evictions", func(s *Summary) string { return strconv.Itoa(s.Evictions) })
 	add("  most of one job", func(s *Summary) string { return strconv.Itoa(s.MostEvictions) })
+	if slices.ContainsFunc(summaries, func(s *Summary) bool { return s.Failures > 0 }) {
+		add("failures", func(s *Summary) string { return strconv.Itoa(s.Failures) })
+	}
 	for name := range first.result.Scenario.Capacity.All() {
 		add(name+" in use", func(s *Summary) string { return percent(s.Utilisation[name]) })
 		add(name+" wasted", func(s *Summary) string { return percent(s.WastedShare(name)) })
+		if _, hasDevices := first.StrandedShares[name]; hasDevices {
+			add(name+" stranded", func(s *Summary) string { return percent(s.StrandedShares[name]) })
+		}
 	}
 	addTime("run ends after", func(s *Summary) timing { return timing(s.End) })
 	return g

@@ -43,12 +43,12 @@ func demandChanges(r *sim.Result) []change {
 			continue
 		}
 		submissions = append(submissions, change{job.Submit, i, true, job.Parts})
-		if fate.Cancel != scenario.Never {
-			// A job of several parts is a gang, so all of it has finished or none.
+		if fate.Closed != scenario.Never && finished[i] < job.Tasks {
+			// A job of several parts is a gang, so none of it has finished.
 			left := each(job.Parts, func(p scenario.Part) scenario.Part {
 				return scenario.Part{Tasks: min(0, finished[i]-p.Tasks), Shape: p.Shape}
 			})
-			ends = append(ends, change{max(fate.Cancel, lastEnd[i]), i, false, left})
+			ends = append(ends, change{max(fate.Closed, lastEnd[i]), i, false, left})
 		}
 	}
 	changes := slices.Concat(ends, submissions)

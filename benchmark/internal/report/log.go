@@ -10,17 +10,18 @@ import (
 )
 
 type logLine struct {
-	Policy    scenario.Policy    `json:"policy,omitempty"`
-	Job       string             `json:"job"`
-	Task      int                `json:"task"`
-	Role      string             `json:"role"`
-	Agent     resources.AgentID  `json:"agent"`
-	Resources map[string]float64 `json:"resources"`
-	Submit    float64            `json:"submit"`
-	Start     float64            `json:"start"`
-	End       float64            `json:"end"`
-	Outcome   sim.Outcome        `json:"outcome"`
-	Kept      float64            `json:"kept"`
+	Policy    scenario.Policy     `json:"policy,omitempty"`
+	Job       string              `json:"job"`
+	Task      int                 `json:"task"`
+	Role      string              `json:"role"`
+	Agent     resources.AgentID   `json:"agent"`
+	Resources map[string]float64  `json:"resources"`
+	Devices   map[string][]string `json:"devices,omitempty"`
+	Submit    float64             `json:"submit"`
+	Start     float64             `json:"start"`
+	End       float64             `json:"end"`
+	Outcome   sim.Outcome         `json:"outcome"`
+	Kept      float64             `json:"kept"`
 }
 
 // WriteLog writes a JSON line for each attempt. Given several runs, it marks
@@ -38,6 +39,12 @@ func WriteLog(w io.Writer, summaries []*Summary) error {
 			line := logLine{
 				Job: job.ID, Task: a.Task, Role: job.Role, Agent: a.Agent, Resources: amounts[shape],
 				Submit: seconds(job.Submit), Start: seconds(a.Start), End: seconds(a.End), Outcome: a.Outcome, Kept: seconds(a.Kept),
+			}
+			if len(a.Devices) > 0 {
+				line.Devices = map[string][]string{}
+			}
+			for _, d := range a.Devices {
+				line.Devices[d.Resource] = append(line.Devices[d.Resource], d.ID)
 			}
 			if len(summaries) > 1 {
 				line.Policy = s.Policy

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -68,6 +69,9 @@ func assumptions(sc *scenario.Scenario) []string {
 		fmt.Sprintf("%s of jobs are gangs, whose tasks start and stop together.", share(gangs)),
 		"A task works at the same speed on any agent, whatever runs beside it. Messages, launches and kills take no time.",
 		"The cluster starts empty, and submissions do not depend on how long earlier jobs wait.",
+	}
+	if slices.ContainsFunc(sc.Jobs, func(j scenario.Job) bool { return j.Min > 0 }) {
+		list = append(list, "An elastic job works in proportion to its tasks. It grows and shrinks in no time, and loses nothing by that.")
 	}
 	if sc.Trace != nil {
 		list = append(list, "The trace gives sizes and times only. The partitions, priorities, dependencies and outages "+

@@ -25,6 +25,8 @@ type Summary struct {
 	Utilisation map[string]float64 `json:"utilisation"`
 	// WastedShares is the wasted part of the time that each resource was in use.
 	WastedShares map[string]float64 `json:"wasted_share"`
+	// StrandedShares is the share of each resource with devices that was free, but of no use to tasks.
+	StrandedShares map[string]float64 `json:"stranded_share,omitempty"`
 	// WaitWithinGuarantee covers the jobs that fitted their role's guarantee when
 	// they came. One that never started counts as having waited until End.
 	WaitWithinGuarantee Spread `json:"wait_within_guarantee"`
@@ -72,7 +74,7 @@ func seconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }
 func Summarize(r *sim.Result) *Summary {
 	s := &Summary{
 		Policy: r.Settings.Policy, End: seconds(r.End), WaitWithinGuarantee: describe(waitsWithinGuarantee(r)),
-		Utilisation: map[string]float64{}, WastedShares: map[string]float64{},
+		Utilisation: map[string]float64{}, WastedShares: map[string]float64{}, StrandedShares: strandedShares(r),
 		Roles: []RoleSummary{}, Sizes: []SizeSummary{}, NeverStarted: []Stuck{}, Stranded: []Stuck{},
 		result: r, tolls: tolls(r), resource: mainResource(r.Scenario),
 	}

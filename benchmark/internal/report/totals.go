@@ -22,11 +22,13 @@ type Totals struct {
 	Wait Spread `json:"wait"`
 	// RecordedWait is the same on the cluster that logged the jobs, where the log has it.
 	RecordedWait Spread `json:"recorded_wait,omitzero"`
-	// Evictions counts the attempts that were saved or killed.
+	// Evictions counts the attempts that were saved, killed or shrunk.
 	Evictions int `json:"evictions"`
 	// MostEvictions is how often that happened to the worst hit job. Tasks that
 	// were stopped at one instant count once.
 	MostEvictions int `json:"most_evictions"`
+	// Failures counts the attempts that failed.
+	Failures int `json:"failures"`
 	// Useful and Wasted are the resource-seconds that were and were not kept.
 	Useful map[string]float64 `json:"useful"`
 	Wasted map[string]float64 `json:"wasted"`
@@ -46,9 +48,9 @@ const shortestForSlowdown = 10 * time.Second
 
 // A toll is what the attempts of one job add up to.
 type toll struct {
-	work                 []work // by part
-	evictions, occasions int
-	lastEvicted          time.Duration
+	work                           []work // by part
+	evictions, occasions, failures int
+	lastEvicted                    time.Duration
 }
 
 // work is in task-seconds.
@@ -64,7 +66,10 @@ func tolls(r *sim.Result) []toll {
 		w := &t.work[job.PartOf(a.Task)]
 		w.kept += seconds(a.Kept)
 		w.lost += seconds(a.End - a.Start - a.Kept)
-		if a.Outcome != sim.Saved && a.Outcome != sim.Killed {
+		if a.Outcome == sim.Failed {
+			t.failures++
+		}
+		if !a.Outcome.IsEviction() {
 			continue
 		}
 		if t.evictions == 0 || a.End > t.lastEvicted {
@@ -94,6 +99,7 @@ func (s *Summary) addUp(jobs []int) Totals {
 			slowdowns = append(slowdowns, max(1, seconds(took)/seconds(max(job.Duration, shortestForSlowdown))))
 		}
 		t.Evictions += toll.evictions
+		t.Failures += toll.failures
 		t.MostEvictions = max(t.MostEvictions, toll.occasions)
 		for part, w := range toll.work {
 			for name, size := range job.Parts[part].Shape.Scalars.All() {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tender/tender/allocator"
@@ -28,6 +29,7 @@ func (b *builder) addAgents(spec agentSpec) error {
 		Attributes: parse(f, "attributes", spec.Attributes, placement.ParseAttributes),
 	}
 	size := scalars(agent.Resources)
+	agent.Devices = b.devices(f, spec.Devices, size, count)
 	for i := 1; i <= count && f.err == nil; i++ {
 		if agent.ID = resources.AgentID(id); spec.Count != nil {
 			agent.ID = resources.AgentID(fmt.Sprintf("%s-%d", id, i))
@@ -40,6 +42,24 @@ func (b *builder) addAgents(spec agentSpec) error {
 	}
 	b.kinds = append(b.kinds, agentKind{count, size})
 	return f.err
+}
+
+// devices backs each unit of the named resources with a device, numbered from 0.
+func (b *builder) devices(f *fields, names []string, size resources.Quantities, agents int) (devices []allocator.Device) {
+	named := map[string]bool{}
+	for _, name := range names {
+		amount := size.Get(name)
+		units := float64(amount / resources.Unit)
+		if amount == 0 || amount%resources.Unit != 0 {
+			f.check("devices", fmt.Errorf("the agent has %s of %.64q, where devices need a whole number above 0", amount, name))
+		}
+		f.check("devices", claim(named, name))
+		b.deviceCount += f.count("devices", new(units*float64(agents)), b.deviceCount, maxDevices)
+		for i := 0; i < int(units) && f.err == nil; i++ {
+			devices = append(devices, allocator.Device{Resource: name, ID: strconv.Itoa(i)})
+		}
+	}
+	return devices
 }
 
 func scalars(r resources.Resources) resources.Quantities {

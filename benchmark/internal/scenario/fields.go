@@ -15,6 +15,7 @@ import (
 const (
 	maxFileBytes = 64 << 20
 	maxAgents    = 1_000_000
+	maxDevices   = 10_000_000
 	maxTasks     = 10_000_000
 	maxGangTasks = 100_000
 	maxIDBytes   = 1000

@@ -19,6 +19,7 @@ type agentSpec struct {
 	Count      *float64 `json:"count"`
 	Resources  string   `json:"resources"`
 	Attributes string   `json:"attributes"`
+	Devices    []string `json:"devices"`
 }
 
 type roleSpec struct {
@@ -29,22 +30,40 @@ type roleSpec struct {
 }
 
 type jobSpec struct {
-	ID              string            `json:"id"`
-	Role            string            `json:"role"`
-	Submit          *float64          `json:"submit"`
-	Tasks           *float64          `json:"tasks"`
-	Resources       string            `json:"resources"`
-	Duration        *float64          `json:"duration"`
-	Gang            bool              `json:"gang"`
-	Priority        int               `json:"priority"`
-	Protected       bool              `json:"protected"`
-	Estimate        *float64          `json:"estimate"`
-	Deadline        *float64          `json:"deadline"`
-	Require         map[string]string `json:"require"`
-	Tolerations     []tolerationSpec  `json:"tolerations"`
-	CheckpointEvery *float64          `json:"checkpoint_every"`
-	SaveSeconds     *float64          `json:"save_seconds"`
-	RestoreSeconds  *float64          `json:"restore_seconds"`
+	ID              string              `json:"id"`
+	Role            string              `json:"role"`
+	Submit          *float64            `json:"submit"`
+	Tasks           *float64            `json:"tasks"`
+	Resources       string              `json:"resources"`
+	Duration        *float64            `json:"duration"`
+	Gang            bool                `json:"gang"`
+	Priority        int                 `json:"priority"`
+	Protected       bool                `json:"protected"`
+	Estimate        *float64            `json:"estimate"`
+	Deadline        *float64            `json:"deadline"`
+	Require         map[string]string   `json:"require"`
+	Tolerations     []tolerationSpec    `json:"tolerations"`
+	CheckpointEvery *float64            `json:"checkpoint_every"`
+	SaveSeconds     *float64            `json:"save_seconds"`
+	RestoreSeconds  *float64            `json:"restore_seconds"`
+	Min             *float64            `json:"min"`
+	Prefer          []map[string]string `json:"prefer"`
+	Labels          string              `json:"labels"`
+	Neighbors       []neighborSpec      `json:"neighbors"`
+	FailAfter       []float64           `json:"fail_after"`
+	Retry           retrySpec           `json:"retry"`
+}
+
+type neighborSpec struct {
+	Rule      string            `json:"rule"`
+	Attribute string            `json:"attribute"`
+	Tasks     map[string]string `json:"tasks"`
+}
+
+type retrySpec struct {
+	Max       int      `json:"max"`
+	Backoff   *float64 `json:"backoff"`
+	Elsewhere bool     `json:"elsewhere"`
 }
 
 type tolerationSpec struct {
@@ -61,6 +80,7 @@ type traceSpec struct {
 	Separator      string            `json:"separator"`
 	Decimal        string            `json:"decimal"`
 	DateLayout     string            `json:"date_layout"`
+	FailingShare   float64           `json:"failing_share"`
 	SavingShare    float64           `json:"saving_share"`
 	SaveSeconds    *float64          `json:"save_seconds"`
 	RestoreSeconds *float64          `json:"restore_seconds"`
@@ -77,13 +97,14 @@ type eventSpec struct {
 }
 
 type settingsSpec struct {
-	Policy *string  `json:"policy"`
-	Offers *string  `json:"offers"`
-	Preset *string  `json:"preset"`
-	Until  *float64 `json:"until"`
-	Seed   *int64   `json:"seed"`
-	Sorter *string  `json:"sorter"`
-	Grace  *float64 `json:"grace"`
+	Policy  *string  `json:"policy"`
+	Offers  *string  `json:"offers"`
+	Preset  *string  `json:"preset"`
+	Until   *float64 `json:"until"`
+	Seed    *int64   `json:"seed"`
+	Sorter  *string  `json:"sorter"`
+	Packing *string  `json:"packing"`
+	Grace   *float64 `json:"grace"`
 
 	HoldAfter      *float64 `json:"hold_after"`
 	GuessDurations *bool    `json:"guess_durations"`

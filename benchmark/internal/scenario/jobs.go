@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/allocator/placement"
 	"github.com/tender/tender/benchmark/internal/input"
 )
@@ -25,12 +26,25 @@ func (b *builder) addJob(spec jobSpec) error {
 		Save:            f.seconds("save_seconds", spec.SaveSeconds, Never),
 		Restore:         f.seconds("restore_seconds", spec.RestoreSeconds, 0),
 		RecordedWait:    Never,
+		Retry:           f.retry(spec.Retry),
 	}
 	job.Parts = []Part{{job.Tasks, b.share(Shape{
 		Resources:   parse(f, "resources", spec.Resources, parseResources),
-		Constraint:  f.constraint(spec.Require),
+		Constraint:  f.constraint("require", spec.Require),
+		Labels:      parse(f, "labels", spec.Labels, placement.ParseAttributes),
+		Neighbors:   f.neighbors(spec.Neighbors),
+		Prefer:      f.preferences(spec.Prefer),
 		Tolerations: f.tolerations(spec.Tolerations),
 	})}}
+	if spec.Min != nil {
+		job.Gang, job.Min = true, f.count("min", spec.Min, 0, maxGangTasks)
+	}
+	if job.Min > job.Tasks {
+		f.check("min", fmt.Errorf("%d is more than its %d tasks", job.Min, job.Tasks))
+	}
+	for _, after := range spec.FailAfter {
+		job.FailAfter = append(job.FailAfter, f.span("fail_after", &after))
+	}
 	if job.Gang && job.Tasks > maxGangTasks {
 		f.check("tasks", fmt.Errorf("%w: a gang has at most %d", input.ErrLimit, maxGangTasks))
 	}
@@ -47,7 +61,7 @@ func (b *builder) keep(job Job) {
 
 // share returns the one copy of a shape.
 func (b *builder) share(shape Shape) *Shape {
-	key := fmt.Sprintf("%q %q %#v", shape.Resources, shape.Constraint, shape.Tolerations)
+	key := fmt.Sprintf("%q %q %#v %q %q %q", shape.Resources, shape.Constraint, shape.Tolerations, shape.Prefer, shape.Labels, shape.Neighbors)
 	if b.shapes[key] == nil {
 		shape.Scalars = scalars(shape.Resources)
 		b.shapes[key] = &shape
@@ -55,7 +69,7 @@ func (b *builder) share(shape Shape) *Shape {
 	return b.shapes[key]
 }
 
-func (f *fields) constraint(attributes map[string]string) (constraint placement.Constraint) {
+func (f *fields) constraint(key string, attributes map[string]string) (constraint placement.Constraint) {
 	if len(attributes) == 0 {
 		return constraint
 	}
@@ -64,7 +78,7 @@ func (f *fields) constraint(attributes map[string]string) (constraint placement.
 		conditions = append(conditions, placement.Condition{Name: name, Op: placement.Equals, Value: attributes[name]})
 	}
 	constraint, err := placement.Require(conditions...)
-	f.check("require", err)
+	f.check(key, err)
 	return constraint
 }
 
@@ -80,4 +94,31 @@ func (f *fields) tolerations(specs []tolerationSpec) (tolerations []placement.To
 		tolerations = append(tolerations, t)
 	}
 	return tolerations
+}
+
+func (f *fields) preferences(specs []map[string]string) (constraints []placement.Constraint) {
+	for _, attributes := range specs {
+		constraints = append(constraints, f.constraint("prefer", attributes))
+	}
+	return constraints
+}
+
+func (f *fields) neighbors(specs []neighborSpec) (neighbors []placement.Neighbor) {
+	for _, spec := range specs {
+		n := placement.Neighbor{Attribute: spec.Attribute, Tasks: f.constraint("neighbors: tasks", spec.Tasks)}
+		f.check("neighbors: rule", n.Rule.UnmarshalText([]byte(spec.Rule)))
+		f.check("neighbors", n.Validate())
+		neighbors = append(neighbors, n)
+	}
+	return neighbors
+}
+
+func (f *fields) retry(spec retrySpec) allocator.Retry {
+	_, err := notNegative(spec.Max)
+	f.check("retry: max", err)
+	retry := allocator.Retry{Max: spec.Max, Elsewhere: spec.Elsewhere}
+	if spec.Backoff != nil {
+		retry.Backoff = allocator.For(f.seconds("retry: backoff", spec.Backoff, 0))
+	}
+	return retry
 }

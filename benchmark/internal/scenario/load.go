@@ -67,12 +67,13 @@ func (o Options) Read(r io.Reader, path string) (*Scenario, error) {
 // A builder checks the parts of a scenario as it puts them together.
 type builder struct {
 	Scenario
-	agentIDs  map[resources.AgentID]bool
-	jobIDs    map[string]bool
-	rolePaths map[roles.Path]bool
-	kinds     []agentKind
-	shapes    map[string]*Shape
-	tasks     int
+	agentIDs    map[resources.AgentID]bool
+	jobIDs      map[string]bool
+	rolePaths   map[roles.Path]bool
+	kinds       []agentKind
+	shapes      map[string]*Shape
+	deviceCount int
+	tasks       int
 }
 
 func (o Options) newBuilder(path string) *builder {

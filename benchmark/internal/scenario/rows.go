@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/tender/tender/benchmark/internal/input"
@@ -30,6 +31,7 @@ func (b *builder) addTrace(spec *traceSpec, folder string) error {
 	f.require("file", spec.File != "")
 	save, restore := f.seconds("save_seconds", spec.SaveSeconds, 0), f.seconds("restore_seconds", spec.RestoreSeconds, 0)
 	f.share("saving_share", spec.SavingShare)
+	f.share("failing_share", spec.FailingShare)
 	layout := b.layout(f, spec)
 	if f.err != nil {
 		return f.within("trace")
@@ -50,6 +52,11 @@ func (b *builder) addTrace(spec *traceSpec, folder string) error {
 	jobs := b.Jobs[listed:]
 	for _, i := range b.sample(len(jobs), spec.SavingShare, 0) {
 		jobs[i].Save, jobs[i].Restore = save, restore
+	}
+	random := rand.New(rand.NewPCG(b.Settings.Seed, 2))
+	for _, i := range b.sample(len(jobs), spec.FailingShare, 1) {
+		after := time.Duration(random.Int64N(jobs[i].Duration.Microseconds())) * time.Microsecond
+		jobs[i].FailAfter = []time.Duration{max(time.Microsecond, after)}
 	}
 	return nil
 }

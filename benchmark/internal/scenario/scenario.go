@@ -52,9 +52,11 @@ type Job struct {
 	Path roles.Path
 
 	// Tasks is the sum over Parts. Only a gang has more than one part.
-	Tasks     int
-	Parts     []Part
-	Gang      bool
+	Tasks int
+	Parts []Part
+	Gang  bool
+	// Min is above 0 for an elastic gang, which runs with that many tasks or more.
+	Min       int
 	Priority  int
 	Protected bool
 
@@ -64,6 +66,9 @@ type Job struct {
 	Estimate, Deadline time.Duration
 	// CheckpointEvery and Save are Never for a job that cannot save in that way.
 	CheckpointEvery, Save, Restore time.Duration
+	// FailAfter has, for each failure of a task or a gang, how long an attempt works before it.
+	FailAfter []time.Duration
+	Retry     allocator.Retry
 	// RecordedWait is how long it waited on the cluster that logged it, or Never.
 	RecordedWait time.Duration
 }
@@ -100,6 +105,9 @@ type Shape struct {
 	Scalars     resources.Quantities
 	Constraint  placement.Constraint
 	Tolerations []placement.Toleration
+	Prefer      []placement.Constraint
+	Labels      placement.Attributes
+	Neighbors   []placement.Neighbor
 }
 
 // EventKind says what an [Event] does.

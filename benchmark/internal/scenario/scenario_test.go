@@ -84,26 +84,33 @@ func TestAParentThatIsNotListedCoversItsChildren(t *testing.T) {
 func TestFaultsNameFilePlaceAndCause(t *testing.T) {
 	event := func(keys string) string { return withJob(``, `, "events": [{"at": 9, `+keys+`}]`) }
 	for text, want := range map[string]string{
-		`{"jobs": []}`:                                              "agents: missing",
-		`{` + oneAgent + `}`:                                        "jobs or trace: missing",
-		withJob(",\n"+`"gangs": true`, ``):                          `line 2: unknown key "gangs"`,
-		withJob(`, "tasks": 1.5`, ``):                               `jobs[0]: job "j": tasks: 1.5 is not a positive whole number`,
-		withJob(`, "submit": -1`, ``):                               `jobs[0]: job "j": submit: -1 seconds is negative`,
-		withJob(`, "checkpoint_every": 0`, ``):                      `jobs[0]: job "j": checkpoint_every: must be positive`,
-		withJob(`, "tolerations": [{}]`, ``):                        `jobs[0]: job "j": tolerations: key: missing`,
-		withJob(``, `, "settings": {"policy": "evict"}`):            `settings: policy: "evict" is not`,
-		withJob(``, `, "roles": [{"role": "a//b"}]`):                "roles[0]: role: ",
-		withJob(``, `, "roles": [{"role":"a", "weight":0}]`):        "roles[0]: weight: must be positive",
-		withJob(``, `, "roles": [{"role":"a"},{"role":"a"}]`):       `roles[1]: role: "a" is given twice`,
-		withJob(``, `, "trace": {"file": "t.csv"}`):                 "trace: columns: submit: missing",
-		withJob(``, `, "trace": {`+columns+`, "separator": "tab"}`): `trace: separator: "tab" is not one character`,
-		withJob(``, `, "trace": {`+columns+`, "saving_share": 80}`): `trace: saving_share: 80 is not between 0 and 1`,
-		event(`"agent": "m", "remove": true`):                       `events[0]: agent: there is no agent "m"`,
-		event(`"cancel": "k"`):                                      `events[0]: cancel: there is no job "k"`,
-		event(`"agent": "n"`):                                       "events[0]: want exactly one of",
-		event(`"agent": "n", "remove": true, "drain_by": 20`):       "events[0]: want exactly one of",
-		event(`"agent": "n", "drain_by": 5`):                        "events[0]: drain_by: is before the event",
-		event(`"agent": "n", "untaint": "k=v:NoExecute"`):           "events[0]: untaint: want only a taint's key",
+		`{"jobs": []}`:                                                                        "agents: missing",
+		`{` + oneAgent + `}`:                                                                  "jobs or trace: missing",
+		withJob(",\n"+`"gangs": true`, ``):                                                    `line 2: unknown key "gangs"`,
+		withJob(`, "tasks": 1.5`, ``):                                                         `jobs[0]: job "j": tasks: 1.5 is not a positive whole number`,
+		withJob(`, "submit": -1`, ``):                                                         `jobs[0]: job "j": submit: -1 seconds is negative`,
+		withJob(`, "checkpoint_every": 0`, ``):                                                `jobs[0]: job "j": checkpoint_every: must be positive`,
+		withJob(`, "tolerations": [{}]`, ``):                                                  `jobs[0]: job "j": tolerations: key: missing`,
+		withJob(``, `, "settings": {"policy": "evict"}`):                                      `settings: policy: "evict" is not`,
+		withJob(``, `, "roles": [{"role": "a//b"}]`):                                          "roles[0]: role: ",
+		withJob(``, `, "roles": [{"role":"a", "weight":0}]`):                                  "roles[0]: weight: must be positive",
+		withJob(``, `, "roles": [{"role":"a"},{"role":"a"}]`):                                 `roles[1]: role: "a" is given twice`,
+		withJob(``, `, "trace": {"file": "t.csv"}`):                                           "trace: columns: submit: missing",
+		withJob(``, `, "trace": {`+columns+`, "separator": "tab"}`):                           `trace: separator: "tab" is not one character`,
+		withJob(``, `, "trace": {`+columns+`, "saving_share": 80}`):                           `trace: saving_share: 80 is not between 0 and 1`,
+		event(`"agent": "m", "remove": true`):                                                 `events[0]: agent: there is no agent "m"`,
+		withJob(`, "min": 2`, ``):                                                             `jobs[0]: job "j": min: 2 is more than its 1 tasks`,
+		withJob(`, "fail_after": [0]`, ``):                                                    `jobs[0]: job "j": fail_after: must be positive`,
+		withJob(`, "neighbors": [{"rule": "near"}]`, ``):                                      `jobs[0]: job "j": neighbors: rule: `,
+		withJob(``, `, "settings": {"packing": "tight"}`):                                     `settings: packing: `,
+		withJob(``, `, "settings": {"loss_ratio": -1}`):                                       `settings: loss_ratio: -1 is negative`,
+		withJob(``, `, "trace": {"file": "t", "format": "pbs"}`):                              `trace: format: "pbs" is not csv, sacct or swf`,
+		`{"agents": [{"id": "n", "resources": "gpus:1.5", "devices": ["gpus"]}], "jobs": []}`: `agents[0]: devices: the agent has 1.5 of "gpus"`,
+		event(`"cancel": "k"`):                                                                `events[0]: cancel: there is no job "k"`,
+		event(`"agent": "n"`):                                                                 "events[0]: want exactly one of",
+		event(`"agent": "n", "remove": true, "drain_by": 20`):                                 "events[0]: want exactly one of",
+		event(`"agent": "n", "drain_by": 5`):                                                  "events[0]: drain_by: is before the event",
+		event(`"agent": "n", "untaint": "k=v:NoExecute"`):                                     "events[0]: untaint: want only a taint's key",
 	} {
 		_, err := load(t, "s.json", text)
 		assert.ErrorContains(t, err, "s.json: "+want, text)
@@ -112,14 +119,15 @@ func TestFaultsNameFilePlaceAndCause(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	for name, text := range map[string]string{
-		"agents.json": `{"agents": [{"id": "n", "count": 1000000000, "resources": "cpus:1"}], "jobs": []}`,
-		"tasks.json":  withJob(`, "tasks": 1e9`, ``),
-		"gang.json":   withJob(`, "tasks": 100001, "gang": true`, ``),
-		"time.json":   withJob(`, "submit": 1e300`, ``),
-		"id.json":     `{"agents": [{"id": "` + strings.Repeat("n", 1001) + `", "resources": "cpus:1"}], "jobs": []}`,
-		"size.json":   strings.Repeat(" ", 64<<20+1),
-		"nodes.swf":   "; MaxNodes: 1000000000\n; MaxProcs: 1000000000\n1 0 0 5 1 -1 -1 1 -1 -1 1 7\n",
-		"row.swf":     "; MaxProcs: 4\n1 0 0 5 1e15 -1 -1 1 -1 -1 1 7\n",
+		"agents.json":  `{"agents": [{"id": "n", "count": 1000000000, "resources": "cpus:1"}], "jobs": []}`,
+		"devices.json": `{"agents": [{"id": "n", "resources": "mem:1e9", "devices": ["mem"]}], "jobs": []}`,
+		"tasks.json":   withJob(`, "tasks": 1e9`, ``),
+		"gang.json":    withJob(`, "tasks": 100001, "gang": true`, ``),
+		"time.json":    withJob(`, "submit": 1e300`, ``),
+		"id.json":      `{"agents": [{"id": "` + strings.Repeat("n", 1001) + `", "resources": "cpus:1"}], "jobs": []}`,
+		"size.json":    strings.Repeat(" ", 64<<20+1),
+		"nodes.swf":    "; MaxNodes: 1000000000\n; MaxProcs: 1000000000\n1 0 0 5 1 -1 -1 1 -1 -1 1 7\n",
+		"row.swf":      "; MaxProcs: 4\n1 0 0 5 1e15 -1 -1 1 -1 -1 1 7\n",
 	} {
 		_, err := load(t, name, text)
 		assert.ErrorIs(t, err, input.ErrLimit, name)
@@ -236,4 +244,17 @@ func TestWhatIf(t *testing.T) {
 	assert.Equal(t, []time.Duration{40 * time.Second, 70 * time.Second}, []time.Duration{sc.Jobs[0].Submit, sc.Jobs[0].Deadline})
 	_, err = read(scenario.Options{Load: 1e-9}, kinds)
 	assert.ErrorIs(t, err, input.ErrLimit)
+}
+
+func TestAShareOfATraceFailsOnce(t *testing.T) {
+	sc, err := load(t, "s.json", `{`+oneAgent+`, "trace": {`+columns+`, "failing_share": 0.2}}`, "t.csv", header+strings.Repeat("0,5,a,1,0\n", 100))
+	require.NoError(t, err)
+	failures := map[time.Duration]bool{}
+	for _, j := range sc.Jobs {
+		for _, after := range j.FailAfter {
+			assert.True(t, after > 0 && after < j.Duration)
+			failures[after] = true
+		}
+	}
+	assert.Len(t, failures, 20)
 }

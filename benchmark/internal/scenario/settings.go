@@ -132,7 +132,14 @@ func (s *Scenario) Check(settings Settings) error {
 	if i := slices.IndexFunc(s.Jobs, func(j Job) bool { return j.Gang }); i >= 0 {
 		return fmt.Errorf("job %q is a gang, which whole offers cannot start: use -offers sized", s.Jobs[i].ID)
 	}
+	if i := slices.IndexFunc(s.Jobs, Job.needsRequest); i >= 0 {
+		return fmt.Errorf("job %q has neighbours, preferences or failures, which need a request: use -offers sized", s.Jobs[i].ID)
+	}
 	return nil
+}
+
+func (j Job) needsRequest() bool {
+	return len(j.Shape(0).Neighbors)+len(j.Shape(0).Prefer)+len(j.FailAfter) > 0
 }
 
 // A tuner gathers the settings that a scenario gives.
@@ -155,6 +162,7 @@ func (b *builder) setSettings(spec settingsSpec) error {
 	t := &tuner{}
 	tune(t, "sorter", spec.Sorter, parseSorter, func(c *config) *sorter.Policy { return &c.Sorter })
 	tune(t, "grace", spec.Grace, period, func(c *config) *allocator.Period { return &c.Grace })
+	tune(t, "packing", spec.Packing, parsePacking, func(c *config) *allocator.Packing { return &c.Packing })
 	t.tuneHolds(spec)
 	t.tuneReclaim(spec)
 	b.Settings = Settings{
@@ -206,6 +214,11 @@ func notNegative[Number int | float64](n Number) (Number, error) {
 func period(seconds float64) (allocator.Period, error) {
 	d, err := input.Seconds(seconds)
 	return allocator.For(d), err
+}
+
+func parsePacking(name string) (packing allocator.Packing, err error) {
+	err = packing.UnmarshalText([]byte(name))
+	return packing, err
 }
 
 func parseSorter(name string) (sorter.Policy, error) {

@@ -53,12 +53,22 @@ func auditRoom(t require.TestingT, r *sim.Result) {
 			room[key{"agent", string(agent.ID), name}] = amount
 		}
 	}
+	for _, agent := range r.Scenario.Agents {
+		for _, d := range agent.Devices {
+			room[key{"device " + d.ID, string(agent.ID), d.Resource}] = resources.Unit
+		}
+	}
 	for _, role := range r.Scenario.Roles {
 		for name, amount := range role.Limit.All() {
 			room[key{"role", string(role.Path), name}] = amount
 		}
 	}
 	for _, s := range steps {
+		for _, d := range s.attempt.Devices {
+			k := key{"device " + d.ID, string(s.attempt.Agent), d.Resource}
+			room[k] -= s.sign * d.Amount
+			require.True(t, room[k] >= 0, "%v is overfull at %s", k, s.at)
+		}
 		job := r.Scenario.Jobs[s.attempt.Job]
 		for name, amount := range job.Shape(s.attempt.Task).Scalars.All() {
 			keys := []key{{"agent", string(s.attempt.Agent), name}}
@@ -82,10 +92,16 @@ func auditWork(t require.TestingT, r *sim.Result) {
 		job        int
 		start, end time.Duration
 	}
+	pooled := map[int]time.Duration{}
 	done, free, together := map[task]time.Duration{}, map[task]time.Duration{}, map[stay]int{}
 	for _, a := range r.Attempts {
 		job, id := r.Scenario.Jobs[a.Job], task{a.Job, a.Task}
 		work := a.End - a.Start
+		if job.Min > 0 {
+			require.True(t, a.Kept >= 0 && a.Kept <= work && a.Start >= free[id] && a.Task < job.Tasks, "%+v", a)
+			free[id], pooled[a.Job] = a.End, pooled[a.Job]+a.Kept
+			continue
+		}
 		if done[id] > 0 {
 			work -= job.Restore
 		}
@@ -94,7 +110,7 @@ func auditWork(t require.TestingT, r *sim.Result) {
 		}
 		require.True(t, a.Start >= max(job.Submit, free[id]) && a.Task < job.Tasks && done[id] < job.Duration, "%+v must not start", a)
 		switch {
-		case a.Outcome == sim.Killed || a.Outcome == sim.Lost:
+		case a.Outcome == sim.Killed || a.Outcome == sim.Lost || a.Outcome == sim.Failed:
 			require.True(t, a.Kept <= max(0, work) && a.Kept%job.CheckpointEvery == 0, "%+v keeps unsaved work", a)
 		case a.Outcome == sim.Running && job.Save != scenario.Never: // it may be part of the way through a save
 			require.True(t, a.Kept <= max(0, work) && a.Kept >= work-job.Save, "%+v ran for %s", a, work)
@@ -107,22 +123,32 @@ func auditWork(t require.TestingT, r *sim.Result) {
 			together[stay{a.Job, a.Start, a.End}]++
 		}
 	}
+	for i, kept := range pooled {
+		if job := r.Scenario.Jobs[i]; r.Fates[i].Finish != scenario.Never {
+			require.InDelta(t, float64(job.Tasks)*job.Duration.Seconds(), kept.Seconds(), 1e-4, "the work of elastic job %s", job.ID)
+		}
+	}
 	for s, tasks := range together {
 		require.Zero(t, tasks%r.Scenario.Jobs[s.job].Tasks, "a gang came apart: %+v", s)
 	}
 }
 
 // randomScenario has an agent that no event touches and that fits any job, so all can finish.
-func randomScenario(t *rapid.T, gangs bool) *scenario.Scenario {
+func randomScenario(t *rapid.T, sized bool) *scenario.Scenario {
 	number := func(low, high int) int { return rapid.IntRange(low, high).Draw(t, "number") }
 	pick := func(options ...string) string { return rapid.SampledFrom(options).Draw(t, "option") }
 	var jobs, events []string
+	extras := []string{""}
+	if sized {
+		extras = append(extras, `, "fail_after": [30, 3]`)
+	}
 	for i := range number(1, 12) {
-		jobs = append(jobs, fmt.Sprintf(`{"id": "j%d", "role": %q, "submit": %d, "tasks": %d, "resources": "cpus:%d", "duration": %d, "gang": %t, "priority": %d%s%s%s}`,
-			i, pick("a", "b", "b/c"), number(0, 200), number(1, 3), number(1, 3), number(1, 300), gangs && number(0, 2) == 0, number(0, 1),
+		jobs = append(jobs, fmt.Sprintf(`{"id": "j%d", "role": %q, "submit": %d, "tasks": %d, "resources": "cpus:%d", "duration": %d, "gang": %t, "priority": %d%s%s%s%s}`,
+			i, pick("a", "b", "b/c"), number(0, 200), number(1, 3), number(1, 3), number(1, 300), sized && number(0, 2) == 0, number(0, 1),
 			pick("", `, "save_seconds": 0`, `, "save_seconds": 5, "restore_seconds": 7`, `, "save_seconds": 40`),
 			pick("", `, "checkpoint_every": 11`, `, "estimate": 100`),
-			pick("", `, "tolerations": [{"key": "k"}]`, `, "tolerations": [{"key": "k", "seconds": 20}]`)))
+			pick("", `, "tolerations": [{"key": "k"}]`, `, "tolerations": [{"key": "k", "seconds": 20}]`),
+			pick(extras...)))
 	}
 	for range number(0, 4) {
 		events = append(events, fmt.Sprintf(`{"at": %d, "agent": "n-%d", %s}`, number(0, 200), number(1, 2),

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -20,20 +21,32 @@ type job struct {
 	evicted   []task // wait again, ahead of the unstarted
 	running   int
 	finished  int
+	failures  int
+	abandoned int // tasks that failed, and had no retry left
+
+	// An elastic job has one run at a time, and the task-seconds that earlier ones kept.
+	growing *run
+	pooled  float64
 }
 
 // A task is one of a job's, with the work that it has safely done.
 type task struct {
-	number int
-	done   time.Duration
+	number   int
+	done     time.Duration
+	failures int
 }
 
 func (j *job) framework() allocator.FrameworkID { return allocator.FrameworkID(j.Path) }
 
 func (j *job) cancelled() bool { return j.fate.Cancel != never }
 
+// closed reports whether a job wants no more tasks. A gang cannot go on without one that it has abandoned.
+func (j *job) closed() bool {
+	return j.cancelled() || j.finished+j.abandoned >= j.Tasks || j.abandoned > 0 && j.Gang
+}
+
 func (j *job) waiting() int {
-	if j.cancelled() {
+	if j.closed() {
 		return 0
 	}
 	return len(j.evicted) + j.Tasks - j.unstarted
@@ -42,7 +55,7 @@ func (j *job) waiting() int {
 // together returns how many of its tasks must start at once.
 func (j *job) together() int {
 	if j.Gang {
-		return j.Tasks
+		return cmp.Or(j.Min, j.Tasks)
 	}
 	return 1
 }
@@ -56,6 +69,27 @@ func (j *job) take() (t task) {
 	}
 	j.unstarted++
 	return task{number: j.unstarted - 1}
+}
+
+// settle counts a task that has stopped, or has it wait again.
+func (j *job) settle(t task, outcome Outcome, kept time.Duration) {
+	switch {
+	case outcome == Finished && j.elastic():
+		j.finished = j.Tasks
+		return
+	case outcome == Finished:
+		j.finished++
+		return
+	case outcome == Failed && j.Retry.Max > 0 && j.failures > j.Retry.Max:
+		j.abandoned++
+		return
+	case outcome == Failed:
+		t.failures++
+	}
+	if !j.elastic() {
+		t.done += kept
+	}
+	j.evicted = append(j.evicted, t)
 }
 
 func (s *simulation) submitJobs() error {
@@ -111,7 +145,8 @@ func (s *simulation) stopped(j *job, outcome Outcome) error {
 	switch {
 	case j.cancelled():
 		return nil
-	case j.finished == j.Tasks:
+	case j.closed():
+		j.fate.Closed = s.now
 		return s.frameworks.withdraw(j)
 	case outcome != Finished:
 		return s.frameworks.requeue(j)
@@ -120,10 +155,10 @@ func (s *simulation) stopped(j *job, outcome Outcome) error {
 }
 
 func (s *simulation) cancel(j *job) error {
-	if j.cancelled() || j.finished == j.Tasks {
+	if j.closed() {
 		return nil
 	}
-	j.fate.Cancel = s.now
+	j.fate.Cancel, j.fate.Closed = s.now, s.now
 	if !j.submitted {
 		return nil
 	}

@@ -3,6 +3,7 @@ package sim
 import (
 	"time"
 
+	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/benchmark/internal/scenario"
 	"github.com/tender/tender/resources"
 )
@@ -32,6 +33,7 @@ type Attempt struct {
 	// Job is an index into the scenario's jobs.
 	Job, Task  int
 	Agent      resources.AgentID
+	Devices    []allocator.Device
 	Start, End time.Duration
 	Outcome    Outcome
 	// Kept is the part of this attempt's work that survived.
@@ -46,17 +48,26 @@ const (
 	Finished Outcome = "finished"
 	Saved    Outcome = "saved"
 	Killed   Outcome = "killed"
+	// Shrunk means that it was taken from an elastic job, which went on.
+	Shrunk Outcome = "shrunk"
+	// Failed means that it crashed, or another task of its gang did.
+	Failed Outcome = "failed"
 	// Lost means that its agent was removed.
 	Lost Outcome = "lost"
 	// Running means that the run was stopped first.
 	Running Outcome = "running"
 )
 
+// IsEviction reports whether the allocator ended the attempt.
+func (o Outcome) IsEviction() bool { return o == Saved || o == Killed || o == Shrunk }
+
 // Fate is what became of a job.
 type Fate struct {
 	// Start is when its first task started, Finish when its last finished, and
 	// Cancel when it was cancelled. Each may be [scenario.Never].
 	Start, Finish, Cancel time.Duration
+	// Closed is when it finished, was cancelled or ran out of retries, or Never.
+	Closed time.Duration
 	// Why says what kept it from starting, or its remaining tasks from running.
 	// It is empty if there was nothing.
 	Why string
@@ -67,7 +78,7 @@ func (s *simulation) result() (*Result, error) {
 		r := s.ends.pop()
 		r.over = true
 		for _, m := range r.members {
-			s.record(r, m, Running, r.work(s.now))
+			s.record(r, m, Running, r.workSince(m.start, s.now))
 		}
 	}
 	result := &Result{Scenario: s.scenario, Settings: s.settings, Attempts: s.attempts, Queue: s.queue, Fates: make([]Fate, len(s.jobs))}

@@ -13,46 +13,50 @@ import (
 //
 //	start --restore--> begin --work--> pause --save--> end
 //
-// Without a notice it never pauses, and ends when its work is done.
+// Without a notice it never pauses, and ends when its work is done, unless it fails first.
 type run struct {
-	job                      *job
-	members                  []member
-	start, begin, pause, end time.Duration
-	over                     bool
+	job                     *job
+	members                 []member
+	begin, pause, end, fail time.Duration
+	pool                    *pool // if the job is elastic
+	over                    bool
 }
 
 type member struct {
 	task
-	id    allocator.TaskID
-	agent resources.AgentID
+	id      allocator.TaskID
+	agent   resources.AgentID
+	devices []allocator.Device
+	start   time.Duration
 }
 
-// work returns how much the run has done by a time.
-func (r *run) work(at time.Duration) time.Duration { return max(0, min(at, r.pause)-r.begin) }
+// workSince returns how much a member that is there from one time has done by another.
+func (r *run) workSince(from, to time.Duration) time.Duration {
+	return max(0, min(to, r.pause)-max(from, r.begin))
+}
 
-// checkpointed returns how much of that it has saved by itself.
+// checkpointed returns how long the run had worked when it last saved by itself.
 func (r *run) checkpointed(at time.Duration) time.Duration {
-	return r.work(at) - r.work(at)%r.job.CheckpointEvery
+	work := r.workSince(r.begin, at)
+	return work - work%r.job.CheckpointEvery
 }
 
 // place takes a job's next waiting task for an agent.
-func (s *simulation) place(j *job, agent resources.AgentID) member {
+func (s *simulation) place(j *job, agent resources.AgentID, devices []allocator.Device) member {
 	s.tasksStarted++
-	return member{j.take(), allocator.TaskID(strconv.Itoa(s.tasksStarted)), agent}
+	return member{j.take(), allocator.TaskID(strconv.Itoa(s.tasksStarted)), agent, devices, s.now}
 }
 
-// start begins a run of tasks that the allocator has accepted.
+// start sets to work some tasks that the allocator has accepted.
 func (s *simulation) start(j *job, members ...member) error {
-	r := &run{job: j, members: members, start: s.now, begin: s.now, pause: never}
-	done := members[0].done // a gang's tasks keep in step
-	if done > 0 {
-		r.begin += j.Restore
+	r := j.growing
+	if r == nil {
+		r = s.newRun(j, members)
+	} else if err := s.grow(r, members); err != nil {
+		return err
 	}
-	r.end = r.begin + j.Duration - done
 	j.fate.Start = min(j.fate.Start, s.now)
 	s.recount(j)
-	s.ends.add(r.end, r)
-	s.awaitCheckpoint(r)
 	for _, m := range members {
 		s.runs[m.id] = r
 	}
@@ -63,11 +67,32 @@ func (s *simulation) start(j *job, members ...member) error {
 	if j.Save != never {
 		update.Save = allocator.For(j.Save)
 	}
-	return s.update(r, update)
+	return s.update(members, update)
 }
 
-func (s *simulation) update(r *run, update allocator.TaskUpdate) error {
-	for _, m := range r.members {
+func (s *simulation) newRun(j *job, members []member) *run {
+	r := &run{job: j, members: members, begin: s.now, pause: never, fail: never}
+	done, failures := members[0].done, members[0].failures // a gang's tasks keep in step
+	if done > 0 || j.pooled > 0 {
+		r.begin += j.Restore
+	}
+	if j.elastic() {
+		r.pool, j.growing, failures = &pool{}, r, j.failures
+		s.pace(r)
+	} else {
+		r.end = r.begin + j.Duration - done
+		s.ends.add(r.end, r)
+	}
+	if failures < len(j.FailAfter) {
+		r.fail = r.begin + j.FailAfter[failures]
+		s.ends.add(r.fail, r)
+	}
+	s.awaitCheckpoint(r)
+	return r
+}
+
+func (s *simulation) update(members []member, update allocator.TaskUpdate) error {
+	for _, m := range members {
 		update.ID = m.id
 		if err := s.alloc.UpdateTask(update); err != nil {
 			return err
@@ -87,7 +112,7 @@ func (s *simulation) awaitCheckpoint(r *run) {
 func (s *simulation) reportCheckpoints() error {
 	for s.checkpoints.next() <= s.now {
 		r := s.checkpoints.pop()
-		if err := s.update(r, allocator.TaskUpdate{Checkpoint: zero.Add(r.begin + r.checkpointed(s.now))}); err != nil {
+		if err := s.update(r.members, allocator.TaskUpdate{Checkpoint: zero.Add(r.begin + r.checkpointed(s.now))}); err != nil {
 			return err
 		}
 		s.awaitCheckpoint(r)
@@ -95,35 +120,54 @@ func (s *simulation) reportCheckpoints() error {
 	return nil
 }
 
-// heed makes a notice's victims save, if they can by their deadline.
-func (s *simulation) heed(n *allocator.Notice) {
+// heed gives up a notice's victims that their runs can spare, and makes the
+// others save, if they can by their deadline.
+func (s *simulation) heed(n *allocator.Notice) error {
 	if s.settings.Policy == scenario.Kill && n.Cause != allocator.CauseTaint && n.Cause != allocator.CauseDrain {
-		return
+		return nil
 	}
 	// A gang must be done by the first of its tasks' deadlines.
-	late := map[*run]bool{}
+	late, victims := map[*run]bool{}, map[*run]int{}
 	for _, v := range n.Victims {
-		if r := s.runs[v.Task]; r != nil && r.job.Save > v.Deadline.Sub(zero)-s.now {
-			late[r] = true
+		if r := s.runs[v.Task]; r != nil {
+			late[r] = late[r] || r.job.Save > v.Deadline.Sub(zero)-s.now
+			victims[r]++
 		}
 	}
 	for _, v := range n.Victims {
-		if r := s.runs[v.Task]; r != nil && !late[r] && r.job.Save != never && r.pause == never {
+		switch r := s.runs[v.Task]; {
+		case r == nil:
+		case r.canSpare(victims[r]):
+			victims[r]--
+			if err := s.shrink(r, v.Task); err != nil {
+				return err
+			}
+		case !late[r] && r.pause == never:
 			r.pause, r.end = s.now, s.now+r.job.Save
 			s.ends.add(r.end, r)
 		}
 	}
+	return nil
 }
 
-// releaseDue stops the runs that have finished, or finished saving.
+// due returns how a run ends at a time, if it does. Its timer may be out of date:
+// a save can outlast the work that it interrupted, and an elastic run changes pace.
+func (r *run) due(now time.Duration) (Outcome, bool) {
+	switch {
+	case r.pause != never:
+		return Saved, r.end <= now
+	case r.end <= now:
+		return Finished, true
+	}
+	return Failed, r.fail <= now
+}
+
+// releaseDue stops the runs that have finished, failed, or finished saving.
 func (s *simulation) releaseDue() error {
 	for s.ends.next() <= s.now {
 		r := s.ends.pop()
-		outcome := Saved
-		if r.pause == never {
-			outcome = Finished
-		}
-		if r.end > s.now { // a save has outlasted the work that it interrupted
+		outcome, due := r.due(s.now)
+		if !due {
 			continue
 		}
 		if err := s.stop(r, outcome); err != nil {
@@ -133,12 +177,14 @@ func (s *simulation) releaseDue() error {
 	return nil
 }
 
-// kill stops the run of a task that is killed or lost, unless it has stopped already.
+// kill stops a task that is killed or lost, and with it its run, unless that can spare it.
 func (s *simulation) kill(id allocator.TaskID) error {
 	r := s.runs[id]
 	switch {
 	case r == nil:
 		return nil
+	case r.canSpare(1):
+		return s.shrink(r, id)
 	case r.pause != never && r.end <= s.now:
 		return s.stop(r, Saved)
 	}
@@ -146,36 +192,46 @@ func (s *simulation) kill(id allocator.TaskID) error {
 }
 
 func (s *simulation) stop(r *run, outcome Outcome) error {
-	j, kept, release := r.job, r.work(s.now), allocator.Evicted
-	switch outcome {
-	case Finished:
-		release = allocator.Finished
-	case Killed:
-		kept = r.checkpointed(s.now)
+	j, safe := r.job, s.now // work after this time is lost
+	if outcome == Killed || outcome == Failed {
+		safe = r.begin + r.checkpointed(s.now)
 	}
 	r.over = true
-	for _, m := range r.members {
-		delete(s.runs, m.id)
-		j.running--
+	if j.elastic() {
+		s.closePool(r, outcome, safe)
+	}
+	if outcome == Failed {
+		j.failures++
+	}
+	for i, m := range r.members {
+		kept, as := r.workSince(m.start, safe), allocator.Evicted
+		j.settle(m.task, outcome, kept)
 		if outcome == Finished {
-			j.finished++
-		} else {
-			j.evicted = append(j.evicted, task{m.number, m.done + kept})
+			as = allocator.Finished
+		} else if outcome == Failed && i == 0 { // the rest of its gang only goes down with it
+			as = allocator.Failed
 		}
-		if s.removed[m.agent] {
-			s.record(r, m, Lost, kept)
-			continue
-		}
-		s.record(r, m, outcome, kept)
-		if err := s.alloc.ReleaseAs(m.id, release); err != nil {
+		if err := s.release(r, m, outcome, kept, as); err != nil {
 			return err
 		}
 	}
 	return s.stopped(j, outcome)
 }
 
+// release ends a member's attempt.
+func (s *simulation) release(r *run, m member, outcome Outcome, kept time.Duration, as allocator.Outcome) error {
+	delete(s.runs, m.id)
+	r.job.running--
+	if s.removed[m.agent] {
+		s.record(r, m, Lost, kept)
+		return nil
+	}
+	s.record(r, m, outcome, kept)
+	return s.alloc.ReleaseAs(m.id, as)
+}
+
 func (s *simulation) record(r *run, m member, outcome Outcome, kept time.Duration) {
 	s.attempts = append(s.attempts, Attempt{
-		Job: r.job.index, Task: m.number, Agent: m.agent, Start: r.start, End: s.now, Outcome: outcome, Kept: kept,
+		Job: r.job.index, Task: m.number, Agent: m.agent, Devices: m.devices, Start: m.start, End: s.now, Outcome: outcome, Kept: kept,
 	})
 }

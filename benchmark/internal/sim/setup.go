@@ -71,11 +71,19 @@ func (s *simulation) addFrameworks() error {
 	if s.settings.Offers == scenario.Whole {
 		s.frameworks = newWhole(s)
 	}
+	if s.settings.Until == never {
+		// Nearly every task will have an attempt, and a list of millions is slow to grow.
+		tasks := 0
+		for i := range s.scenario.Jobs {
+			tasks += s.scenario.Jobs[i].Tasks
+		}
+		s.attempts = make([]Attempt, 0, tasks)
+	}
 	s.byID = make(map[string]*job, len(s.jobs))
 	byFramework := map[allocator.FrameworkID][]*job{}
 	for i := range s.jobs {
 		j := &s.jobs[i]
-		*j = job{Job: &s.scenario.Jobs[i], index: i, fate: Fate{Start: never, Finish: never, Cancel: never}}
+		*j = job{Job: &s.scenario.Jobs[i], index: i, fate: Fate{Start: never, Finish: never, Cancel: never, Closed: never}}
 		s.byID[j.ID] = j
 		byFramework[j.framework()] = append(byFramework[j.framework()], j)
 	}

@@ -183,7 +183,7 @@ func (s *simulation) answerEvents() (answered bool, err error) {
 			case *allocator.Rescind:
 				rescinded[e.Offer] = true
 			case *allocator.Notice:
-				s.heed(e)
+				err = s.heed(e)
 			case *allocator.Kill:
 				err = s.kill(e.Task)
 			case *allocator.Lost:

@@ -44,7 +44,7 @@ func (s *simulation) partOf(id allocator.RequestID) (*job, int) {
 
 func (j *job) requests() []allocator.Request {
 	hints := allocator.Hints{}
-	if j.Gang {
+	if j.Gang && !j.elastic() {
 		hints[allocator.HintGang] = strconv.Itoa(j.index)
 	}
 	if j.Estimate != never {
@@ -58,6 +58,7 @@ func (j *job) requests() []allocator.Request {
 		requests[i] = allocator.Request{
 			ID: j.requestID(i), Count: min(part.Tasks, j.waiting()), Priority: j.Priority, Protected: j.Protected, Hints: hints,
 			Resources: part.Shape.Resources, Constraint: part.Shape.Constraint, Tolerations: part.Shape.Tolerations,
+			Labels: part.Shape.Labels, Neighbors: part.Shape.Neighbors, Prefer: part.Shape.Prefer, Min: j.Min, Retry: j.Retry,
 		}
 	}
 	return requests
@@ -89,8 +90,9 @@ func (sized) retainted(scenario.Event) error { return nil }
 func (s sized) answer(offers []*allocator.Offer) error {
 	for len(offers) > 0 {
 		j, _ := s.partOf(offers[0].Request)
-		together := j.together()
-		if together > min(len(offers), j.waiting()) || together != max(1, offers[0].GangSize) {
+		together := max(1, offers[0].GangSize)
+		expected := together == j.together() || j.elastic() && j.running+together >= j.Min
+		if !expected || together > min(len(offers), j.waiting()) {
 			return fmt.Errorf("offer %s does not match the %d waiting tasks of job %q", offers[0].ID, j.waiting(), j.ID)
 		}
 		if err := s.accept(j, offers[:together]); err != nil {
@@ -115,7 +117,7 @@ func (s sized) accept(j *job, offers []*allocator.Offer) error {
 		Offers: make([]allocator.OfferID, len(offers)), Tasks: make([]allocator.Task, len(offers)),
 	}
 	for i, offer := range offers {
-		members[i] = s.place(j, offer.Agent)
+		members[i] = s.place(j, offer.Agent, offer.Devices)
 		accept.Offers[i] = offer.ID
 		accept.Tasks[i] = allocator.Task{ID: members[i].id, Offer: offer.ID}
 	}

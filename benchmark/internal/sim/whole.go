@@ -22,9 +22,10 @@ const offersAtOnce = 8
 // true until another shape starts to wait or a taint changes, and then they revive.
 type whole struct {
 	*simulation
-	lines  map[allocator.FrameworkID][]*line // those that are not empty
-	queued []bool                            // by job
-	taints map[resources.AgentID][]placement.Taint
+	lines       map[allocator.FrameworkID][]*line // those that are not empty
+	queued      []bool                            // by job
+	withDevices map[resources.AgentID]*allocator.Agent
+	taints      map[resources.AgentID][]placement.Taint
 }
 
 // A line is a framework's waiting jobs of one shape.
@@ -39,12 +40,19 @@ func (j *job) Before(k *job) bool {
 }
 
 func newWhole(s *simulation) *whole {
-	return &whole{
-		simulation: s,
-		lines:      map[allocator.FrameworkID][]*line{},
-		queued:     make([]bool, len(s.jobs)),
-		taints:     map[resources.AgentID][]placement.Taint{},
+	w := &whole{
+		simulation:  s,
+		lines:       map[allocator.FrameworkID][]*line{},
+		queued:      make([]bool, len(s.jobs)),
+		taints:      map[resources.AgentID][]placement.Taint{},
+		withDevices: map[resources.AgentID]*allocator.Agent{},
 	}
+	for i, agent := range s.scenario.Agents {
+		if len(agent.Devices) > 0 {
+			w.withDevices[agent.ID] = &s.scenario.Agents[i]
+		}
+	}
+	return w
 }
 
 // describe asks for tainted agents too, if any of the jobs might tolerate them.
@@ -129,7 +137,7 @@ func (w *whole) fill(offer *allocator.Offer) error {
 	var jobs []*job
 	var members []member
 	lines := slices.DeleteFunc(slices.Clone(w.lines[offer.Framework]), func(l *line) bool { return !w.suits(l.shape, offer) })
-	for rest := offer.Resources; len(lines) > 0; {
+	for rest, free := offer.Resources, offer.Devices; len(lines) > 0; {
 		first := 0
 		for i, l := range lines {
 			if l.jobs[0].Before(lines[first].jobs[0]) {
@@ -138,14 +146,19 @@ func (w *whole) fill(offer *allocator.Offer) error {
 		}
 		l := lines[first]
 		taken, left, short := rest.Take(l.shape.Resources)
-		if short == nil {
+		fits := short == nil
+		var devices []allocator.Device
+		if agent := w.withDevices[offer.Agent]; fits && agent != nil {
+			devices, free, fits = takeDevices(agent, free, l.shape)
+		}
+		if fits {
 			j := l.jobs[0]
-			m := w.place(j, offer.Agent)
+			m := w.place(j, offer.Agent, devices)
 			rest, jobs, members = left, append(jobs, j), append(members, m)
-			accept.Tasks = append(accept.Tasks, allocator.Task{ID: m.id, Resources: taken})
+			accept.Tasks = append(accept.Tasks, allocator.Task{ID: m.id, Resources: taken, Devices: devices})
 			w.trim(l)
 		}
-		if short != nil || len(l.jobs) == 0 {
+		if !fits || len(l.jobs) == 0 {
 			lines = slices.Delete(lines, first, first+1)
 		}
 	}

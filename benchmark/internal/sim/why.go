@@ -32,9 +32,11 @@ func (e explainer) why(j *job) (string, error) {
 		return "", nil
 	case j.cancelled():
 		return fmt.Sprintf("It was cancelled at %s s.", inSeconds(j.fate.Cancel)), nil
+	case j.abandoned > 0:
+		return fmt.Sprintf("It failed more often than its limit of retries, which is %d.", j.Retry.Max), nil
 	case !j.submitted:
 		return "The run ended before it was submitted.", nil
-	case j.waiting() == 0:
+	case j.waiting() == 0 || j.growing != nil:
 		return "", nil
 	}
 	key := plight{j.Path, j.Shape(0), j.Shape(j.Tasks - 1), j.together(), j.Priority, j.Estimate}
