@@ -39,6 +39,7 @@ type pool struct {
 	// offered is what there was, converted what the operations made of it, and
 	// left what the tasks leave of that.
 	offered, converted, left resources.Resources
+	stock                    ledger.Stock // nil without operations
 }
 
 func (d *answer) reset() {

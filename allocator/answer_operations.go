@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/internal/roletree"
 	"github.com/tender/tender/internal/vec"
 	"github.com/tender/tender/resources"
@@ -13,6 +14,12 @@ func (d *answer) checkOperations(a *Allocator, operations []Operation) error {
 	for i, op := range operations {
 		if err := d.operate(a, op); err != nil {
 			return fmt.Errorf("operation %d (%.32s): %w", i, op.Kind, err)
+		}
+	}
+	for _, p := range d.pools {
+		if p.stock != nil {
+			p.converted = p.stock.Resources()
+			p.left = p.converted
 		}
 	}
 	return nil
@@ -29,9 +36,10 @@ func (d *answer) operate(a *Allocator, op Operation) error {
 		}
 	}
 	p := d.pools[o.Pool]
-	p.converted, err = op.apply(p.converted)
-	p.left = p.converted
-	return err
+	if p.stock == nil {
+		p.stock = ledger.NewStock(p.offered)
+	}
+	return op.applyTo(p.stock)
 }
 
 // checkConversions works out the answer's conversions, and holds them to the limits.
@@ -39,6 +47,9 @@ func (d *answer) checkConversions(a *Allocator) error {
 	totals := map[*cluster.Agent]resources.Resources{}
 	growth := map[*roletree.Node]vec.V{}
 	for _, p := range d.pools {
+		if p.stock == nil {
+			continue
+		}
 		c := newConversion(p.agent, p.offered, p.converted)
 		if c.From.IsEmpty() {
 			continue

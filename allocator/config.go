@@ -36,6 +36,9 @@ type Config struct {
 	HalfLife Period
 	// FairnessExclude lists resource names that count in no share.
 	FairnessExclude []string
+	// UncountedSharedVolumes leaves shared volumes out of shares. By default one counts
+	// once in the share of each framework and role that holds it, as in Mesos.
+	UncountedSharedVolumes bool
 
 	// Minimums lists amounts of which a whole offer must cover at least one.
 	// The default is cpus:0.01 or mem:32; one empty entry means no minimum.
@@ -170,9 +173,9 @@ type RecoveryConfig struct {
 	Timeout Period
 }
 
-// MesosConfig returns the settings under which whole offers are decided
-// exactly as Mesos decides them: offers never expire, and a framework that
-// keeps declining keeps its turn.
+// MesosConfig returns the settings under which whole offers are decided as Mesos
+// decides them: offers never expire, a framework that keeps declining keeps its
+// turn, and agents do not take turns. docs/mesos.md lists what still differs.
 func MesosConfig() Config {
 	return Config{Lease: Forever, Patience: Forever, AgentsInIDOrder: true}
 }

@@ -174,6 +174,9 @@ func auditBooks(a *Allocator, books *ledger.Books[*cluster.Client], entry func(*
 			must(n.Role == "" || n.Weight == tree.Weight(n.Role), "the weight of %s is stale", n.Role)
 		}
 	}
+	if books == a.state.Ledger.Now && !a.state.Settings.Ledger.UncountedShared {
+		addSharedVolumes(a, shares)
+	}
 	for n, want := range shares {
 		mustEqualAmounts(n.Held, want, "what a node of the share tree holds")
 	}
@@ -187,6 +190,29 @@ func auditBooks(a *Allocator, books *ledger.Books[*cluster.Client], entry func(*
 			wantRoom, _ := tree.Room(want.Own, i, 0)
 			mustEqual(room, wantRoom, "a role's room")
 			mustEqual(books.Roles.Spare(i), tree.Spare(i), "what is spare")
+		}
+	}
+}
+
+// addSharedVolumes counts each once in every node of the present tree that holds it.
+func addSharedVolumes(a *Allocator, shares map[*sharetree.Node[*cluster.Client]]vec.V) {
+	for ag := range a.state.AgentList.All() {
+		held := map[*sharetree.Node[*cluster.Client]][]resources.Resources{}
+		hold := func(h *cluster.Holding) {
+			for n := h.Client.Now.Share; n.Parent != nil; n = n.Parent {
+				held[n] = append(held[n], h.Bundle.Shared)
+			}
+		}
+		for o := range ag.Offers.All() {
+			hold(&o.Holding)
+		}
+		for t := range ag.Tasks.All() {
+			hold(&t.Holding)
+		}
+		for n, volumes := range held {
+			sum := shares[n]
+			sum.Add(a.scalarsOf(sumOf(volumes...), resources.Item.Shared), 1)
+			shares[n] = sum
 		}
 	}
 }

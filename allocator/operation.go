@@ -1,7 +1,9 @@
 package allocator
 
 import (
+	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/cluster"
@@ -10,7 +12,8 @@ import (
 )
 
 func newConversion(ag *cluster.Agent, before, after resources.Resources) cluster.Conversion {
-	return cluster.Conversion{Agent: ag, From: before.Without(after), To: after.Without(before)}
+	from, to := ledger.Difference(before, after)
+	return cluster.Conversion{Agent: ag, From: from, To: to}
 }
 
 // Apply makes or undoes reservations and volumes on an agent, as an operator
@@ -22,13 +25,13 @@ func (a *Allocator) Apply(id resources.AgentID, operations ...Operation) error {
 		return err
 	}
 	before := a.unusedOn(ag)
-	after := before
+	stock := ledger.NewStock(before)
 	for i, op := range operations {
-		if after, err = op.apply(after); err != nil {
+		if err := op.applyTo(stock); err != nil {
 			return fmt.Errorf("agent %q: operation %d (%.32s): %w", id, i, op.Kind, err)
 		}
 	}
-	c := newConversion(ag, before, after)
+	c := newConversion(ag, before, stock.Resources())
 	if _, err := checkConversion(&c, ag.Total.Resources); err != nil {
 		return fmt.Errorf("agent %q: %w", id, err)
 	}
@@ -64,38 +67,42 @@ func (a *Allocator) force(c cluster.Conversion) {
 	a.convert(&c)
 }
 
-// apply returns what an operation makes of some resources.
-func (op Operation) apply(to resources.Resources) (resources.Resources, error) {
-	var plain resources.Resources
-	var err error
+func (op Operation) applyTo(stock ledger.Stock) error {
+	consumed, made, err := op.effect()
+	if err != nil {
+		return err
+	}
+	return stock.Convert(consumed, made)
+}
+
+// effect returns what an operation consumes, and what it makes of that.
+func (op Operation) effect() (consumed, made resources.Resources, err error) {
 	switch op.Kind {
 	case Reserve, Unreserve:
-		plain, err = op.Resources.Unreserve()
+		consumed, err = op.Resources.Unreserve()
 	case CreateVolume, DestroyVolume:
-		plain, err = op.Resources.WithoutVolumes()
+		consumed, err = op.Resources.WithoutVolumes()
 	default:
 		err = fmt.Errorf("%w: there is no such kind of operation", ErrInvalid)
 	}
-	if err != nil {
-		return to, err
+	made = op.Resources
+	if op.Kind == Unreserve || op.Kind == DestroyVolume {
+		consumed, made = made, consumed
 	}
+	return consumed, made, cmp.Or(err, op.checkResources())
+}
+
+func (op Operation) checkResources() error {
 	if op.Resources.IsEmpty() {
-		return to, fmt.Errorf("%w: it names no resources", ErrInvalid)
+		return fmt.Errorf("%w: it names no resources", ErrInvalid)
 	}
 	for item := range op.Resources.All() {
 		// A volume that no role owned would count against nobody's quota.
 		if op.Kind == CreateVolume && item.Role() == "" {
-			return to, fmt.Errorf("%w: a volume needs reserved disk, and %v is not reserved", ErrInvalid, item)
+			return fmt.Errorf("%w: a volume needs reserved disk, and %v is not reserved", ErrInvalid, item)
 		}
 	}
-	consumed, made := plain, op.Resources
-	if op.Kind == Unreserve || op.Kind == DestroyVolume {
-		consumed, made = made, consumed
-	}
-	if to, err = to.Sub(consumed); err != nil {
-		return to, err
-	}
-	return to.Add(made)
+	return nil
 }
 
 // checkConversion returns what an agent's total would become, unless that would give two
@@ -109,21 +116,32 @@ func checkConversion(c *cluster.Conversion, total resources.Resources) (resource
 		}
 	}
 	total = total.Without(c.From)
-	for made := range c.To.All() {
-		if volume, ok := made.Volume(); ok && hasVolume(total, made.Role(), volume.ID) {
-			return total, fmt.Errorf("volume %q of role %q: %w", volume.ID, made.Role(), ErrExists)
+	taken := map[volumeName]bool{}
+	for name := range volumeNames(total) {
+		taken[name] = true
+	}
+	for name := range volumeNames(c.To) {
+		if taken[name] {
+			return total, fmt.Errorf("volume %q of role %q: %w", name.id, name.role, ErrExists)
 		}
 	}
 	return total.Add(c.To)
 }
 
-func hasVolume(r resources.Resources, role resources.Role, id string) bool {
-	for item := range r.All() {
-		if volume, ok := item.Volume(); ok && volume.ID == id && item.Role() == role {
-			return true
+// A volumeName is unique on an agent.
+type volumeName struct {
+	role resources.Role
+	id   string
+}
+
+func volumeNames(r resources.Resources) iter.Seq[volumeName] {
+	return func(yield func(volumeName) bool) {
+		for item := range r.All() {
+			if volume, ok := item.Volume(); ok && !yield(volumeName{item.Role(), volume.ID}) {
+				return
+			}
 		}
 	}
-	return false
 }
 
 // convert changes the form of free resources.

@@ -20,7 +20,7 @@ func (c Config) settings() (cluster.Settings, error) {
 	policy, _ := sharetree.PolicyNamed(c.Sorter.String())
 	s := cluster.Settings{
 		Ledger: ledger.Options{
-			Policy: policy, Seed: c.Seed, Excluded: c.FairnessExclude,
+			Policy: policy, Seed: c.Seed, Excluded: c.FairnessExclude, UncountedShared: c.UncountedSharedVolumes,
 			Lending: c.Lend || c.Reclaim.Enabled, Reclaim: c.Reclaim.Enabled,
 		},
 		Minimums: slices.Clone(c.Minimums),

@@ -118,7 +118,7 @@ func describeFramework(f *cluster.Framework) Framework {
 func (a *Allocator) holdings(clients []*cluster.Client) (offered, used resources.Quantities, unreserved vec.V) {
 	var onOffer, held vec.V
 	for _, c := range clients {
-		held.Add(c.Now.Share.Held, 1)
+		c.AddHeld(&held)
 		for o := range c.Offers.All() {
 			onOffer.Add(o.Bundle.Scalars, 1)
 			unreserved.Add(o.Bundle.Unreserved, 1)
@@ -196,7 +196,7 @@ func (a *Allocator) Stats() Stats {
 			s.WaitingTasks += r.Waiting + r.Pausing()
 		}
 		for _, c := range f.Clients {
-			held.Add(c.Now.Share.Held, 1)
+			c.AddHeld(&held)
 		}
 	}
 	s.Total, s.OfferedOrUsed = a.state.Quantities(a.state.Ledger.Total), a.state.Quantities(held)

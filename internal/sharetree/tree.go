@@ -203,9 +203,14 @@ func (n *Node[C]) detach() {
 
 // Hold adds amounts, sign times, to what a client holds.
 func (t *Tree[C]) Hold(client *Node[C], amounts vec.V, sign int64) {
+	t.HoldBelow(t.root, client, amounts, sign)
+}
+
+// HoldBelow is [Tree.Hold] for amounts that an ancestor of the client counts already.
+func (t *Tree[C]) HoldBelow(ancestor, client *Node[C], amounts vec.V, sign int64) {
 	t.touchShare(client)
 	t.history.note(client)
-	for n := client; n != t.root; n = n.Parent {
+	for n := client; n != ancestor; n = n.Parent {
 		n.Held.Add(amounts, sign)
 	}
 }

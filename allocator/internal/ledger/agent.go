@@ -48,8 +48,11 @@ func (a *Agent) put(b *Bundle) {
 	a.FreeScalars.Add(b.Scalars, 1)
 	if a.holdings == 0 {
 		a.Free.Set(&a.Total.Space) // shares the total's memory again
-	} else {
-		a.Free.Add(&b.Space)
+		return
+	}
+	a.Free.Add(&b.Space)
+	if b.volumes { // a task may have mounted them its own way
+		a.Free.Fixed = a.Total.Fixed.Intersect(a.Free.Fixed)
 	}
 }
 

@@ -102,7 +102,8 @@ type Bundle struct {
 	Owners    []resources.Role
 	Revocable bool
 	// Mixed says that it has scalars that are not loose.
-	Mixed bool
+	Mixed   bool
+	volumes bool // Fixed has some
 
 	public *Bundle // the part that anyone may be offered, once asked for
 
@@ -139,6 +140,8 @@ func (l *Ledger[C]) sumFixed(b *Bundle) {
 		if item.Kind() != resources.KindScalar {
 			continue
 		}
+		_, volume := item.Volume()
+		b.volumes = b.volumes || volume
 		if !b.Mixed {
 			b.Mixed, b.Scalars, b.Unreserved = true, append(b.inline[1][:0], b.Loose...), slices.Clone(b.Loose)
 		}

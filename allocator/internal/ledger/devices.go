@@ -38,7 +38,7 @@ func (b *Bundle) WithDevices(parts device.Parts) *Bundle {
 	return &Bundle{
 		Space:     Space{Loose: b.Loose, Fixed: b.Fixed, Devices: parts},
 		Resources: b.Resources, Shared: b.Shared, Scalars: b.Scalars, Unreserved: b.Unreserved,
-		Owners: b.Owners, Revocable: b.Revocable, Mixed: b.Mixed,
+		Owners: b.Owners, Revocable: b.Revocable, Mixed: b.Mixed, volumes: b.volumes,
 	}
 }
 

@@ -32,6 +32,7 @@ type Ledger[C any] struct {
 	books    []*Books[C]
 	excluded []string
 	counted  vec.V
+	sharers  map[sharer[C]]int64 // nil if shared volumes count in no share
 }
 
 // Options are the settings of a ledger.
@@ -41,6 +42,8 @@ type Options struct {
 	Excluded []string
 	Lending  bool
 	Reclaim  bool
+	// UncountedShared leaves shared volumes out of shares.
+	UncountedShared bool
 }
 
 // New returns an empty ledger.
@@ -51,6 +54,9 @@ func New[C any](o Options) *Ledger[C] {
 	}
 	l := &Ledger[C]{Now: open(o.Policy), excluded: slices.Clone(o.Excluded)}
 	l.Later, l.books = l.Now, []*Books[C]{l.Now}
+	if !o.UncountedShared {
+		l.sharers = map[sharer[C]]int64{}
+	}
 	if o.Reclaim {
 		l.Later = open(sharetree.DRF)
 		l.books = append(l.books, l.Later)
@@ -89,7 +95,10 @@ type Entry[C any] struct {
 }
 
 // Account is what one framework holds under one role.
-type Account[C any] struct{ Now, Later Entry[C] }
+type Account[C any] struct {
+	Now, Later Entry[C]
+	shared     vec.V // the part of its present share that is shared volumes
+}
 
 // Open opens an account.
 func (l *Ledger[C]) Open(role resources.Role, name string, client C) Account[C] {
@@ -97,7 +106,7 @@ func (l *Ledger[C]) Open(role resources.Role, name string, client C) Account[C] 
 	for _, b := range l.books {
 		entries = append(entries, Entry[C]{b.Roles.Acquire(role).Own, b.Shares.Add(role, name, client)})
 	}
-	return Account[C]{entries[0], entries[len(entries)-1]}
+	return Account[C]{Now: entries[0], Later: entries[len(entries)-1]}
 }
 
 // Close closes an account that holds nothing and is not subscribed.
@@ -119,12 +128,12 @@ func (l *Ledger[C]) Subscribe(a *Account[C], delta int, wholeOffers bool) {
 // Charge moves a bundle from an agent's free resources, which contain it, to an account.
 func (l *Ledger[C]) Charge(agent *Agent, a *Account[C], b *Bundle) {
 	agent.take(b)
-	l.hold(a, b, 1)
+	l.hold(agent, a, b, 1)
 }
 
 // Discharge undoes [Ledger.Charge] or [Ledger.Impose].
 func (l *Ledger[C]) Discharge(agent *Agent, a *Account[C], b *Bundle) {
-	l.hold(a, b, -1)
+	l.hold(agent, a, b, -1)
 	if agent.debt != nil {
 		agent.holdings--
 		l.rebase(agent, agent.Total, agent.debt.Resources.Without(b.Resources), agent.debt.Devices.Without(b.Devices))
@@ -144,10 +153,13 @@ func (l *Ledger[C]) Impose(agent *Agent, a *Account[C], b *Bundle) {
 	devices.Add(b.Devices)
 	agent.holdings++
 	l.rebase(agent, agent.Total, used, devices)
-	l.hold(a, b, 1)
+	l.hold(agent, a, b, 1)
 }
 
-func (l *Ledger[C]) hold(a *Account[C], b *Bundle, sign int64) {
+func (l *Ledger[C]) hold(agent *Agent, a *Account[C], b *Bundle, sign int64) {
+	if !b.Shared.IsEmpty() && l.sharers != nil {
+		l.share(agent, a, b.Shared, sign)
+	}
 	l.Now.Roles.Hold(a.Now.Quota, b.Unreserved, sign)
 	l.Now.Shares.Hold(a.Now.Share, b.Scalars, sign)
 	if l.Later != l.Now {

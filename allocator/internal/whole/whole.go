@@ -103,6 +103,9 @@ func (wk *Walker) worthOffering(ag *cluster.Agent) bool {
 // offerTo tries one grant, and reports whether the walk should go on.
 func (wk *Walker) offerTo(v *visit, c *cluster.Client) bool {
 	ag := v.agent
+	if !ag.MayBeWantedBy(c) {
+		return true
+	}
 	b, why := wk.WholeOffer(ag, c, v.lane == cluster.LaneOwed)
 	if why.rationed {
 		v.rest = cluster.Rationed
