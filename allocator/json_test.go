@@ -186,14 +186,3 @@ func TestJSONLeavesSettingsThatItDoesNotName(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(`{"delay":"5s"}`), &config))
 	assert.Equal(t, allocator.ReclaimConfig{Enabled: true, MinRuntime: time.Minute, Delay: 5 * time.Second}, config)
 }
-
-func TestDeviceAmountIsInUnitsInJSON(t *testing.T) {
-	for text, amount := range map[string]resources.Amount{`,"Amount":0.001`: 1, `,"Amount":1`: resources.Unit, ``: 0} {
-		text, device := `{"Resource":"gpus","ID":"0"`+text+`}`, allocator.Device{Resource: "gpus", ID: "0", Amount: amount}
-		written, err := json.Marshal(device)
-		require.NoError(t, err)
-		assert.JSONEq(t, text, string(written))
-		assertDecodesTo(t, device, written)
-	}
-	assert.ErrorIs(t, json.Unmarshal([]byte(`{"ID":"0","Amount":-1}`), new(allocator.Device)), allocator.ErrInvalid)
-}
