@@ -150,3 +150,11 @@ func TestSacctRunsAloneAndAnswersWhatIf(t *testing.T) {
 	_, stdout, _ := call("", "run -node cpus:8 -nodes 4 jobs.txt")
 	assert.Regexp(t, `first wait, longest +0 s\n  in the log +30.0 s\n`, stdout)
 }
+
+func TestAMisspeltResourceOfANodeGetsAWarning(t *testing.T) {
+	inFolder(t, map[string]string{"jobs.txt": sacct})
+	_, _, stderr := call("", "run -nodes 4 -node cpu:8;mem:32768 jobs.txt")
+	assert.Contains(t, stderr, `no job of the trace asks for "cpu"`)
+	_, _, stderr = call("", "run -nodes 4 -node cpu:8 jobs.txt")
+	assert.Contains(t, stderr, `or with none of ["cpu"]`)
+}

@@ -144,7 +144,7 @@ func (b *builder) addRows(t *trace.Trace) error {
 			return err
 		}
 	}
-	b.Trace = &Trace{Origin: t.Origin, Skipped: t.Skipped, Bad: t.Bad, FirstBad: t.FirstBad}
+	b.Trace = &Trace{Resources: t.Resources, Origin: t.Origin, Skipped: t.Skipped, Bad: t.Bad, FirstBad: t.FirstBad}
 	return nil
 }
 

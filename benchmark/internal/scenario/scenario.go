@@ -36,6 +36,8 @@ type Scenario struct {
 
 // Trace describes the log that a scenario's jobs came from.
 type Trace struct {
+	// Resources are those that were looked for in it.
+	Resources []string
 	// Origin is the date of time 0, or zero if the log has no dates.
 	Origin time.Time
 	// Skipped counts the unusable rows. Bad of them could not be read, the first for this reason.

@@ -25,8 +25,10 @@ func (s *Scenario) Warnings() (warnings []string) {
 	return warnings
 }
 
-// absentResources finds misspelt names. Jobs that ask for one never start, and a quota on one does nothing.
+// absentResources finds misspelt names. Jobs that ask for one never start, a quota on one
+// does nothing, and agents that have one set no bound on a trace.
 func (s *Scenario) absentResources() (warnings []string) {
+	const byJobs = "jobs ask for"
 	wanted := map[string]string{}
 	for _, role := range s.Roles {
 		for _, quota := range []iter.Seq2[string, resources.Amount]{role.Guarantee.All(), role.Limit.All()} {
@@ -37,13 +39,21 @@ func (s *Scenario) absentResources() (warnings []string) {
 	}
 	for i := range s.Jobs {
 		for name := range s.Jobs[i].Parts[0].Shape.Scalars.All() {
-			wanted[name] = "jobs ask for"
+			wanted[name] = byJobs
 		}
 	}
 	had := strings.Join(slices.Sorted(maps.Keys(names(s.Capacity))), ", ")
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		if s.Capacity.Get(name) == 0 {
 			warnings = append(warnings, fmt.Sprintf("%s %.64q, which no agent has: they have %.200s", wanted[name], name, had))
+		}
+	}
+	if s.Trace == nil {
+		return warnings
+	}
+	for _, name := range s.Trace.Resources {
+		if wanted[name] != byJobs {
+			warnings = append(warnings, fmt.Sprintf("no job of the trace asks for %.64q: check its name, such as cpus, mem or gpus, and its column", name))
 		}
 	}
 	return warnings

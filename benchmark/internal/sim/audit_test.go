@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -31,6 +32,7 @@ func simulate(t require.TestingT, sc *scenario.Scenario, settings scenario.Setti
 	require.NoError(t, err)
 	auditRoom(t, result)
 	auditWork(t, result)
+	auditElastic(t, result)
 	return result
 }
 
@@ -92,16 +94,10 @@ func auditWork(t require.TestingT, r *sim.Result) {
 		job        int
 		start, end time.Duration
 	}
-	pooled := map[int]time.Duration{}
 	done, free, together := map[task]time.Duration{}, map[task]time.Duration{}, map[stay]int{}
-	for _, a := range r.Attempts {
+	for _, a := range slices.DeleteFunc(slices.Clone(r.Attempts), func(a sim.Attempt) bool { return r.Scenario.Jobs[a.Job].Min > 0 }) {
 		job, id := r.Scenario.Jobs[a.Job], task{a.Job, a.Task}
 		work := a.End - a.Start
-		if job.Min > 0 {
-			require.True(t, a.Kept >= 0 && a.Kept <= work && a.Start >= free[id] && a.Task < job.Tasks, "%+v", a)
-			free[id], pooled[a.Job] = a.End, pooled[a.Job]+a.Kept
-			continue
-		}
 		if done[id] > 0 {
 			work -= job.Restore
 		}
@@ -123,13 +119,34 @@ func auditWork(t require.TestingT, r *sim.Result) {
 			together[stay{a.Job, a.Start, a.End}]++
 		}
 	}
-	for i, kept := range pooled {
-		if job := r.Scenario.Jobs[i]; r.Fates[i].Finish != scenario.Never {
-			require.InDelta(t, float64(job.Tasks)*job.Duration.Seconds(), kept.Seconds(), 1e-4, "the work of elastic job %s", job.ID)
-		}
-	}
 	for s, tasks := range together {
 		require.Zero(t, tasks%r.Scenario.Jobs[s.job].Tasks, "a gang came apart: %+v", s)
+	}
+}
+
+// auditElastic checks that an elastic job did all its work, and never ran with too few tasks or too many.
+func auditElastic(t require.TestingT, r *sim.Result) {
+	for i, job := range r.Scenario.Jobs {
+		if job.Min == 0 {
+			continue
+		}
+		kept, changes := 0.0, map[time.Duration]int{}
+		for _, a := range r.Attempts {
+			if a.Job == i {
+				require.True(t, a.Kept >= 0 && a.Kept <= a.End-a.Start, "%+v", a)
+				kept += a.Kept.Seconds()
+				changes[a.Start]++
+				changes[a.End]--
+			}
+		}
+		running := 0
+		for _, at := range slices.Sorted(maps.Keys(changes)) {
+			running += changes[at]
+			require.True(t, running == 0 || running >= job.Min && running <= job.Tasks, "job %s has %d tasks at %s", job.ID, running, at)
+		}
+		if r.Fates[i].Finish != scenario.Never {
+			require.InDelta(t, float64(job.Tasks)*job.Duration.Seconds(), kept, 1e-4, "the work of job %s", job.ID)
+		}
 	}
 }
 

@@ -130,7 +130,7 @@ func (tb *table) quotedRecords(visit func(int, []string, error) error) error {
 		record, err := records.Read()
 		fault, malformed := errors.AsType[*csv.ParseError](err)
 		switch {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return nil
 		case malformed && fault.Line > fault.StartLine:
 			return fmt.Errorf("line %d: %w", tb.headerLine+fault.StartLine, errOpenQuote)

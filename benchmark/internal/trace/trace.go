@@ -161,7 +161,7 @@ func (t *Trace) checkNotEmpty() error {
 	case t.Bad > 0:
 		return fmt.Errorf("no usable row: %w", t.FirstBad)
 	case t.Skipped > 0:
-		return fmt.Errorf("no usable row (%d without a positive duration and size)", t.Skipped)
+		return fmt.Errorf("no usable row (%d without a positive duration, or with none of %.64q)", t.Skipped, t.Resources)
 	}
 	return errors.New("the file has no rows of jobs")
 }
