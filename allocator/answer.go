@@ -17,6 +17,7 @@ type answer struct {
 	// exact says that each task takes just one offer, so that no pools are needed.
 	exact       bool
 	pools       []*pool
+	firstPool   pool // most answers have just one
 	conversions []cluster.Conversion
 
 	tasks  []*cluster.Task
@@ -45,6 +46,9 @@ type pool struct {
 func (d *answer) reset() {
 	for _, o := range d.offers {
 		o.Chosen, o.Used = false, false
+	}
+	if len(d.pools) > 0 {
+		d.firstPool = pool{}
 	}
 	d.offers, d.gangs, d.parts, d.pools, d.tasks = cluster.Wiped(d.offers), cluster.Wiped(d.gangs), cluster.Wiped(d.parts), cluster.Wiped(d.pools), cluster.Wiped(d.tasks)
 	d.conversions, d.groups = nil, nil
@@ -81,12 +85,21 @@ func (d *answer) pool() {
 		if !known {
 			i = len(d.pools)
 			indexes[key{o.Agent, o.Client}] = i
-			d.pools = append(d.pools, &pool{agent: o.Agent, client: o.Client})
+			d.addPool(o)
 		}
 		p := d.pools[i]
 		p.offered = ledger.Union(p.offered, o.Bundle.Resources)
 		p.converted, p.left, o.Pool = p.offered, p.offered, i
 	}
+}
+
+func (d *answer) addPool(o *cluster.Offer) {
+	p := &d.firstPool
+	if len(d.pools) > 0 {
+		p = new(pool)
+	}
+	p.agent, p.client = o.Agent, o.Client
+	d.pools = append(d.pools, p)
 }
 
 func (d *answer) check(a *Allocator, f *cluster.Framework, call *Accept) error {

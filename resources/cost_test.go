@@ -25,6 +25,7 @@ var (
 func operations() []operation {
 	const text = "cpus:8;cpus(eng):4;disk:4096;mem:16384;ports:[80-80,31000-32000]"
 	agent, twin, task := parse(text), parse(text), parse("cpus:1;mem:512")
+	isCPUs := func(it resources.Item) bool { return it.Name() == "cpus" }
 	port, otherPort := parse("ports:[31500-31500]"), parse("ports:[443-443]")
 	minimum := quantities("cpus:0.01;ports:2")
 	return []operation{
@@ -33,6 +34,7 @@ func operations() []operation {
 		{"Sub/equal", 0, func() { bundleSink, _ = agent.Sub(twin) }},
 		{"Filter/all", 0, func() { bundleSink = agent.Filter(resources.Item.Divisible) }},
 		{"Filter/none", 0, func() { bundleSink = agent.Filter(resources.Item.Shared) }},
+		{"Filter/run", 0, func() { bundleSink = agent.Filter(isCPUs) }},
 		{"Contains", 0, func() { boolSink = agent.Contains(task) }},
 		{"Equal", 0, func() { boolSink = agent.Equal(twin) }},
 		{"Covers", 0, func() { boolSink = agent.Covers(minimum) }},

@@ -110,9 +110,13 @@ func TestArithmeticAgreesWithTheModel(t *testing.T) {
 		require.Equal(t, maps.Equal(ma, mb), a.Equal(b))
 		require.True(t, sum.Contains(a) && sum.Contains(b))
 
+		kept := a.Filter(func(it resources.Item) bool { return it.Role() == "a" })
+		others := slices.DeleteFunc(slices.Collect(a.All()), func(it resources.Item) bool { return it.Role() == "a" })
+		require.Equal(t, ma.without(modelOf(others...)), expand(kept))
+
 		_, err = a.Sub(b)
 		require.Equal(t, a.Contains(b), err == nil)
-		for _, result := range []resources.Resources{sum, a.Without(b), a.Intersect(b)} {
+		for _, result := range []resources.Resources{sum, kept, a.Without(b), a.Intersect(b)} {
 			require.Equal(t, parse(result.String()), result, "not canonical")
 		}
 		require.Equal(t, ma, expand(a), "an operand changed")

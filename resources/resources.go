@@ -162,22 +162,29 @@ func (r Resources) Len() int { return len(r.items) }
 func (r Resources) IsEmpty() bool { return len(r.items) == 0 }
 
 // Filter returns the items that keep approves, asking once about each. It does
-// not allocate when it keeps all or none.
+// not allocate when those are next to each other, as when it keeps all or none.
 func (r Resources) Filter(keep func(Item) bool) Resources {
-	n := 0
-	for n < len(r.items) && keep(r.items[n]) {
-		n++
+	items := r.items
+	for len(items) > 0 && !keep(items[0]) {
+		items = items[1:]
 	}
-	if n == len(r.items) {
-		return r
+	if len(items) == 0 {
+		return Resources{}
 	}
-	kept := append(make([]Item, 0, smallBundle), r.items[:n]...)
-	for _, it := range r.items[n+1:] {
+	run := 1
+	for run < len(items) && keep(items[run]) {
+		run++
+	}
+	later := make([]Item, 0, smallBundle)
+	for _, it := range items[min(run+1, len(items)):] {
 		if keep(it) {
-			kept = append(kept, it)
+			later = append(later, it)
 		}
 	}
-	return bundle(kept)
+	if len(later) == 0 {
+		return Resources{items[:run:run]}
+	}
+	return Resources{slices.Concat(items[:run], later)}
 }
 
 // Quantities returns the total of each name, whatever its reservations. Ranges

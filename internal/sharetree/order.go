@@ -166,6 +166,18 @@ func (o *order[C]) search(s *slot[C]) int {
 	return low
 }
 
+func (o *order[C]) ascend(visit func(*slot[C]) bool) {
+	if o.tree != nil {
+		o.tree.Ascend(visit)
+		return
+	}
+	for _, s := range o.list {
+		if !visit(s) {
+			return
+		}
+	}
+}
+
 func (o *order[C]) descend(visit func(*slot[C]) bool) {
 	if o.tree != nil {
 		o.tree.Descend(visit)

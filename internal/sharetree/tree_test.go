@@ -220,3 +220,16 @@ func TestRemovedClientsDoNotPileUp(t *testing.T) {
 	assert.Less(t, len(tree.dirty), 1100)
 	assert.Nil(t, tree.Find("r/x"))
 }
+
+func TestAscendWherePassesOverSubtrees(t *testing.T) {
+	tree := newTree(DRF, 100)
+	for i, role := range []resources.Role{"a", "a/x", "a/y", "b", "b/x", "c"} {
+		tree.Enter(join(tree, role, string(role), int64(i)), 0, 0)
+	}
+	want := slices.DeleteFunc(collect(tree.Ascend, 0), func(c string) bool { return c == "a/x" || c[0] == 'b' })
+	got := collect(func(lane Lane, visit func(string) bool) {
+		tree.AscendWhere(lane, func(role resources.Role) bool { return role != "a/x" && role != "b" }, visit)
+	}, 0)
+	require.Len(t, got, 3)
+	require.Equal(t, want, got)
+}

@@ -1,5 +1,7 @@
 package sharetree
 
+import "github.com/tender/tender/resources"
+
 // First returns the first client of a lane, or nil.
 func (t *Tree[C]) First(lane Lane) *Node[C] {
 	t.settle()
@@ -18,6 +20,27 @@ func (t *Tree[C]) First(lane Lane) *Node[C] {
 func (t *Tree[C]) Ascend(lane Lane, visit func(C) bool) {
 	t.settle()
 	t.root.walk(lane, false, visit)
+}
+
+// AscendWhere is [Tree.Ascend], but passes over the subtree of each role of which
+// admits says no. It is asked when the walk comes to that role.
+func (t *Tree[C]) AscendWhere(lane Lane, admits func(resources.Role) bool, visit func(C) bool) {
+	t.settle()
+	t.root.walkWhere(lane, admits, visit)
+}
+
+func (n *Node[C]) walkWhere(lane Lane, admits func(resources.Role) bool, visit func(C) bool) bool {
+	more := true
+	n.orders[lane].ascend(func(s *slot[C]) bool {
+		switch child := s.node; {
+		case child.Role == "":
+			more = child.enter(lane, false, visit)
+		case admits(child.Role):
+			more = child.walkWhere(lane, admits, visit)
+		}
+		return more
+	})
+	return more
 }
 
 // Descend is [Tree.Ascend] in reverse.

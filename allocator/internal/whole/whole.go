@@ -87,9 +87,31 @@ func (wk *Walker) walk(v *visit) {
 	}
 	v.rival, v.yielded = wk.queue.FirstRival(), false
 	if v.agent.Declines < EnoughDeclines || wk.offerToStarved(v) {
-		wk.Ledger.Now.Shares.Ascend(v.lane, func(c *cluster.Client) bool { return wk.offerTo(v, c) })
+		wk.offerInOrder(v)
 	}
 	wk.dismiss(v.guests)
+}
+
+// offerInOrder goes through the clients by their shares.
+func (wk *Walker) offerInOrder(v *visit) {
+	shares, offer := wk.Ledger.Now.Shares, func(c *cluster.Client) bool { return wk.offerTo(v, c) }
+	if len(v.agent.Total.Owners) == 0 {
+		shares.Ascend(v.lane, offer)
+		return
+	}
+	shares.AscendWhere(v.lane, func(role resources.Role) bool { return wk.mayServe(v.agent, role) }, offer)
+}
+
+// mayServe reports false if all that is worth offering of an agent is reserved to
+// roles that have nothing to do with this one. Such leftovers are common.
+func (wk *Walker) mayServe(ag *cluster.Agent, role resources.Role) bool {
+	free := wk.Ledger.Available(&ag.Agent)
+	if slices.ContainsFunc(free.Owners, func(owner resources.Role) bool { return owner.Contains(role) || role.Contains(owner) }) {
+		return true
+	}
+	const revocable = true
+	public := wk.Ledger.For(free, role, revocable)
+	return !public.IsEmpty() && (wk.OwnMinimums > 0 || wk.Meets(public, wk.Settings.Minimums))
 }
 
 // worthOffering reports whether any client could be offered the agent's free resources.
