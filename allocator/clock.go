@@ -70,7 +70,7 @@ func (a *Allocator) NextDeadline() (time.Time, bool) {
 	if !a.recovering {
 		t := &a.state.Timers
 		next = min(next, a.holds.NextHoldExpiry(), a.state.Throttle.Next(), a.state.NextHistoryReview(),
-			t.Dated.Next(), t.Notices.Next(), t.Evictions.Next(), t.Claims.Next(), t.InverseOffers.Next())
+			t.Dated.Next(), t.Notices.Next(), t.Evictions.Next(), t.Claims.Next(), t.Regrouping.Next(), t.InverseOffers.Next())
 		if a.state.IsStale(cluster.StaleRest) {
 			next = a.state.Now
 		}

@@ -12,7 +12,8 @@ import (
 
 // Drain empties agents by a time. They take only tasks that are known to end by
 // then, and what is still running gets a strict notice [Config.Grace] before it,
-// whatever its protection or a hook says. They stay closed until
+// whatever its protection or a hook says. The tasks of a request that sets
+// MinAvailable begin to move at once, as that allows. The agents stay closed until
 // [Allocator.CancelDrain]. It returns the tasks that remain, in the order of
 // their IDs, and may be repeated to see them again or to move the time.
 func (a *Allocator) Drain(ids []resources.AgentID, by time.Time) (remaining []TaskID, err error) {
@@ -32,6 +33,7 @@ func (a *Allocator) Drain(ids []resources.AgentID, by time.Time) (remaining []Ta
 			u.DrainBy = deadline
 			a.state.LookAgain(ag)
 			a.state.Reshaped(ag)
+			a.refileMoves(ag)
 			a.rescindIf(ag, CauseDrain, func(o *cluster.Offer) bool { return o.Due > deadline })
 			a.rejectIf(ag, CauseDrain, func(t *cluster.Task) bool { return !t.Binding.EndsBy(t.Duration, deadline) })
 		}
@@ -47,14 +49,19 @@ func (a *Allocator) Drain(ids []resources.AgentID, by time.Time) (remaining []Ta
 // CancelDrain puts agents back in service. The next round withdraws the notices.
 func (a *Allocator) CancelDrain(ids ...resources.AgentID) error {
 	agents, err := a.agentList(ids)
+	if err != nil {
+		return err
+	}
 	for _, ag := range agents {
 		if ag.Restrictions.Draining() {
 			ag.Restrictions.DrainBy = timers.Never
 			a.state.LookAgain(ag)
 			a.state.Reshaped(ag)
+			a.refileMoves(ag)
 		}
 	}
-	return err
+	a.settle()
+	return nil
 }
 
 func (a *Allocator) agentList(ids []resources.AgentID) (agents []*cluster.Agent, err error) {

@@ -19,12 +19,19 @@ type orderedGroups map[*cluster.Group]timers.Time
 
 // noticeEvictions sends and withdraws the strict notices of taints and drains.
 func (a *Allocator) noticeEvictions() {
+	a.stopShortGangs()
 	ordered := orderedGroups{}
-	for ag := range a.state.Timers.Evictions.Due(a.state.Now) {
-		a.inspect(ag, ordered)
-	}
+	a.inspectDue(ordered)
 	for ag := range a.state.Throttle.Admit(a.state.Now) {
 		ag.Restrictions.Admitted = true
+		a.inspect(ag, ordered)
+	}
+	a.rollDrains()
+	a.inspectDue(ordered)
+}
+
+func (a *Allocator) inspectDue(ordered orderedGroups) {
+	for ag := range a.state.Timers.Evictions.Due(a.state.Now) {
 		a.inspect(ag, ordered)
 	}
 }
@@ -91,6 +98,9 @@ func (a *Allocator) orderFor(t *cluster.Task, tainted bool) order {
 		if w := t.Strict; u.DrainBy < a.state.Now && (w == nil || w.Deadline != u.DrainBy) {
 			o.deadline = a.state.Now
 		}
+	}
+	if m := t.Move; m != nil && m.Ordered && m.By < o.deadline {
+		o = order{cluster.CauseDrain, m.By}
 	}
 	return o
 }

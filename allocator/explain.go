@@ -148,7 +148,7 @@ func (x *explainer) explainEligible(c *cluster.Client) bool {
 
 func (x *explainer) explainRequest(r *cluster.Request) {
 	x.explainWaits(r)
-	x.explainFailures(r)
+	x.explainLife(r)
 	j := r.Job
 	if r.Waiting == 0 {
 		return

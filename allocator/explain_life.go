@@ -2,6 +2,21 @@ package allocator
 
 import "github.com/tender/tender/allocator/internal/cluster"
 
+// explainLife says what the tasks that a request has, or has had, mean for its next ones.
+func (x *explainer) explainLife(r *cluster.Request) {
+	x.explainFailures(r)
+	if r.Waiting == 0 {
+		return
+	}
+	if r.NeedsSuccessor() {
+		x.say(Reason{Kind: ReasonDrain}, "wants one task beyond its count, so that %s can move for a drain", counted(r.Moving.Len(), "task"))
+	}
+	if j := r.Job; j.Short() {
+		end := x.state.TimeOf(j.Regrouping.At())
+		x.say(Reason{Kind: ReasonRecovering, Until: end}, "waits%s for agents to report the rest of its gang, which otherwise stops and starts again whole", until(end))
+	}
+}
+
 // explainFailures says what a request's failed tasks keep it from.
 func (x *explainer) explainFailures(r *cluster.Request) {
 	f := r.Failures

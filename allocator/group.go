@@ -41,3 +41,30 @@ func (a *Allocator) lose(tasks []*cluster.Task, cause Cause) {
 		}
 	}
 }
+
+// stopShortGangs stops the gangs whose other members no agent has reported in time.
+func (a *Allocator) stopShortGangs() {
+	for j := range a.state.Timers.Regrouping.Due(a.state.Now) {
+		a.state.TouchJob(j)
+		if !j.LacksMembers() {
+			continue
+		}
+		for _, r := range j.Members {
+			for t := range r.Tasks.All() {
+				a.stopWithGroup(t)
+			}
+		}
+	}
+}
+
+func (a *Allocator) stopWithGroup(t *cluster.Task) {
+	if t.Binding != nil {
+		return
+	}
+	if t.Group == nil {
+		// Its report named no group, but its gang must not be offered until it has gone.
+		a.state.JoinGroup(t, a.state.NewGroup(t.Client))
+		t.FileMove()
+	}
+	a.state.BreakGroup(t.Group)
+}

@@ -55,7 +55,7 @@ func auditRound(a *Allocator) {
 		}
 		must(t.Negotiable == nil || t.Doomed() || t.Victim != nil || a.state.IsStale(cluster.StaleRest), "task %s is under a notice that no claim needs", t.ID)
 		must(t.Strict != nil || !a.mustLeave(t, false), "task %s has had no strict notice", t.ID)
-		reason := t.Doomed() || slices.ContainsFunc(t.WithGroup(), func(mate *cluster.Task) bool { return a.mustLeave(mate, true) })
+		reason := t.Doomed() || t.Move != nil && t.Move.Ordered || slices.ContainsFunc(t.WithGroup(), func(mate *cluster.Task) bool { return a.mustLeave(mate, true) })
 		must(t.Strict == nil || reason, "task %s is under a strict notice for no reason", t.ID)
 	}
 }

@@ -15,6 +15,7 @@ import (
 var keptOnPurpose = []string{
 	"Settings", "hooks", "Hooks", "scratch", "answer", "spareSpots", "Names", "books", "excluded", "Origin", "Expiry",
 	"spare", "events", "watching", "freelist", "sizes", "dirty", "scouts",
+	"retired", // it fades away
 }
 
 // checkNothingLeaked walks all that an allocator with no agents, frameworks or

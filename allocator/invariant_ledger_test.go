@@ -31,6 +31,7 @@ func (m *machine) audit() {
 	auditHolds(a)
 	auditClaims(a)
 	auditNotices(a)
+	auditLife(a)
 }
 
 func mustEqualAmounts(got, want vec.V, what string) {
@@ -197,10 +198,10 @@ func auditBooks(a *Allocator, books *ledger.Books[*cluster.Client], entry func(*
 // addSharedVolumes counts each once in every node of the present tree that holds it.
 func addSharedVolumes(a *Allocator, shares map[*sharetree.Node[*cluster.Client]]vec.V) {
 	for ag := range a.state.AgentList.All() {
-		held := map[*sharetree.Node[*cluster.Client]][]resources.Resources{}
+		held := map[*sharetree.Node[*cluster.Client]]resources.Resources{}
 		hold := func(h *cluster.Holding) {
 			for n := h.Client.Now.Share; n.Parent != nil; n = n.Parent {
-				held[n] = append(held[n], h.Bundle.Shared)
+				held[n] = ledger.Union(held[n], h.Bundle.Shared)
 			}
 		}
 		for o := range ag.Offers.All() {
@@ -211,7 +212,7 @@ func addSharedVolumes(a *Allocator, shares map[*sharetree.Node[*cluster.Client]]
 		}
 		for n, volumes := range held {
 			sum := shares[n]
-			sum.Add(a.scalarsOf(sumOf(volumes...), resources.Item.Shared), 1)
+			sum.Add(a.scalarsOf(volumes, resources.Item.Shared), 1)
 			shares[n] = sum
 		}
 	}

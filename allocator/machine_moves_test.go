@@ -54,6 +54,12 @@ var everyMove = []move{
 	{1, withNames | withChurn, (*machine).churnNames},
 	{2, withRestarts, (*machine).reconfigure},
 	{4, withMistakes, (*machine).blunder},
+	{5, withLife, (*machine).crash},
+	{2, withLife, (*machine).viewQueue},
+	{2, withLife | withDrains, (*machine).drainAtLeisure},
+	{2, withLife | withSync, (*machine).makeReport},
+	{3, withLife | withSync, (*machine).deliverReport},
+	{1, withLife | withSync, (*machine).awaitReports},
 	{2, withDevices, (*machine).shrinkOnDevices},
 	{2, withDevices, (*machine).failDevice},
 }

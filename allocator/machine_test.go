@@ -33,6 +33,7 @@ type machine struct {
 	a      *Allocator
 	now    time.Time
 	master
+	past chronicle
 
 	// auditEvery, unless 0, is how many calls there are to each check of the invariants.
 	auditEvery int
@@ -163,8 +164,10 @@ func (m *machine) ask(name string, call func(*Allocator) (any, error), args ...a
 		m.note(args)
 	}
 	m.hear(name, events)
+	m.followLife(events)
 	if name == "Allocate" && !m.a.recovering {
 		auditRound(m.a)
+		auditRolling(m.a)
 	}
 	m.deliver(events)
 	m.calls++

@@ -113,7 +113,7 @@ func (w world) config() Config {
 	if after, most := w.period(0, 2, 10), oneOf(w.dice, 0, 0, 2, 3); w.has(withHolds) {
 		c.HoldAfter, c.MaxHolds = after, most
 	}
-	return c
+	return w.configWithLife(c)
 }
 
 func (w world) reclaimConfig() ReclaimConfig {
@@ -261,7 +261,7 @@ func (w world) request(id RequestID, role roles.Path) Request {
 	if spec.Hints[HintGang] != "" {
 		spec.Count = min(spec.Count, 4)
 	}
-	return spec
+	return w.requestWithLife(spec)
 }
 
 // roleConfigs returns a valid configuration, whose guarantees may exceed the cluster.
@@ -286,7 +286,7 @@ func (w world) roleConfigs() (configs []roles.Config) {
 			configs = append(configs, c)
 		}
 	}
-	return configs
+	return w.rolesWithLife(configs)
 }
 
 // operation returns one that is likely to apply to some resources.

@@ -26,10 +26,10 @@ func (a *Allocator) endRecovery() {
 
 // SyncAgent makes an agent what its report says: it adds or updates the agent,
 // releases the tasks that have ended, takes on those that are new, and returns those
-// that are no longer there, which are [Lost]. Tasks may be of frameworks that have not been added, and may
-// pass limits, or the agent's own total. Repeating a report changes nothing.
-// Any change rescinds the agent's offers; one that could crowd out an accept that
-// waits for a hook rejects it.
+// that are no longer there, which are [Lost]. Tasks may be of frameworks that have not
+// been added, and may pass limits, or the agent's own total. Repeating a report changes
+// nothing. Any change but an end or a checkpoint rescinds the agent's offers; one that
+// could crowd out an accept that waits for a hook rejects it.
 func (a *Allocator) SyncAgent(report AgentReport) (lost []TaskID, err error) {
 	if a.inHook {
 		return nil, ErrInHook
@@ -185,11 +185,15 @@ func (a *Allocator) adoptTask(ag *cluster.Agent, reported ReportedTask) *cluster
 	if reported.Group != "" {
 		a.state.JoinGroup(t, c.GroupNamed(reported.Group))
 	}
+	a.state.Ledger.Now.Shares.Grant(c.Now.Share)
+	a.state.StartClocks(t)
+	if r != nil {
+		r.Reported = true
+		a.state.Regroup(r)
+	}
 	if r != nil && r.Job != nil {
 		a.trimOffers(r)
 	}
-	a.state.Ledger.Now.Shares.Grant(c.Now.Share)
-	a.state.StartClocks(t)
 	return t
 }
 

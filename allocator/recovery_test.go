@@ -169,14 +169,14 @@ func TestReportThatLosesAGroupMemberKillsTheRest(t *testing.T) {
 
 func TestLateReportRescindsTheOfferThatWouldReplaceItsTask(t *testing.T) {
 	r := newRig(t, recoveringFrom(3))
-	r.want("f", ask("w", 2, "cpus:4", "gang=g"))
+	r.want("f", ask("w", 2, "cpus:4"))
 	r.agents(3, "cpus:4")
 	member := func(id allocator.TaskID) allocator.Task {
 		return allocator.Task{ID: id, Resources: res("cpus:4"), Request: "w"}
 	}
-	r.runGroup("g", "f", "a1", member("w1"))
+	r.run("f", "a1", member("w1"))
 	r.round().is("offer f a2 cpus:4")
-	r.runGroup("g", "f", "a3", member("w2"))
+	r.run("f", "a3", member("w2"))
 	r.round().is("rescind f: request changed")
 }
 

@@ -101,6 +101,7 @@ func (a *Allocator) unfileTask(t *cluster.Task, outcome Outcome, doomed bool) {
 		r.Tasks.Remove(&t.ForRequest)
 		if r.Job != nil {
 			a.state.Settle(t, cluster.Outcome(outcome), doomed)
+			a.state.Dwindled(r.Job)
 		}
 		if a.state.Recount(r); r.Job != nil && r.Job.Offered > 0 {
 			a.trimOffers(r)

@@ -65,13 +65,16 @@ type declaration struct {
 func (a *Allocator) declare(r *cluster.Request, next declaration) {
 	same := r.Job != nil && placesLike(r, next)
 	raised := next.spec.Count > r.Spec.Count
-	if same && next.spec.Count == r.Spec.Count && next.spec.Priority == r.Spec.Priority && next.hints == r.Hints {
+	if same && next.spec.Count == r.Spec.Count && next.spec.MinAvailable == r.Spec.MinAvailable && next.spec.Priority == r.Spec.Priority && next.hints == r.Hints {
 		// The allocator's own rules read nothing else, but a hook may.
 		if !maps.Equal(r.Spec.Hints, next.spec.Hints) || r.Spec.Protected != next.spec.Protected {
 			a.hooksMustLookAgain(r)
 		}
 		r.Spec = requestIn(next.spec)
 		return
+	}
+	if raised && r.Job != nil && !r.Job.Short() {
+		a.state.EndRegrouping(r.Job) // what it will lack now is new work
 	}
 	if r.Job != nil && !same {
 		a.withdrawOffers(r, CauseRequestChanged)
@@ -92,6 +95,7 @@ func (a *Allocator) declare(r *cluster.Request, next declaration) {
 	}
 	a.state.Recount(r)
 	a.state.TouchRequest(r)
+	a.state.Regroup(r)
 	a.trimOffers(r)
 	a.hooksMustLookAgain(r)
 	a.state.Note(cluster.DemandChanged)
@@ -121,7 +125,7 @@ func (a *Allocator) trimOffers(r *cluster.Request) {
 	for r.Offers.Len() > max(0, r.Vacancies()) {
 		a.rescind(r.Offers.Last(), CauseRequestChanged)
 	}
-	if j := r.Job; j.Gang != "" && j.Waiting > 0 {
+	if j := r.Job; j.Gang != "" && j.Waiting > 0 || j.Short() {
 		a.rescindGang(j, CauseRequestChanged)
 	}
 }
@@ -130,9 +134,7 @@ func (a *Allocator) undeclare(r *cluster.Request, cause Cause) {
 	a.withdrawOffers(r, cause)
 	a.rescindGang(r.Job.AsGang(), CauseGangBroken)
 	a.queue.RemoveShape(r)
-	a.state.ForgetFailures(r)
 	a.state.LeaveJob(r)
-	*r = cluster.Request{Spec: cluster.RequestSpec{ID: r.Spec.ID}, Framework: r.Framework, Tasks: r.Tasks, Doomed: r.Doomed, Available: r.Available}
-	a.state.Recount(r)
+	a.state.Undeclare(r)
 	a.state.Note(cluster.DemandChanged)
 }

@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -9,7 +10,7 @@ import (
 	"github.com/tender/tender/allocator/internal/wire"
 )
 
-// codeLife codes what version 2 added about failures and reports. It comes after
+// codeLife codes what version 2 added about failures, reports and drains. It comes after
 // the things that it is about, and goes through them in their order.
 func (s *archive) codeLife() {
 	st := s.a.state
@@ -32,11 +33,29 @@ func (s *archive) codeLife() {
 		for _, r := range j.Members {
 			s.codeRetries(r)
 		}
+		regroupBy := j.Regrouping.At()
+		if s.If(j.Regrouping.Running()) {
+			s.codeTick(&regroupBy)
+		}
+		if s.Loaded() {
+			st.Timers.Regrouping.Set(&j.Regrouping, j, regroupBy, j.Seq)
+		}
 	}
 	for _, t := range slices.SortedFunc(maps.Values(st.Tasks), cluster.ByTaskSeq) {
-		if t.Doomed() {
-			s.Bool(&t.Group.Abandoned)
-		}
+		s.codeFate(t)
+	}
+}
+
+func (s *archive) codeFate(t *cluster.Task) {
+	if t.Doomed() {
+		s.Bool(&t.Group.Abandoned)
+	}
+	if r := t.Request; r != nil && r.Job == nil {
+		s.Bool(&r.Reported)
+	}
+	if m := t.Move; m != nil {
+		s.Bool(&m.Ordered)
+		s.codeTick(&m.By)
 	}
 }
 
@@ -73,22 +92,23 @@ func (s *archive) codeRetries(r *cluster.Request) {
 	wire.Int(s.Codec, &spec.Retry.Backoff)
 	s.Bool(&spec.Retry.Elsewhere)
 	s.Require(spec.MinAvailable >= 0 && spec.Retry.Max >= 0, "a request is out of range")
-	if !s.If(r.Failures != nil) {
-		return
+	if s.If(r.Failures != nil) {
+		r.Failures = cmp.Or(r.Failures, new(cluster.Failures))
+		s.codeFailures(r.Failures)
 	}
-	if s.Reading() {
-		r.Failures = new(cluster.Failures)
+	if s.Loaded() {
+		s.a.state.Recount(r)
 	}
-	f := r.Failures
+}
+
+func (s *archive) codeFailures(f *cluster.Failures) {
 	wire.Int(s.Codec, &f.Count, &f.Spent, &f.Repeats)
 	wire.Int(s.Codec, &f.After)
-	wire.Int(s.Codec, &f.Resume)
+	s.codeTick(&f.Resume)
 	wire.Slice(s.Codec, &f.Pauses, s.codeTick)
 	codeTexts(s, &f.Agents)
 	inRange := min(f.Count, f.Spent, f.Repeats) >= 0 && f.Repeats <= cluster.MaxDoublings && len(f.Agents) <= cluster.MaxAvoided
-	if s.Loaded() && s.Require(inRange && slices.IsSorted(f.Pauses), "a request's failures are out of range") {
-		s.a.state.Recount(r)
-	}
+	s.Require(inRange && slices.IsSorted(f.Pauses), "a request's failures are out of range")
 }
 
 func (s *archive) codeTick(at *timers.Time) { wire.Int(s.Codec, at) }

@@ -10,9 +10,11 @@ func (r *Request) Spare() int {
 	return max(0, r.Available-r.Spec.MinAvailable)
 }
 
-// SetServing records that a task has been launched, or is being released.
+// SetServing records that a task has been launched, or is being released. The caller
+// recounts its request.
 func (t *Task) SetServing(serving bool) {
 	t.serving = serving
+	t.FileMove()
 	t.countAvailable()
 }
 

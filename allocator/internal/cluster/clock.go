@@ -21,6 +21,7 @@ type Deadlines struct {
 	Notices       timers.Queue[Notice]
 	Evictions     timers.Queue[Agent]
 	Claims        timers.Queue[Claim]
+	Regrouping    timers.Queue[Job] // a gang has waited long enough for late agents
 	InverseOffers timers.Queue[Agent]
 }
 

@@ -26,6 +26,7 @@ type Job struct {
 
 	Backoff, ClaimBackoff Backoff
 	ExpiredHolds          int
+	Regrouping            timers.Timer[Job] // runs while more of its tasks may yet be reported
 	Hold                  *Hold
 	Claims                list.List[Claim]
 
@@ -89,6 +90,7 @@ func (st *State) LeaveJob(r *Request) {
 		delete(j.Client.Gangs, j.Gang)
 	}
 	st.TouchJob(j)
+	st.Dwindled(j)
 }
 
 // Renew notes that a job is about to want more than it did, or something else.
@@ -120,6 +122,9 @@ func (j *Job) AllOffers() []*Offer {
 // Unclaimed reports whether the job has a task waiting that no claim is for.
 // A gang must also be clear of its last offers, and of a group that is stopping.
 func (j *Job) Unclaimed() bool {
+	if j.Short() {
+		return false
+	}
 	if j.Gang != "" {
 		return j.Waiting > 0 && j.Claims.Len()+j.Offered+j.Doomed == 0
 	}

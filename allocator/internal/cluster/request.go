@@ -19,8 +19,11 @@ type Request struct {
 	Finished    int
 	Offers      list.List[Offer]
 	Tasks       list.List[Task]
-	Doomed      int // tasks whose group has lost a member
-	Available   int // tasks that run, and are not marked to stop
+	Doomed      int             // tasks whose group has lost a member
+	Available   int             // tasks that run, and are not marked to stop
+	Moving      list.List[Task] // that drains will stop
+	// Reported says that an agent has told of one of its tasks since it was last declared.
+	Reported bool
 
 	// These are set while it is declared.
 	Client    *Client
@@ -31,6 +34,7 @@ type Request struct {
 	Waiting   int
 	Offered   int
 	Cursors   *Cursors
+	rolling   list.Link[Request]
 	InQueue   list.Link[Request]
 	Failures  *Failures // nil until a task fails
 
@@ -75,6 +79,7 @@ func (st *State) Recount(r *Request) {
 	j.Offered += offered - r.Offered
 	crossed := (waiting > 0) != (r.Waiting > 0)
 	r.Waiting, r.Offered = waiting, offered
+	st.Rolling.Keep(&r.rolling, r, r.Rolls())
 	j.Client.Waiting.Keep(&r.InQueue, r, waiting+r.Pausing() > 0)
 	// To a single request without claims, all that matters is whether any task waits.
 	if crossed || j.Gang != "" || j.Claims.Len() > 0 {
@@ -83,6 +88,14 @@ func (st *State) Recount(r *Request) {
 	if j.Gang != "" && r.Shape != nil {
 		j.resize(r, r.Shape.Bundle, r.Spec.Count)
 	}
+}
+
+// Undeclare leaves a request that has left its job with only what its tasks need.
+func (st *State) Undeclare(r *Request) {
+	st.keepPauses(r, 0)
+	st.Rolling.Remove(&r.rolling)
+	*r = Request{Spec: RequestSpec{ID: r.Spec.ID}, Framework: r.Framework, Tasks: r.Tasks, Doomed: r.Doomed, Available: r.Available, Moving: r.Moving}
+	st.Recount(r)
 }
 
 // ID returns the ID of a request that may be nil.

@@ -35,11 +35,20 @@ type Failures struct {
 
 // Vacancies returns how many more tasks the request may have, whether offered or not.
 func (r *Request) Vacancies() int {
-	vacant := r.Spec.Count - r.Finished - r.Tasks.Len()
-	if f := r.Failures; f != nil {
-		vacant -= f.Spent
+	vacant := r.target() - r.Tasks.Len()
+	if r.NeedsSuccessor() {
+		vacant++
 	}
 	return vacant
+}
+
+// target returns how many tasks the request still wants to run.
+func (r *Request) target() int {
+	wanted := r.Spec.Count - r.Finished
+	if f := r.Failures; f != nil {
+		wanted -= f.Spent
+	}
+	return wanted
 }
 
 // Pausing returns how many of its tasks wait out a pause after a failure.
@@ -159,10 +168,4 @@ func (st *State) EndPauses() {
 		st.Recount(r)
 		st.Note(DemandChanged)
 	}
-}
-
-// ForgetFailures is for a request that is no longer declared.
-func (st *State) ForgetFailures(r *Request) {
-	st.keepPauses(r, 0)
-	r.Failures = nil
 }

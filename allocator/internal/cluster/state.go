@@ -51,7 +51,8 @@ type State struct {
 	taskRoom         int // what Tasks was last made for
 	Releases         Releases
 	ProtectedTasks   list.List[Task]
-	BrokenGroups     list.List[Group] // that may have members to kill
+	Rolling          list.List[Request] // whose tasks drains move a few at a time
+	BrokenGroups     list.List[Group]   // that may have members to kill
 	Bindings         list.List[Binding]
 	Offers           OfferTable
 	Notices          map[uint64]*Notice

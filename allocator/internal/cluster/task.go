@@ -29,6 +29,7 @@ type Task struct {
 	Binding *Binding // while it is starting
 	// Negotiable and Strict are its places in a negotiable and in a strict notice.
 	Negotiable, Strict *Warning
+	Move               *Move // while it has to move for a drain
 	Killed             Cause
 
 	Leaving            bool // it is under notice or killed

@@ -5,6 +5,9 @@ import "github.com/tender/tender/allocator/internal/timers"
 // StartClocks starts the clocks of a task that is running.
 func (st *State) StartClocks(t *Task) {
 	t.SetServing(true)
+	if t.Move != nil {
+		st.Recount(t.Request)
+	}
 	st.LastTurnover = st.Now
 	if t.Duration > 0 {
 		st.SetDue(t, t.Started.Add(t.Duration))
