@@ -25,7 +25,9 @@ type seating struct {
 // A seat is one task of a seating.
 type seat struct {
 	*part
-	spec    *Task
+	// These are copies: a pointer to the task would move every accept to the heap.
+	id      TaskID
+	named   []Device
 	devices device.Parts
 }
 
@@ -41,7 +43,7 @@ func (d *answer) checkDevices(a *Allocator, tasks []Task) error {
 			seatings = make([]seating, len(d.pools))
 		}
 		s := &seatings[p.offer.Pool]
-		s.agent, s.seats = p.offer.Agent, append(s.seats, seat{part: p, spec: &tasks[i]})
+		s.agent, s.seats = p.offer.Agent, append(s.seats, seat{part: p, id: tasks[i].ID, named: tasks[i].Devices})
 	}
 	if seatings == nil {
 		return nil
@@ -63,7 +65,7 @@ func (s *seating) check(a *Allocator) error {
 	}
 	for i := range s.seats {
 		if err := s.takeNamed(a, &s.seats[i]); err != nil {
-			return fmt.Errorf("task %q: %w", s.seats[i].spec.ID, err)
+			return fmt.Errorf("task %q: %w", s.seats[i].id, err)
 		}
 	}
 	for backed := range s.agent.Total.Devices.ByResource() {
@@ -78,7 +80,7 @@ func (s *seating) check(a *Allocator) error {
 }
 
 func (s *seating) takeNamed(a *Allocator, t *seat) error {
-	named, err := a.taskDevices(t.spec.Devices, t.bundle.Resources)
+	named, err := a.taskDevices(t.named, t.bundle.Resources)
 	if err != nil {
 		return err
 	}
@@ -105,7 +107,7 @@ func (s *seating) giveRest(of *device.Name) error {
 		t := &s.seats[i]
 		amount := t.bundle.Scalars.At(of.Index)
 		if err := checkPlaceable(of.Resource, amount); err != nil {
-			return fmt.Errorf("task %q: %w", t.spec.ID, err)
+			return fmt.Errorf("task %q: %w", t.id, err)
 		}
 		switch offered := t.offer.Bundle.Devices.Of(of.Resource); {
 		case t.devices.Of(of.Resource).Sum() == amount:
@@ -121,7 +123,7 @@ func (s *seating) giveRest(of *device.Name) error {
 	if given == nil {
 		largest := unseated[slices.Index(amounts, slices.Max(amounts))]
 		return fmt.Errorf("task %q: %w: no way was found to put %s of %s on the devices of agent %q, of which the offers have left %.200s",
-			largest.spec.ID, ErrInsufficient, counted(len(amounts), "task"), of.Resource, s.agent.ID, describeParts(free))
+			largest.id, ErrInsufficient, counted(len(amounts), "task"), of.Resource, s.agent.ID, describeParts(free))
 	}
 	for i, t := range unseated {
 		t.devices.Add(given[i])

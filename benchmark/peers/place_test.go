@@ -2,6 +2,7 @@ package peers
 
 import (
 	"fmt"
+	"runtime"
 	"testing"
 	"time"
 
@@ -59,6 +60,7 @@ func measure(b *testing.B, how split, start func(*testing.B, split) scheduler) {
 	for b.Loop() {
 		b.StopTimer()
 		s := start(b, how)
+		runtime.GC() // so that neither side pays for the garbage of its setup
 		b.StartTimer()
 		placed := s.place()
 		b.StopTimer()

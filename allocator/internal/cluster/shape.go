@@ -51,6 +51,9 @@ type Shape struct {
 
 // TolerationsKey returns a text that is equal for equal lists of tolerations.
 func TolerationsKey(tolerations []placement.Toleration) string {
+	if len(tolerations) == 0 {
+		return ""
+	}
 	var key strings.Builder
 	for _, t := range tolerations {
 		fmt.Fprintf(&key, "%q %q %t %d %d;", t.Key, t.Value, t.AnyValue, t.Effect, t.For)
