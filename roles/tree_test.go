@@ -151,3 +151,13 @@ func TestNestedGuaranteesAreHeldBack(t *testing.T) {
 	assert.Equal(t, "cpus:2", room(t, &tree, "eng/web"), "eng's own subscribers have the rest of its guarantee")
 	assert.Equal(t, "cpus:7", room(t, &tree, "eng/ml"))
 }
+
+func TestChildLimitBoundsTheRoomOfAChildThatHasNoLimit(t *testing.T) {
+	var tree roles.Tree
+	require.NoError(t, tree.SetAgent("a1", r("cpus:10")))
+	lab := roles.Config{Path: "lab", Weight: 1, ChildLimit: limits("cpus:2")}
+	require.NoError(t, tree.Configure(lab, roles.Config{Path: "lab/own", Limit: limits("cpus:5")}))
+	assert.Equal(t, "cpus:2", room(t, &tree, "lab/any"))
+	assert.Equal(t, "cpus:5", room(t, &tree, "lab/own"))
+	assert.Equal(t, lab, tree.Config("lab"))
+}
