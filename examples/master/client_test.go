@@ -27,8 +27,8 @@ func newCaller(m master, codec encoding.Codec) calls.Caller {
 	return httpsched.NewCaller(client, httpsched.MaxRedirects(1))
 }
 
-// client is a framework that a test steers through mesos-go, one step at a time.
-type client struct {
+// mesosClient is a framework that a test steers through mesos-go, one step at a time.
+type mesosClient struct {
 	t      *testing.T
 	id     string
 	caller calls.Caller
@@ -36,31 +36,31 @@ type client struct {
 	unread []scheduler.Event // received while waiting for another type
 }
 
-func subscribe(t *testing.T, m master, codec encoding.Codec, info mesos.FrameworkInfo) *client {
+func subscribe(t *testing.T, m master, codec encoding.Codec, info mesos.FrameworkInfo) *mesosClient {
 	t.Helper()
 	c := connect(t, m, codec, info)
 	c.id = c.next(scheduler.Event_SUBSCRIBED).Subscribed.FrameworkID.Value
 	return c
 }
 
-func connect(t *testing.T, m master, codec encoding.Codec, info mesos.FrameworkInfo) *client {
+func connect(t *testing.T, m master, codec encoding.Codec, info mesos.FrameworkInfo) *mesosClient {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	t.Cleanup(cancel)
-	c := &client{t: t, caller: newCaller(m, codec)}
+	c := &mesosClient{t: t, caller: newCaller(m, codec)}
 	var err error
 	c.stream, err = c.caller.Call(ctx, calls.Subscribe(&info))
 	require.NoError(t, err)
 	return c
 }
 
-func (c *client) call(call *scheduler.Call) {
+func (c *mesosClient) call(call *scheduler.Call) {
 	c.t.Helper()
 	require.NoError(c.t, calls.CallNoData(c.t.Context(), c.caller, call.With(calls.Framework(c.id))))
 }
 
 // next returns the earliest unread event of a type.
-func (c *client) next(kind scheduler.Event_Type) scheduler.Event {
+func (c *mesosClient) next(kind scheduler.Event_Type) scheduler.Event {
 	c.t.Helper()
 	for {
 		if i := slices.IndexFunc(c.unread, func(e scheduler.Event) bool { return e.Type == kind }); i >= 0 {
@@ -75,7 +75,7 @@ func (c *client) next(kind scheduler.Event_Type) scheduler.Event {
 }
 
 // offer returns the next offer of a cluster with one agent.
-func (c *client) offer() mesos.Offer {
+func (c *mesosClient) offer() mesos.Offer {
 	c.t.Helper()
 	offers := c.next(scheduler.Event_OFFERS).Offers.Offers
 	require.Len(c.t, offers, 1)
@@ -83,7 +83,7 @@ func (c *client) offer() mesos.Offer {
 }
 
 // status returns the task's next status in a state, passing over all others.
-func (c *client) status(task string, state mesos.TaskState) mesos.TaskStatus {
+func (c *mesosClient) status(task string, state mesos.TaskState) mesos.TaskStatus {
 	c.t.Helper()
 	for {
 		if s := c.next(scheduler.Event_UPDATE).Update.Status; s.TaskID.Value == task && s.GetState() == state {
@@ -92,12 +92,12 @@ func (c *client) status(task string, state mesos.TaskState) mesos.TaskStatus {
 	}
 }
 
-func (c *client) acknowledge(s mesos.TaskStatus) {
+func (c *mesosClient) acknowledge(s mesos.TaskStatus) {
 	c.t.Helper()
 	c.call(calls.Acknowledge(s.AgentID.Value, s.TaskID.Value, s.UUID))
 }
 
-func (c *client) accept(offer mesos.Offer, operations ...mesos.Offer_Operation) {
+func (c *mesosClient) accept(offer mesos.Offer, operations ...mesos.Offer_Operation) {
 	c.t.Helper()
 	c.call(acceptCall(offer, operations...))
 }

@@ -5,6 +5,7 @@ import (
 	"net"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -33,10 +34,35 @@ func TestBadFlags(t *testing.T) {
 		"-peers 127.0.0.1:1,127.0.0.1:1":     "named twice",
 		"-peers 127.0.0.1:1 -data d":         "must include the -listen address",
 		"-peers 127.0.0.1:5050,127.0.0.1:51": "-peers needs -data",
+		"-real-agents":                       "-real-agents needs -data",
+		"-real-agents -data d -agents 2":     "a cluster has one kind",
+		"-real-agents -data d -listen :5050": "the secret needs TLS",
+		"-real-agents -data d -peers 127.0.0.1:5050,192.0.2.1:5050": "192.0.2.1:5050 is beyond loopback",
+		"-tls-cert c": "needs both",
 	} {
 		var output strings.Builder
 		_, err := parseFlags(strings.Fields(args), &output)
 		assert.ErrorContains(t, err, cause)
 		assert.Contains(t, output.String(), cause)
+	}
+}
+
+func TestSettingsFile(t *testing.T) {
+	settings, err := readSettings(writeFile(t, `{"grace": "1m", "reclaim": {"enabled": true, "Delay": "30s"}}`))
+	require.NoError(t, err)
+	assert.True(t, settings.Reclaim.Enabled)
+	assert.Equal(t, 30*time.Second, settings.Reclaim.Delay)
+	assert.Equal(t, time.Minute, settings.Grace.Or(0))
+
+	for cause, content := range map[string]string{
+		`"Graze"`:             `{"Graze": "1m"}`,
+		`"Enable" in Reclaim`: `{"Reclaim": {"Enable": true}}`,
+		"soon":                `{"Lease": "soon"}`,
+		"MaxHolds":            `{"MaxHolds": -1}`,
+		"sees to Epoch":       `{"Epoch": 7}`,
+		"EOF":                 ``,
+	} {
+		_, err := readSettings(writeFile(t, content))
+		assert.ErrorContains(t, err, cause)
 	}
 }

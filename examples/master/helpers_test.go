@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -19,6 +21,9 @@ import (
 
 // patience is how long a test waits for what should happen at once.
 const patience = 30 * time.Second
+
+// testSecret goes with every request, and matters to the nodes that have it.
+const testSecret = "not-a-secret-at-all"
 
 // master is the address of a node.
 type master string
@@ -33,6 +38,7 @@ func startMasterWith(t *testing.T, c config) master {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
+	require.NoError(t, c.readFiles())
 	c.heartbeat = 100 * time.Millisecond
 	done := make(chan error)
 	ctx, stop := context.WithCancel(context.Background())
@@ -66,6 +72,9 @@ func (m master) try(method, path, body string, header http.Header) answer {
 		return answer{body: err.Error()}
 	}
 	request.Header = header
+	if _, stated := header["Authorization"]; !stated {
+		request.SetBasicAuth("anybody", testSecret)
+	}
 	response, err := plain.Do(request)
 	if err != nil {
 		return answer{body: err.Error()}
@@ -115,4 +124,11 @@ func (m master) agents(t *testing.T) []agent {
 func eventually(t *testing.T, what string, condition func() bool) {
 	t.Helper()
 	require.Eventually(t, condition, patience, 20*time.Millisecond, what)
+}
+
+func writeFile(t *testing.T, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "file")
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
 }

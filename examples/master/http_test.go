@@ -21,11 +21,12 @@ type rawClient struct {
 	records    *bufio.Reader
 }
 
-func subscribeRaw(t *testing.T, m master) *rawClient {
+func subscribeRaw(t *testing.T, m master, capabilities ...string) *rawClient {
 	t.Helper()
-	const call = `{"type": "SUBSCRIBE", "subscribe": {"framework_info": {
-		"user": "foo", "name": "by hand", "roles": ["test"], "capabilities": [{"type": "MULTI_ROLE"}]}}}`
-	response, err := plain.Post(m.url("/master/api/v1/scheduler"), "application/json; charset=utf-8", strings.NewReader(call)) //nolint:bodyclose // In the cleanup.
+	call := `{"type": "SUBSCRIBE", "subscribe": {"framework_info": {"user": "foo", "name": "by hand", "roles": ["test"],
+		"capabilities": [` + strings.Join(append(capabilities, `{"type": "MULTI_ROLE"}`), ",") + `]}}}`
+	url := "http://anybody:" + testSecret + "@" + string(m) + "/master/api/v1/scheduler"
+	response, err := plain.Post(url, "application/json; charset=utf-8", strings.NewReader(call)) //nolint:bodyclose // In the cleanup.
 	require.NoError(t, err)
 	t.Cleanup(func() { response.Body.Close() })
 	require.Equal(t, http.StatusOK, response.StatusCode)

@@ -18,18 +18,24 @@ const asMaster = "TENDER_TEST_AS_MASTER"
 // TestMain lets the test binary stand in for the command, so that the nodes of
 // a cluster need no build of their own and share the test's race detector.
 func TestMain(m *testing.M) {
-	if os.Getenv(asMaster) == "" {
+	switch {
+	case os.Getenv(asMaster) == "":
 		m.Run()
-		return
+	case os.Getenv("TENDER_RUN") != "":
+		asTask()
+	default:
+		go func() { // However the test ends, its nodes do not outlive it.
+			_, _ = io.Copy(io.Discard, os.Stdin)
+			os.Exit(1)
+		}()
+		main()
 	}
-	go func() { // However the test ends, its nodes do not outlive it.
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		os.Exit(1)
-	}()
-	main()
 }
 
-// process is a node that can be stopped and started again.
+// asTask is what the test binary does as an agent's task.
+var asTask = main
+
+// process is a node or an agent, which can be stopped and started again.
 type process struct {
 	master
 	t       *testing.T
@@ -39,24 +45,35 @@ type process struct {
 	log     bytes.Buffer
 }
 
-func startCluster(t *testing.T, size int) []*process {
+// startCluster gives the nodes three simulated agents, unless there are other flags.
+func startCluster(t *testing.T, size int, flags ...string) []*process {
 	t.Helper()
+	if len(flags) == 0 {
+		flags = []string{"-agents", "3"}
+	}
 	addresses := freeAddresses(t, size)
 	var nodes []*process
 	for _, address := range addresses {
-		p := &process{master: master(address), t: t, data: t.TempDir()}
-		p.args = []string{"-listen", address, "-peers", strings.Join(addresses, ","), "-data", p.data, "-agents", "3"}
-		p.start()
-		t.Cleanup(func() {
-			_ = p.stop(os.Kill)
-			assert.NotRegexp(t, "DATA RACE|panic", p.log.String())
-			if t.Failed() {
-				t.Logf("log of %s:\n%s", address, &p.log)
-			}
-		})
+		data := t.TempDir()
+		p := startProcess(t, append([]string{"-listen", address, "-peers", strings.Join(addresses, ","), "-data", data}, flags...)...)
+		p.master, p.data = master(address), data
 		nodes = append(nodes, p)
 	}
 	return nodes
+}
+
+func startProcess(t *testing.T, args ...string) *process {
+	t.Helper()
+	p := &process{t: t, args: args}
+	p.start()
+	t.Cleanup(func() {
+		_ = p.stop(os.Kill)
+		assert.NotRegexp(t, "DATA RACE|panic", p.log.String())
+		if t.Failed() {
+			t.Logf("log of %s:\n%s", args, &p.log)
+		}
+	})
+	return p
 }
 
 func freeAddresses(t *testing.T, n int) (addresses []string) {

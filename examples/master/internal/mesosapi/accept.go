@@ -11,15 +11,13 @@ import (
 	"github.com/mesos/mesos-go/api/v1/lib/scheduler"
 
 	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/examples/master/internal/protocol"
 	"github.com/tender/tender/examples/master/internal/state"
 	"github.com/tender/tender/resources"
 )
 
-// A task's label tells its simulated agent how long it runs.
-const (
-	runTimeLabel   = "run_time"
-	defaultRunTime = time.Second
-)
+// runTimeLabel tells a task's simulated agent how long it runs.
+const runTimeLabel = "run_time"
 
 // acceptBuilder gathers the operations of an accept.
 type acceptBuilder struct {
@@ -111,7 +109,7 @@ func (b *acceptBuilder) launch(executor *mesos.ExecutorInfo, tasks ...mesos.Task
 
 func (b *acceptBuilder) launchOf(task mesos.TaskInfo) (state.Launch, error) {
 	items := task.Resources
-	// A simulated agent has no executors, so one's resources go with its first task.
+	// An agent has no executors, so one's resources go with its first task.
 	if e := task.Executor; e != nil && !b.charged[e.ExecutorID.Value] {
 		b.charged[e.ExecutorID.Value] = true
 		items = slices.Concat(items, e.Resources)
@@ -120,10 +118,28 @@ func (b *acceptBuilder) launchOf(task mesos.TaskInfo) (state.Launch, error) {
 	runTime, badRunTime := runTimeOf(task.Labels)
 	launch := state.Launch{
 		Task: state.TaskID(task.TaskID.Value), Agent: resources.AgentID(task.AgentID.Value),
-		Resources: used, RunTime: runTime,
+		Resources: used, RunTime: runTime, Program: programOf(task.Command),
 	}
 	return launch, errors.Join(
 		checkID("task_id", task.TaskID.Value), checkID("agent_id", task.AgentID.Value), badResources, badRunTime)
+}
+
+// programOf follows Mesos: the value is shell text unless the command says otherwise,
+// and the first of the arguments is only the program's name.
+func programOf(command *mesos.CommandInfo) (program protocol.Program) {
+	switch {
+	case command.GetValue() == "":
+		return program
+	case command.GetShell():
+		program.Command = []string{"/bin/sh", "-c", command.GetValue()}
+	default:
+		program.Command = append([]string{command.GetValue()}, command.Arguments[min(1, len(command.Arguments)):]...)
+	}
+	program.Env = map[string]string{}
+	for _, variable := range command.Environment.GetVariables() {
+		program.Env[variable.Name] = variable.GetValue()
+	}
+	return program
 }
 
 func runTimeOf(labels *mesos.Labels) (time.Duration, error) {
@@ -137,5 +153,5 @@ func runTimeOf(labels *mesos.Labels) (time.Duration, error) {
 		}
 		return min(d, maxPeriod), nil
 	}
-	return defaultRunTime, nil
+	return state.DefaultRunTime, nil
 }

@@ -143,6 +143,9 @@ var taskStates = map[state.TaskState]mesos.TaskState{
 	state.Running:  mesos.TASK_RUNNING,
 	state.Finished: mesos.TASK_FINISHED,
 	state.Killed:   mesos.TASK_KILLED,
+	state.Failed:   mesos.TASK_FAILED,
+	state.Lost:     mesos.TASK_GONE,
+	state.Staging:  mesos.TASK_STAGING,
 	state.Dropped:  mesos.TASK_DROPPED,
 	state.Invalid:  mesos.TASK_ERROR,
 	state.Unknown:  mesos.TASK_UNKNOWN,
@@ -162,8 +165,8 @@ func (can capabilities) updateEvent(s state.Status) *scheduler.Event {
 	if s.Message != "" {
 		status.Message = new(clip(s.Message))
 	}
-	if (s.State == state.Dropped || s.State == state.Unknown) && !can[mesos.FrameworkInfo_Capability_PARTITION_AWARE] {
-		status.State = new(mesos.TASK_LOST) // Older frameworks have this one state for both.
+	if (s.State == state.Dropped || s.State == state.Unknown || s.State == state.Lost) && !can[mesos.FrameworkInfo_Capability_PARTITION_AWARE] {
+		status.State = new(mesos.TASK_LOST) // Older frameworks have this one state for all three.
 	}
 	return &scheduler.Event{Type: scheduler.Event_UPDATE, Update: &scheduler.Event_Update{Status: status}}
 }

@@ -83,7 +83,10 @@ func (n *Node) lead(elected context.Context) error {
 	}
 	t := newTerm(elected, n, number, s)
 	defer t.end(ErrNotLeader)
-	if _, err := s.Apply(time.Now().UTC(), n.config.Lead); err != nil {
+	if _, err := s.Apply(time.Now().UTC(), n.config.Lead); errors.Is(err, state.ErrOtherAgents) {
+		n.machine.fail(err)
+		return err
+	} else if err != nil {
 		// It leads anyway, since Raft would elect no other node.
 		n.config.Log.Warn("not all agents were added", "error", err)
 	}

@@ -5,6 +5,7 @@ package node
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/examples/master/internal/access"
 	"github.com/tender/tender/examples/master/internal/state"
 )
 
@@ -39,8 +41,12 @@ type Config struct {
 	Dir string
 	// FromSnapshot lets a node whose log is damaged go on from its snapshot.
 	FromSnapshot bool
-	// Allocator is the settings under which this node decides.
+	// Allocator is the settings under which this node decides. Nodes whose settings
+	// differ refuse each other, so that an election never changes them.
 	Allocator allocator.Config
+	// Secret goes with every connection to a peer, which uses TLS unless that is nil.
+	Secret access.Secret
+	TLS    *tls.Config
 	// Lead is the first call of each term in which this node leads.
 	Lead state.Lead
 	// Deliver receives the events of every call, in order, once what came of the
@@ -73,8 +79,8 @@ func Open(config Config) (*Node, error) {
 		return nil, err
 	}
 	m := newMachine()
-	n := &Node{config: config, machine: m, link: newLink(config.Address), storage: store}
-	n.forwarder = &http.Transport{IdleConnTimeout: 30 * time.Second}
+	n := &Node{config: config, machine: m, link: newLink(config), storage: store}
+	n.forwarder = &http.Transport{TLSClientConfig: config.TLS, IdleConnTimeout: 30 * time.Second}
 	transport := raft.NewNetworkTransportWithLogger(n.link, linkPoolSize, linkTimeout, settings.Logger)
 	err = store.found(settings, transport, config.Peers)
 	if err == nil {

@@ -134,6 +134,16 @@ func TestWrongDirectory(t *testing.T) {
 	assert.ErrorContains(t, err, `belongs to the cluster ["solo"]`)
 }
 
+func TestNodeWithOtherSettingsIsRefused(t *testing.T) {
+	n, _ := start(t, configFor(""))
+	server := httptest.NewServer(http.HandlerFunc(n.ServePeer))
+	defer server.Close()
+	other := configFor("")
+	other.Allocator.Reclaim.Enabled = true
+	_, err := newLink(other).Dial(raft.ServerAddress(server.Listener.Addr().String()), patience)
+	assert.ErrorContains(t, err, "its -config or its release differs")
+}
+
 func TestLateNodeIsSentASnapshot(t *testing.T) {
 	var peers []string
 	var muxes []*http.ServeMux

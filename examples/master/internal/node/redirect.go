@@ -68,7 +68,7 @@ func (n *Node) LeaderOnly(here http.Handler, elsewhere Elsewhere) http.Handler {
 				return
 			}
 			if leader, _ := n.raft.LeaderWithID(); leader != "" && string(leader) != n.config.Address {
-				elsewhere(w, r, &url.URL{Scheme: "http", Host: string(leader), Path: r.URL.Path, RawQuery: r.URL.RawQuery})
+				elsewhere(w, r, &url.URL{Scheme: n.link.scheme(), Host: string(leader), Path: r.URL.Path, RawQuery: r.URL.RawQuery})
 				return
 			}
 			time.Sleep(electionPoll)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/examples/master/internal/protocol"
 	"github.com/tender/tender/resources"
 )
 
@@ -26,13 +27,16 @@ type Accept struct {
 	Feedback []string `json:"-"`
 }
 
-// Launch is a task for a simulated agent.
+// Launch is a task to start. A simulated agent needs its RunTime, and a real one its Program.
 type Launch struct {
 	Task      TaskID              `json:"task"`
 	Agent     resources.AgentID   `json:"agent"`
 	Resources resources.Resources `json:"resources"`
 	RunTime   time.Duration       `json:"run_time"`
+	Program   protocol.Program    `json:"-"`
 }
+
+func (l Launch) task() *task { return &task{ID: l.Task, RunTime: l.RunTime, Program: l.Program} }
 
 func (call Accept) apply(s *State) error {
 	f, err := s.framework(call.Framework)
@@ -44,17 +48,17 @@ func (call Accept) apply(s *State) error {
 	if err != nil {
 		return s.refuse(f, call, Dropped, err)
 	}
-	if err := f.checkLaunches(call.Launches, offer.Agent); err != nil {
+	if err := s.checkLaunches(f, call.Launches, offer.Agent); err != nil {
 		return s.refuse(f, call, Invalid, err)
 	}
-	if err := s.alloc.Accept(call.on(offer.ID)); err != nil {
+	if err := s.alloc.Accept(call.on(offer.ID, len(s.machines) == 0)); err != nil {
 		return s.refuse(f, call, Invalid, err)
 	}
 	if len(call.Operations) > 0 {
 		s.changed.agents.add(offer.Agent)
 	}
 	for _, l := range call.Launches {
-		f.Tasks[l.Task] = &task{ID: l.Task, Agent: l.Agent, RunTime: l.RunTime}
+		f.Tasks[l.Task] = l.task()
 	}
 	for _, id := range call.Feedback {
 		s.send(f, Operated{ID: id, State: Finished})
@@ -82,30 +86,42 @@ func (s *State) commonOffer(call Accept) (*allocator.Offer, error) {
 	return first, nil
 }
 
-func (f *framework) checkLaunches(launches []Launch, agent resources.AgentID) error {
+func (s *State) checkLaunches(f *framework, launches []Launch, agent resources.AgentID) error {
 	for _, l := range launches {
 		if l.Agent != agent {
 			return fmt.Errorf("task %q names agent %q, but the offers are of %q", l.Task, l.Agent, agent)
 		}
-		// The allocator forgets a task when it ends, but its statuses may be pending.
-		if _, used := f.Tasks[l.Task]; used {
-			return fmt.Errorf("task ID %q is in use", l.Task)
+		if err := s.checkTask(f, l.task()); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+func (s *State) checkTask(f *framework, t *task) error {
+	// The allocator forgets a task when it ends, but its statuses may be pending.
+	if _, used := f.Tasks[t.ID]; used {
+		return fmt.Errorf("task ID %q %w", t.ID, allocator.ErrExists)
+	}
+	if err := t.Program.Validate(); err != nil && len(s.machines) > 0 {
+		return fmt.Errorf("task %q: %w", t.ID, err)
+	}
+	return nil
+}
+
 // on returns the allocator's form of the call, with everything placed by the offer.
-func (call Accept) on(offer allocator.OfferID) allocator.Accept {
+func (call Accept) on(offer allocator.OfferID, simulated bool) allocator.Accept {
 	accept := allocator.Accept{Framework: call.Framework, Offers: call.Offers, Refuse: call.Refuse}
 	for _, op := range call.Operations {
 		op.Offer = offer
 		accept.Operations = append(accept.Operations, op)
 	}
 	for _, l := range call.Launches {
-		accept.Tasks = append(accept.Tasks, allocator.Task{
-			ID: globalID(call.Framework, l.Task), Offer: offer, Resources: l.Resources, Duration: l.RunTime,
-		})
+		t := allocator.Task{ID: GlobalID(call.Framework, l.Task), Offer: offer, Resources: l.Resources}
+		if simulated {
+			t.Duration = l.RunTime
+		}
+		accept.Tasks = append(accept.Tasks, t)
 	}
 	return accept
 }

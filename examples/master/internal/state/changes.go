@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/examples/master/internal/protocol"
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
 )
@@ -16,6 +17,8 @@ type changes struct {
 	agents     set[resources.AgentID]
 	frameworks set[allocator.FrameworkID]
 	tasks      set[allocator.TaskID]
+	requests   set[requestKey]
+	jobs       set[protocol.JobID]
 }
 
 type set[K comparable] map[K]bool
@@ -28,11 +31,12 @@ func (s *set[K]) add(key K) {
 }
 
 func (c *changes) isEmpty() bool {
-	return !c.whole && !c.epoch && !c.roles && len(c.agents)+len(c.frameworks)+len(c.tasks) == 0
+	return !c.whole && !c.epoch && !c.roles && len(c.agents)+len(c.frameworks)+len(c.tasks)+len(c.requests)+len(c.jobs) == 0
 }
 
 // Changes returns the entry that brings a [Replica] up to date with the calls
-// made since the last one, or nil if they left nothing to store.
+// made since the last one, or nil if they left nothing to store. It shares memory
+// with the state, and so must be encoded before the next call.
 func (s *State) Changes() *Records {
 	c := s.changed
 	if c.isEmpty() {
@@ -47,6 +51,8 @@ func (s *State) Changes() *Records {
 		Agents:     tableOf(c.agents, s.agentRecord),
 		Frameworks: tableOf(c.frameworks, s.frameworkRecord),
 		Tasks:      tableOf(c.tasks, s.taskRecord),
+		Requests:   tableOf(c.requests, s.requestRecord),
+		Jobs:       tableOf(c.jobs, func(id protocol.JobID) *job { return s.jobs[id] }),
 	}
 	if c.roles {
 		entry.Roles = new(append([]roles.Config{}, s.alloc.RoleConfigs()...))
@@ -54,7 +60,7 @@ func (s *State) Changes() *Records {
 	return entry
 }
 
-// changeAll makes the next entry a whole one.
+// changeAll makes the next entry a whole one, of all that version 1 could hold.
 func (s *State) changeAll() {
 	s.changed = changes{whole: true, roles: true, removed: slices.Clone(s.removed)}
 	for _, id := range s.alloc.Agents() {
@@ -68,7 +74,7 @@ func (s *State) changeAll() {
 	}
 }
 
-func (s *State) touch(f *framework, t *task) { s.changed.tasks.add(globalID(f.ID, t.ID)) }
+func (s *State) touch(f *framework, t *task) { s.changed.tasks.add(GlobalID(f.ID, t.ID)) }
 
 func tableOf[K comparable, V any](keys set[K], record func(K) *V) map[K]*V {
 	table := make(map[K]*V, len(keys))
@@ -84,8 +90,8 @@ func (s *State) agentRecord(id resources.AgentID) *agentRecord {
 		return nil
 	}
 	return &agentRecord{
-		Resources: resourceText(info.Agent.Resources),
-		Taints:    info.Taints, DrainBy: info.DrainBy, Maintenance: info.Maintenance,
+		Resources: resourceText(info.Agent.Resources), Machine: s.machines[id],
+		Taints: info.Taints, DrainBy: info.DrainBy, Maintenance: info.Maintenance,
 	}
 }
 
@@ -94,7 +100,7 @@ func (s *State) frameworkRecord(id allocator.FrameworkID) *frameworkRecord {
 	if !ok {
 		return nil
 	}
-	return &frameworkRecord{Description: f.description, Failover: f.Failover, Expires: f.Expires}
+	return &frameworkRecord{Description: f.description, Kind: f.Kind, Failover: f.Failover, Expires: f.Expires}
 }
 
 func (s *State) taskRecord(id allocator.TaskID) *taskRecord {
@@ -104,10 +110,15 @@ func (s *State) taskRecord(id allocator.TaskID) *taskRecord {
 	}
 	record := &taskRecord{task: *t, Framework: f.ID}
 	if info, err := s.alloc.Task(id); err == nil {
-		record.Booking = &allocator.ReportedTask{
-			Task:      allocator.Task{ID: id, Resources: info.Resources, Duration: info.Duration},
-			Framework: info.Framework, Role: info.Role, Started: info.Started,
-		}
+		record.Booking = new(info.Report())
 	}
 	return record
+}
+
+func (s *State) requestRecord(key requestKey) *request {
+	owner, id := key.split()
+	if f, ok := s.frameworks[owner]; ok {
+		return f.requests[id]
+	}
+	return nil
 }

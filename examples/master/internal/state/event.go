@@ -32,6 +32,12 @@ type Operated struct {
 	Message string
 }
 
+// Passed is an event of the allocator, as it is, for a [Wire] framework.
+type Passed struct{ allocator.Event }
+
+// Reordered tells a real agent that its orders have changed.
+type Reordered struct{}
+
 // Closed is the last event of a stream. Its Error, if any, is for the framework.
 type Closed struct{ Error string }
 
@@ -39,6 +45,8 @@ func (Offered) event()        {}
 func (InverseOffered) event() {}
 func (Rescinded) event()      {}
 func (Operated) event()       {}
+func (Passed) event()         {}
+func (Reordered) event()      {}
 func (Status) event()         {}
 func (Closed) event()         {}
 

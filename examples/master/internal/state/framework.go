@@ -18,10 +18,21 @@ const maxRemoved = 1000
 // ErrRemoved means that a framework was torn down or stayed away too long.
 var ErrRemoved = errors.New("has been removed")
 
+// Kind says how a framework is spoken to.
+type Kind string
+
+// The kinds of framework.
+const (
+	Mesos   Kind = ""
+	Wire    Kind = "wire" // in the library's own calls and events
+	forJobs Kind = "jobs" // not at all, since the master runs it
+)
+
 // Subscribe adds a framework, or gives a known one a new stream and description.
 type Subscribe struct {
 	Framework allocator.Framework `json:"framework"`
 	Stream    StreamID            `json:"stream"`
+	Kind      Kind                `json:"-"`
 	// Failover is how long the framework outlives its stream.
 	Failover time.Duration `json:"failover"`
 }
@@ -63,7 +74,12 @@ type framework struct {
 	Expires time.Time        `json:"expires,omitzero"`
 	Tasks   map[TaskID]*task `json:"tasks"`
 
+	Kind Kind `json:"-"`
+
 	description   allocator.Framework
+	requests      map[allocator.RequestID]*request // of a [Wire] framework
+	jobs          int                              // that are not over
+	gathered      []allocator.OfferID              // of a job's gang, so far
 	inverseOffers set[allocator.OfferID]
 }
 
@@ -76,7 +92,7 @@ func (s *State) framework(id allocator.FrameworkID) (*framework, error) {
 }
 
 func (call Subscribe) apply(s *State) error {
-	f, err := s.admit(call.Framework)
+	f, err := s.admit(call.Framework, call.Kind)
 	if err != nil {
 		return err
 	}
@@ -84,6 +100,13 @@ func (call Subscribe) apply(s *State) error {
 	f.Stream, f.Failover, f.Expires = call.Stream, call.Failover, time.Time{}
 	s.changed.frameworks.add(f.ID)
 	must(s.alloc.ActivateFramework(f.ID))
+	if f.Kind == Wire {
+		outstanding, err := s.alloc.Outstanding(f.ID)
+		must(err)
+		for _, event := range outstanding {
+			s.send(f, Passed{event})
+		}
+	}
 	for _, status := range s.Unacknowledged(f.ID) {
 		s.send(f, status)
 	}
@@ -95,22 +118,37 @@ func (call Update) apply(s *State) error {
 	if err != nil {
 		return err
 	}
-	if err := s.alloc.UpdateFramework(call.Framework); err != nil {
+	if err := s.describe(f, call.Framework); err != nil {
 		return err
 	}
-	f.description, f.Failover = call.Framework, call.Failover
+	f.Failover = call.Failover
+	return nil
+}
+
+func (s *State) describe(f *framework, description allocator.Framework) error {
+	if err := s.alloc.UpdateFramework(description); err != nil {
+		return err
+	}
+	f.description = description
 	s.changed.frameworks.add(f.ID)
+	for id, r := range f.requests {
+		if !slices.Contains(description.Roles, r.Spec.Role) {
+			s.forgetRequest(f, id)
+		}
+	}
 	return nil
 }
 
 // admit returns the framework that is described, with no stream and no offers.
-func (s *State) admit(description allocator.Framework) (*framework, error) {
+func (s *State) admit(description allocator.Framework, kind Kind) (*framework, error) {
 	id := description.ID
 	if f, known := s.frameworks[id]; known {
-		if err := s.alloc.UpdateFramework(description); err != nil {
+		if f.Kind != kind {
+			return nil, fmt.Errorf("framework %q %w, and speaks another form", id, allocator.ErrExists)
+		}
+		if err := s.describe(f, description); err != nil {
 			return nil, err
 		}
-		f.description = description
 		s.send(f, Closed{"Framework failed over"})
 		s.deactivate(f, f.Failover)
 		s.dispatch() // The new stream never saw the offers that are rescinded now.
@@ -119,14 +157,17 @@ func (s *State) admit(description allocator.Framework) (*framework, error) {
 	if slices.Contains(s.removed, id) {
 		return nil, fmt.Errorf("framework %q %w", id, ErrRemoved)
 	}
-	return s.addFramework(description)
+	return s.addFramework(description, kind)
 }
 
-func (s *State) addFramework(description allocator.Framework) (*framework, error) {
+func (s *State) addFramework(description allocator.Framework, kind Kind) (*framework, error) {
 	if err := s.alloc.AddFramework(description); err != nil {
 		return nil, err
 	}
-	f := &framework{ID: description.ID, Tasks: map[TaskID]*task{}, description: description}
+	f := &framework{
+		ID: description.ID, Kind: kind, description: description,
+		Tasks: map[TaskID]*task{}, requests: map[allocator.RequestID]*request{},
+	}
 	s.frameworks[f.ID] = f
 	return f, nil
 }
@@ -148,23 +189,32 @@ func (s *State) deactivate(f *framework, timeout time.Duration) {
 }
 
 func (call Teardown) apply(s *State) error {
-	id := call.Framework
-	f, err := s.framework(id)
+	f, err := s.framework(call.Framework)
 	if err != nil {
 		return err
 	}
 	s.send(f, Closed{})
-	for _, taskID := range slices.Sorted(maps.Keys(f.Tasks)) {
-		s.release(f, f.Tasks[taskID])
-		s.touch(f, f.Tasks[taskID])
+	for _, id := range slices.Sorted(maps.Keys(f.Tasks)) {
+		t := f.Tasks[id]
+		if t.running() {
+			must(s.alloc.Release(GlobalID(f.ID, id)))
+		}
+		s.halt(f, t)
 	}
-	must(s.alloc.RemoveFramework(id))
-	s.timers.Delete(f.expiry())
-	delete(s.frameworks, id)
-	s.removed = withRemoved(s.removed, id)
-	s.changed.removed = append(s.changed.removed, id)
-	s.changed.frameworks.add(id)
+	for id := range f.requests {
+		s.forgetRequest(f, id)
+	}
+	s.removeFramework(f)
+	s.removed = withRemoved(s.removed, f.ID)
+	s.changed.removed = append(s.changed.removed, f.ID)
 	return nil
+}
+
+func (s *State) removeFramework(f *framework) {
+	must(s.alloc.RemoveFramework(f.ID))
+	s.timers.Delete(f.expiry())
+	delete(s.frameworks, f.ID)
+	s.changed.frameworks.add(f.ID)
 }
 
 func withRemoved(removed []allocator.FrameworkID, more ...allocator.FrameworkID) []allocator.FrameworkID {

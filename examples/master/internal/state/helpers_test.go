@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/examples/master/internal/protocol"
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
 )
@@ -117,6 +118,14 @@ func summary(s *State) (lines []string) {
 		for _, status := range s.Unacknowledged(id) {
 			lines = append(lines, fmt.Sprintf("status %s is %s as %x", status.Task, status.State, status.UUID))
 		}
+	}
+	for _, j := range inOrder(s.jobs) {
+		lines = append(lines, fmt.Sprintf("job %s is %s with %v after %d failures", j.Spec.ID, j.status().State, j.Ranks, j.Failures))
+	}
+	for _, id := range slices.Sorted(maps.Keys(s.machines)) {
+		info, _ := s.alloc.Agent(id)
+		orders, _ := s.Orders(protocol.Report{Agent: info.Agent, Instance: s.machines[id].Instance, Start: s.machines[id].Start})
+		lines = append(lines, fmt.Sprintf("machine %s has %v, %v, %v and %v", id, s.machines[id].Silent, info.Taints, info.DrainBy.IsZero(), orders))
 	}
 	return append(lines, fmt.Sprint("removed ", s.removed))
 }

@@ -16,6 +16,10 @@ import (
 // Its own failover timeout may be zero, but it is not the one that failed.
 const electionGrace = 10 * time.Minute
 
+// ErrOtherAgents means that a leader wants real agents where there are simulated ones,
+// or the reverse.
+var ErrOtherAgents = errors.New("the stored cluster has the other kind of agents: -real-agents must be as it was, or -data new")
+
 // HostAttribute is the attribute that gives every agent's host.
 const HostAttribute = "hostname"
 
@@ -25,17 +29,32 @@ type Lead struct {
 	// exist yet are added, each with these Resources.
 	Agents    int                 `json:"agents"`
 	Resources resources.Resources `json:"resources"`
+	// Real says that the agents are real ones. One is deactivated after Silence
+	// without a report, and removed after Absence more.
+	Real             bool          `json:"-"`
+	Silence, Absence time.Duration `json:"-"`
 }
 
 func (call Lead) apply(s *State) error {
+	if isReal := len(s.machines)+len(s.jobs) > 0; isReal != call.Real && (isReal || s.alloc.Stats().Agents > 0) {
+		return ErrOtherAgents
+	}
+	s.silence, s.absence = call.Silence, call.Absence
+	for id, m := range s.machines {
+		s.setSilent(id, m.Silent)
+	}
 	// Every stream ends with the last leader's term.
 	for _, id := range slices.Sorted(maps.Keys(s.frameworks)) {
-		f := s.frameworks[id]
-		s.send(f, Closed{})
-		s.deactivate(f, max(f.Failover, electionGrace))
+		if f := s.frameworks[id]; f.Kind == forJobs {
+			must(s.alloc.ActivateFramework(id))
+		} else {
+			s.send(f, Closed{})
+			s.deactivate(f, max(f.Failover, electionGrace))
+		}
 	}
 	// The clock keeps offer IDs from repeating after a restart without the state.
-	must(s.alloc.RaiseEpoch(max(s.alloc.Stats().Epoch+1, uint64(max(s.now.UnixMilli(), 0)))))
+	s.epoch = max(s.alloc.Stats().Epoch+1, uint64(max(s.now.UnixMilli(), 0)))
+	must(s.alloc.RaiseEpoch(s.epoch))
 	s.changed.epoch = true
 
 	for i := range call.Agents {

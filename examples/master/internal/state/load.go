@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/examples/master/internal/protocol"
 	"github.com/tender/tender/resources"
 )
 
@@ -19,7 +20,9 @@ func load(r *Records, config allocator.Config) (*State, error) {
 	}
 	s := newState(alloc)
 	s.now, s.seq, s.earlier, s.removed = r.Time, r.Seq, r.Counters, slices.Clone(r.Removed)
-	for _, step := range []func(*Records) error{s.loadClock, s.loadRoles, s.loadFrameworks, s.loadTasks, s.loadAgents} {
+	for _, step := range []func(*Records) error{
+		s.loadClock, s.loadRoles, s.loadFrameworks, s.loadTasks, s.loadAgents, s.loadRequests, s.loadJobs,
+	} {
 		if err := step(r); err != nil {
 			return nil, fmt.Errorf("the stored records contradict each other: %w", err)
 		}
@@ -49,7 +52,7 @@ func (s *State) loadFrameworks(r *Records) error {
 		if record.Description.ID != id {
 			return fmt.Errorf("framework %q is malformed", id)
 		}
-		f, err := s.addFramework(record.Description)
+		f, err := s.addFramework(record.Description, record.Kind)
 		if err != nil {
 			return err
 		}
@@ -65,7 +68,7 @@ func (s *State) loadFrameworks(r *Records) error {
 func (s *State) loadTasks(r *Records) error {
 	for id, record := range r.Tasks {
 		f, ok := s.frameworks[record.Framework]
-		if !ok || id != globalID(f.ID, record.ID) || record.running() != (record.Booking != nil) {
+		if !ok || id != GlobalID(f.ID, record.ID) || record.running() != (record.Booking != nil) {
 			return fmt.Errorf("task %q is malformed", id)
 		}
 		if record.running() && (r.Agents[record.Agent] == nil || record.Booking.Task.ID != id) {
@@ -73,10 +76,11 @@ func (s *State) loadTasks(r *Records) error {
 		}
 		t := record.task
 		t.Pending = slices.Clone(t.Pending)
-		f.Tasks[t.ID] = &t
-		if t.running() {
-			s.timers.ReplaceOrInsert(f.finish(&t))
+		if t.Process != nil {
+			t.Process = new(*t.Process)
 		}
+		f.Tasks[t.ID] = &t
+		s.setEnd(f, &t, t.Ends)
 	}
 	return nil
 }
@@ -98,8 +102,18 @@ func (s *State) loadAgents(r *Records) error {
 
 func (s *State) loadAgent(id resources.AgentID, record *agentRecord, booked []allocator.ReportedTask) error {
 	agent := simulatedAgent(id, resources.Resources(record.Resources))
+	if m := record.Machine; m != nil {
+		s.machines[id] = new(*m)
+		agent.Attributes, agent.Devices = m.Attributes, m.Devices
+	}
 	if _, err := s.alloc.SyncAgent(allocator.AgentReport{Agent: agent, Tasks: booked}); err != nil {
 		return err
+	}
+	for _, booking := range booked {
+		// A task that is stopping anyway costs nothing, so that no other is taken in its place.
+		if _, t := s.find(booking.Task.ID); stopping(t) {
+			must(s.alloc.UpdateTask(allocator.TaskUpdate{ID: booking.Task.ID, Save: allocator.For(0), Restore: allocator.For(0)}))
+		}
 	}
 	for _, taint := range record.Taints {
 		if err := s.alloc.Taint(id, taint); err != nil {
@@ -112,4 +126,45 @@ func (s *State) loadAgent(id resources.AgentID, record *agentRecord, booked []al
 		}
 	}
 	return s.alloc.SetMaintenance(id, record.Maintenance)
+}
+
+func stopping(t *task) bool { return t.Process != nil && t.Process.Want != protocol.Run }
+
+func (s *State) loadRequests(r *Records) error {
+	for _, key := range slices.Sorted(maps.Keys(r.Requests)) {
+		owner, id := key.split()
+		stored := *r.Requests[key]
+		stored.before = stored.Finished
+		if err := s.alloc.SetRequests(owner, stored.remaining()); err != nil {
+			return err
+		}
+		s.frameworks[owner].requests[id] = &stored
+	}
+	return nil
+}
+
+// loadJobs declares them oldest first, which keeps their order in the queue.
+func (s *State) loadJobs(r *Records) error {
+	for _, stored := range inOrder(r.Jobs) {
+		j := new(*stored)
+		j.Ranks = slices.Clone(j.Ranks)
+		s.jobs[j.Spec.ID] = j
+		if !j.Ended.IsZero() {
+			s.endedJobs = append(s.endedJobs, j.Spec.ID)
+			continue
+		}
+		f, ok := s.frameworks[j.framework()]
+		if !ok || slices.Contains(s.tasksOf(j), nil) {
+			return fmt.Errorf("job %q lacks its framework or a task", j.Spec.ID)
+		}
+		f.jobs++
+		// A gang that is stopping is declared when it has stopped, so that it is not topped up.
+		if j.Result != "" || j.rigid() && slices.ContainsFunc(s.tasksOf(j), stopping) {
+			continue
+		}
+		if err := s.declare(j); err != nil {
+			return err
+		}
+	}
+	return nil
 }

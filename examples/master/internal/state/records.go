@@ -5,6 +5,7 @@ import (
 
 	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/allocator/placement"
+	"github.com/tender/tender/examples/master/internal/protocol"
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
 )
@@ -30,6 +31,8 @@ type Records struct {
 	Agents     map[resources.AgentID]*agentRecord         `json:"agents,omitempty"`
 	Frameworks map[allocator.FrameworkID]*frameworkRecord `json:"frameworks,omitempty"`
 	Tasks      map[allocator.TaskID]*taskRecord           `json:"tasks,omitempty"`
+	Requests   map[requestKey]*request                    `json:"requests,omitempty"`
+	Jobs       map[protocol.JobID]*job                    `json:"jobs,omitempty"`
 }
 
 type agentRecord struct {
@@ -38,10 +41,13 @@ type agentRecord struct {
 	Taints      []placement.Taint `json:"taints,omitempty"`
 	DrainBy     time.Time         `json:"drain_by,omitzero"`
 	Maintenance *allocator.Window `json:"maintenance,omitempty"`
+	// Machine is nil for a simulated agent.
+	Machine *machine `json:"machine,omitempty"`
 }
 
 type frameworkRecord struct {
 	Description allocator.Framework `json:"description"`
+	Kind        Kind                `json:"kind,omitempty"`
 	Failover    time.Duration       `json:"failover"`
 	Expires     time.Time           `json:"expires,omitzero"`
 }
@@ -75,6 +81,8 @@ func (r *Records) merge(entry *Records) {
 	mergeTable(&r.Agents, entry.Agents)
 	mergeTable(&r.Frameworks, entry.Frameworks)
 	mergeTable(&r.Tasks, entry.Tasks)
+	mergeTable(&r.Requests, entry.Requests)
+	mergeTable(&r.Jobs, entry.Jobs)
 }
 
 func mergeTable[K comparable, V any](table *map[K]*V, changed map[K]*V) {

@@ -1,5 +1,5 @@
 // Package state is what the master knows and decides: an allocator, the
-// frameworks that subscribe to it, and the agents that run their tasks.
+// frameworks and jobs that it serves, and the agents that run their tasks.
 //
 // Only the leader has a [State], and so only the leader decides. What comes of
 // its decisions is logged as [Records], which every node keeps in a [Replica].
@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/examples/master/internal/protocol"
+	"github.com/tender/tender/resources"
 )
 
 // State is all that the leader knows. [Replica.State] makes one.
@@ -25,6 +27,13 @@ type State struct {
 	earlier    Counters // of former leaders
 	seq        uint64   // of the last records that it has read or written
 	changed    changes
+
+	machines  map[resources.AgentID]*machine // the real agents
+	jobs      map[protocol.JobID]*job
+	endedJobs []protocol.JobID // oldest first
+	// These are as [Lead] set them, and launches counts the processes since.
+	silence, absence time.Duration
+	epoch, launches  uint64
 }
 
 // A Call is something that is asked of the state.
@@ -36,7 +45,10 @@ type Tick struct{}
 func (Tick) apply(*State) error { return nil }
 
 func newState(alloc *allocator.Allocator) *State {
-	return &State{alloc: alloc, frameworks: map[allocator.FrameworkID]*framework{}, timers: newTimers()}
+	return &State{
+		alloc: alloc, timers: newTimers(), frameworks: map[allocator.FrameworkID]*framework{},
+		machines: map[resources.AgentID]*machine{}, jobs: map[protocol.JobID]*job{},
+	}
 }
 
 // Apply moves the clock, makes the call and runs a round of allocation. The
@@ -53,6 +65,7 @@ func (s *State) Apply(now time.Time, call Call) (Outbox, error) {
 	s.fireTimers()
 	s.dispatch()
 	err := call.apply(s)
+	s.dispatch()
 	must(s.alloc.Allocate(s.now))
 	s.dispatch()
 	return s.outbox, err
@@ -72,27 +85,57 @@ func (s *State) NextDeadline() (time.Time, bool) {
 // through a [Call] would not be stored.
 func (s *State) Allocator() *allocator.Allocator { return s.alloc }
 
-// dispatch carries out the allocator's events.
+// dispatch carries out the allocator's events, and passes them on.
 func (s *State) dispatch() {
 	for event := range s.alloc.Events() {
 		f, ok := s.frameworks[event.Recipient()]
 		if !ok {
 			continue
 		}
-		switch e := event.(type) {
-		case *allocator.Offer:
-			s.send(f, Offered{e})
-		case *allocator.Rescind:
-			s.send(f, Rescinded{e.Offer, f.inverseOffers[e.Offer]})
-			delete(f.inverseOffers, e.Offer)
-		case *allocator.InverseOffer:
-			f.inverseOffers.add(e.ID)
-			s.send(f, InverseOffered{e})
-		case *allocator.Kill:
-			s.stop(f, f.Tasks[f.localID(e.Task)], Killed)
-		case *allocator.Launch:
-			s.start(f, f.Tasks[f.localID(e.Task)])
+		if f.Kind == Wire {
+			s.send(f, Passed{event})
 		}
+		s.carryOut(f, event)
+		switch f.Kind {
+		case Mesos:
+			s.translate(f, event)
+		case forJobs:
+			s.schedule(f, event)
+		}
+	}
+}
+
+func (s *State) carryOut(f *framework, event allocator.Event) {
+	switch e := event.(type) {
+	case *allocator.Launch:
+		_, t := s.find(e.Task)
+		s.start(f, t, e)
+	case *allocator.Notice:
+		if f.Kind == Wire { // It may name other tasks, and so stops its own.
+			return
+		}
+		for _, victim := range e.Victims {
+			s.evict(victim.Task, protocol.Stop)
+		}
+	case *allocator.Kill:
+		s.evict(e.Task, protocol.Kill)
+	case *allocator.Lost:
+		_, t := s.find(e.Task)
+		s.ended(f, t, lost)
+	}
+}
+
+// translate sends the events that Mesos has a word for.
+func (s *State) translate(f *framework, event allocator.Event) {
+	switch e := event.(type) {
+	case *allocator.Offer:
+		s.send(f, Offered{e})
+	case *allocator.InverseOffer:
+		f.inverseOffers.add(e.ID)
+		s.send(f, InverseOffered{e})
+	case *allocator.Rescind:
+		s.send(f, Rescinded{e.Offer, f.inverseOffers[e.Offer]})
+		delete(f.inverseOffers, e.Offer)
 	}
 }
 

@@ -15,11 +15,15 @@ import (
 // TaskState is what a [Status] says of a task.
 type TaskState string
 
-// The states of a task. An agent reports the first three, and the master the rest.
+// The states of a task. The first five are kept until they are acknowledged.
 const (
 	Running  TaskState = "running"
 	Finished TaskState = "finished"
 	Killed   TaskState = "killed"
+	Failed   TaskState = "failed"
+	Lost     TaskState = "lost"
+	// Staging tasks are on their way to a real agent.
+	Staging TaskState = "staging"
 	// Dropped tasks never started, because their offers were not usable.
 	Dropped TaskState = "dropped"
 	// Invalid tasks never started, because their accept was at fault.
@@ -37,21 +41,31 @@ type Status struct {
 	// UUID is set on an agent's report, which stays until it is acknowledged.
 	// The master's own are sent once, and are never stored.
 	UUID    []byte `json:"uuid"`
-	Message string `json:"-"`
+	Message string `json:"message,omitempty"`
+	// Outcome is set if the task has ended.
+	Outcome allocator.Outcome   `json:"outcome,omitempty"`
+	Request allocator.RequestID `json:"request,omitempty"`
 }
 
-// Acknowledge confirms a status, which lets the task's next one through.
+// Acknowledge confirms a status, which lets the task's next one through. A [Wire]
+// framework hears only of a task's end, and needs no UUID.
 type Acknowledge struct {
 	Framework allocator.FrameworkID `json:"framework"`
 	Task      TaskID                `json:"task"`
 	UUID      []byte                `json:"uuid"`
 }
 
-func (s *State) report(f *framework, t *task, state TaskState) {
-	status := Status{Task: t.ID, Agent: t.Agent, State: state, Time: s.now}
-	status.UUID = uuidOf(fmt.Sprint(globalID(f.ID, t.ID), state, s.now.UnixNano()))
-	t.Pending = append(t.Pending, status)
+func (s *State) report(f *framework, t *task, how ending) {
 	s.touch(f, t)
+	if how.state == Running && f.Kind != Mesos {
+		return
+	}
+	status := Status{
+		Task: t.ID, Agent: t.Agent, State: how.state, Time: s.now,
+		Message: how.message, Outcome: how.outcome, Request: t.Request,
+		UUID: uuidOf(fmt.Sprint(GlobalID(f.ID, t.ID), how.state, s.now.UnixNano())),
+	}
+	t.Pending = append(t.Pending, status)
 	if len(t.Pending) == 1 {
 		s.send(f, status)
 	}
@@ -72,7 +86,7 @@ func (call Acknowledge) apply(s *State) error {
 		return err
 	}
 	t, known := f.Tasks[call.Task]
-	if !known || len(t.Pending) == 0 || !bytes.Equal(t.Pending[0].UUID, call.UUID) {
+	if !known || len(t.Pending) == 0 || f.Kind == Mesos && !bytes.Equal(t.Pending[0].UUID, call.UUID) {
 		return nil // A status that was sent twice is acknowledged twice.
 	}
 	t.Pending = t.Pending[1:]
@@ -144,6 +158,8 @@ func (s *State) reconciled(f *framework, id TaskID) Status {
 		status.Agent, status.State = t.Agent, Running
 		if len(t.Pending) > 0 {
 			status.State = t.Pending[0].State
+		} else if t.Process != nil && !t.Process.Started {
+			status.State = Staging
 		}
 	}
 	return status

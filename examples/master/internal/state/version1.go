@@ -15,7 +15,7 @@ import (
 // offers by ID. To read one is to make every decision again as its writer did.
 
 // config1 gives the decisions of the release that wrote version 1.
-var config1 = allocator.Config{AgentsInIDOrder: true}
+var config1 = allocator.Config{AgentsInIDOrder: true, UncountedSharedVolumes: true}
 
 // entry1 is the leader's time, and at most one call.
 type entry1 struct {
@@ -164,12 +164,12 @@ func (s *State) restoreFramework1(id allocator.FrameworkID, f *framework) error 
 	}
 	for taskID, t := range f.Tasks {
 		if t == nil || t.ID != taskID {
-			return fmt.Errorf("task %q is malformed", globalID(id, taskID))
+			return fmt.Errorf("task %q is malformed", GlobalID(id, taskID))
 		}
 		if !t.running() {
 			continue
 		}
-		if _, err := s.alloc.Task(globalID(id, taskID)); err != nil {
+		if _, err := s.alloc.Task(GlobalID(id, taskID)); err != nil {
 			return err
 		}
 		s.timers.ReplaceOrInsert(f.finish(t))
