@@ -190,3 +190,22 @@ func TestARowHasOneUnit(t *testing.T) {
 	text := strings.Replace(lent, `"duration": 300,`, `"duration": 36100,`, 1)
 	assert.Regexp(t, `wait within guarantee, p99 +600 min +0.17 min\n`, written(t, report.WriteTable, summarizeText(t, text, scenario.Lend, scenario.Preserve)))
 }
+
+func TestStrandedDevices(t *testing.T) {
+	summaries := summarizeText(t, `{"agents": [{"id": "n", "resources": "cpus:4;gpus:2", "devices": ["gpus"]}], "jobs": [
+		{"id": "sliver", "role": "a", "resources": "cpus:1;gpus:0.75", "duration": 100},
+		{"id": "hog", "role": "a", "resources": "cpus:4", "duration": 50, "submit": 100},
+		{"id": "pair", "role": "a", "resources": "cpus:1;gpus:2", "duration": 50, "submit": 150},
+		{"id": "huge", "role": "a", "resources": "gpus:3", "duration": 1}]}`, scenario.Lend)
+	// Beside the sliver, another could not use 0.25 and a pair 1.25. Beside the hog, neither could use either device.
+	assert.InDelta(t, (0.75*100+2*50)/(2*200), summaries[0].StrandedShares["gpus"], 1e-9)
+	assert.Regexp(t, `gpus stranded +43.8%`, written(t, report.WriteTable, summaries))
+	assert.Contains(t, written(t, report.WriteLog, summaries), `"devices":{"gpus":["0","1"]}`)
+	assert.Nil(t, summarizeLent(scenario.Lend)[0].StrandedShares)
+}
+
+func TestAFailureIsNoEviction(t *testing.T) {
+	s := summarizeText(t, `{"agents": [{"id": "n", "resources": "cpus:1"}], "jobs": [
+		{"id": "j", "role": "a", "resources": "cpus:1", "duration": 100, "fail_after": [30], "retry": {"backoff": 7}}]}`, scenario.Lend)[0]
+	assert.Equal(t, []float64{1, 0, 37, 30}, []float64{float64(s.Failures), float64(s.Evictions), s.Delay.Mean, s.Wasted["cpus"]})
+}

@@ -97,14 +97,15 @@ type eventSpec struct {
 }
 
 type settingsSpec struct {
-	Policy  *string  `json:"policy"`
-	Offers  *string  `json:"offers"`
-	Preset  *string  `json:"preset"`
-	Until   *float64 `json:"until"`
-	Seed    *int64   `json:"seed"`
-	Sorter  *string  `json:"sorter"`
-	Packing *string  `json:"packing"`
-	Grace   *float64 `json:"grace"`
+	Policy   *string  `json:"policy"`
+	Offers   *string  `json:"offers"`
+	Preset   *string  `json:"preset"`
+	Until    *float64 `json:"until"`
+	Seed     *int64   `json:"seed"`
+	Sorter   *string  `json:"sorter"`
+	HalfLife *float64 `json:"half_life"`
+	Packing  *string  `json:"packing"`
+	Grace    *float64 `json:"grace"`
 
 	HoldAfter      *float64 `json:"hold_after"`
 	GuessDurations *bool    `json:"guess_durations"`

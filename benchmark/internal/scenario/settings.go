@@ -162,6 +162,7 @@ func (b *builder) setSettings(spec settingsSpec) error {
 	t := &tuner{}
 	tune(t, "sorter", spec.Sorter, parseSorter, func(c *config) *sorter.Policy { return &c.Sorter })
 	tune(t, "grace", spec.Grace, period, func(c *config) *allocator.Period { return &c.Grace })
+	tune(t, "half_life", spec.HalfLife, period, func(c *config) *allocator.Period { return &c.HalfLife })
 	tune(t, "packing", spec.Packing, parsePacking, func(c *config) *allocator.Packing { return &c.Packing })
 	t.tuneHolds(spec)
 	t.tuneReclaim(spec)

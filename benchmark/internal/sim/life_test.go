@@ -31,3 +31,20 @@ func TestFailures(t *testing.T) {
 		})
 	}
 }
+
+func TestHalfLifeSharesOutJobsThatTakeTheWholeCluster(t *testing.T) {
+	shortJobs := func(settings string) (finished int) {
+		r := play(t, `{"agents": [{"id": "n", "resources": "cpus:1"}], "settings": {"policy": "lend", "max_holds": 0, "until": 22000`+settings+`}, "jobs": [
+			{"id": "long", "role": "a", "resources": "cpus:1", "duration": 1000, "tasks": 100},
+			{"id": "short", "role": "b", "resources": "cpus:1", "duration": 100, "tasks": 1000}]}`)
+		for _, a := range r.Attempts {
+			if a.Job == 1 {
+				finished++
+			}
+		}
+		return finished
+	}
+	assert.InDelta(t, 20, shortJobs(``), 2)
+	assert.InDelta(t, 110, shortJobs(`, "half_life": 10000`), 15)
+	assert.InDelta(t, 20, shortJobs(`, "half_life": 0`), 2)
+}

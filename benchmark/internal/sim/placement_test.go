@@ -36,3 +36,16 @@ func TestPacking(t *testing.T) {
 		assert.Equal(t, []string{want}, agentsOf(r)["j"])
 	}
 }
+
+func TestATaskDoesNotSpanDevices(t *testing.T) {
+	forBothOffers(t, `{"agents": [{"id": "n", "resources": "gpus:2", "devices": ["gpus"]}], "jobs": [
+		{"id": "part", "role": "a", "resources": "gpus:0.6", "tasks": 3, "duration": 10},
+		{"id": "crumb", "role": "a", "resources": "gpus:0.4", "duration": 10},
+		{"id": "both", "role": "a", "resources": "gpus:2", "duration": 10, "submit": 11},
+		{"id": "odd", "role": "a", "resources": "gpus:1.5", "duration": 10}]}`,
+		func(t *testing.T, r *sim.Result) {
+			assert.Equal(t, []string{"both 20-30 finished, kept 10", "crumb 0-10 finished, kept 10",
+				"part 0-10 finished, kept 10", "part 0-10 finished, kept 10", "part 10-20 finished, kept 10"}, story(r))
+			assert.Len(t, r.Attempts[4].Devices, 2)
+		})
+}
