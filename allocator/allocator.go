@@ -6,6 +6,7 @@ import (
 	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/fit"
 	"github.com/tender/tender/allocator/internal/hold"
+	"github.com/tender/tender/allocator/internal/packing"
 	"github.com/tender/tender/allocator/internal/queue"
 	"github.com/tender/tender/allocator/internal/reclaim"
 	"github.com/tender/tender/allocator/internal/timers"
@@ -55,6 +56,9 @@ func New(config Config) (*Allocator, error) {
 		a.state.Ledger.Now.Shares.KeepHistory(settings.HalfLife)
 	}
 	a.fit = fit.New(a.state, a.placementHooks())
+	if config.Packing == LeastFragmentation {
+		a.fit.Packers = packing.New(a.state)
+	}
 	a.queue = queue.New(a.state, a.fit)
 	a.holds = hold.New(a.state, a.fit, a.queue)
 	a.reclaim = reclaim.New(a.state, a.fit, a.priceHook())

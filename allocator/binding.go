@@ -160,6 +160,7 @@ func (a *Allocator) launch(f *cluster.Framework, tasks []*cluster.Task) {
 			}
 		}
 		a.counters.TasksLaunched++
+		a.fit.Packers.Started(t)
 		e := a.launchEvents.Next()
 		e.Task, e.Framework, e.Role, e.Request = TaskID(t.ID), FrameworkID(f.Spec.ID), t.Client.Role, RequestID(t.Request.ID())
 		e.Agent, e.Resources, e.Devices = t.Agent.ID, t.Bundle.Resources, devicesOut(t.Bundle.Devices)

@@ -18,7 +18,7 @@ func (a *Allocator) serveClaims() {
 			continue
 		}
 		ready := !slices.ContainsFunc(c.Spots, func(b *cluster.ClaimedSpot) bool { return !b.Complete() })
-		if ready || !stuck[j] && a.fit.FirstFor(j.Wanted[0].Shape) != nil {
+		if ready || !stuck[j] && a.fit.AnyFor(j.Wanted[0].Shape) {
 			if served := a.serveClaim(c, ready); !ready && !served {
 				stuck[j] = true
 			}

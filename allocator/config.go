@@ -102,23 +102,30 @@ const (
 	BestFit Packing = iota
 	// Spread picks the agent with the most free.
 	Spread
+	// LeastFragmentation picks the agent and the [Device] where a task spoils the least
+	// for tasks like those seen so far. In a cluster without devices it is BestFit.
+	LeastFragmentation
 )
 
-var packingNames = []string{BestFit: "best fit", Spread: "spread"}
+var packingNames = []string{BestFit: "best fit", Spread: "spread", LeastFragmentation: "least fragmentation"}
 
-// MarshalText returns "best fit" or "spread".
+const unknownPacking = "Packing is not BestFit, Spread or LeastFragmentation"
+
+func (p Packing) known() bool { return p >= 0 && int(p) < len(packingNames) }
+
+// MarshalText returns "best fit", "spread" or "least fragmentation".
 func (p Packing) MarshalText() ([]byte, error) {
-	if p != BestFit && p != Spread {
-		return nil, fmt.Errorf("%w: Packing is neither BestFit nor Spread", ErrInvalid)
+	if !p.known() {
+		return nil, fmt.Errorf("%w: %s", ErrInvalid, unknownPacking)
 	}
 	return []byte(packingNames[p]), nil
 }
 
-// UnmarshalText reads "best fit" or "spread".
+// UnmarshalText reads what [Packing.MarshalText] returns.
 func (p *Packing) UnmarshalText(text []byte) error {
 	i := slices.Index(packingNames, string(text))
 	if i < 0 {
-		return fmt.Errorf("%w: packing %.32q is neither best fit nor spread", ErrInvalid, text)
+		return fmt.Errorf("%w: packing %.32q is not best fit, spread or least fragmentation", ErrInvalid, text)
 	}
 	*p = Packing(i)
 	return nil

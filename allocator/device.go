@@ -10,9 +10,6 @@ import (
 	"github.com/tender/tender/resources"
 )
 
-// maxDevices is the most devices that an agent has, or a task names.
-const maxDevices = 1024
-
 // devicesOut returns parts in the form that users see.
 func devicesOut(parts device.Parts) []Device {
 	if len(parts) == 0 {
@@ -37,8 +34,8 @@ func agentDevicesOut(total *ledger.Bundle) []Device {
 // devicesIn checks and sorts a list of devices. Amounts that are left out stay
 // zero. The parts may be used only if their resources had been admitted.
 func (a *Allocator) devicesIn(devices []Device) (device.Parts, error) {
-	if len(devices) > maxDevices {
-		return nil, fmt.Errorf("%w: %d devices are listed, and the most is %d", ErrLimit, len(devices), maxDevices)
+	if len(devices) > device.Most {
+		return nil, fmt.Errorf("%w: %d devices are listed, and the most is %d", ErrLimit, len(devices), device.Most)
 	}
 	names, parts := make([]device.Name, len(devices)), make(device.Parts, len(devices))
 	for i, d := range devices {

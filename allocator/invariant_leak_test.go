@@ -15,6 +15,7 @@ import (
 var keptOnPurpose = []string{
 	"Settings", "hooks", "Hooks", "scratch", "answer", "spareSpots", "Names", "books", "excluded", "Origin", "Expiry",
 	"spare", "events", "watching", "freelist", "sizes", "dirty", "scouts",
+	"kinds",   // of a packer's history, which halves its counts
 	"retired", // it fades away
 }
 

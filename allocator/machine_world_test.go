@@ -107,6 +107,9 @@ func (w world) config() Config {
 		Recovery:        orElse(w, withSync, 6, RecoveryConfig{Agents: w.between(1, 6), Timeout: w.period(0, 20)}),
 		Reclaim:         orElse(w, withReclaim, 1, w.reclaimConfig()),
 	}
+	if w.has(withDevices) && w.oneIn(2) {
+		c.Packing = LeastFragmentation
+	}
 	if lease := oneOf(w.dice, 0, w.period(3, 10)); w.has(withLeases) {
 		c.Lease = lease
 	}

@@ -77,6 +77,9 @@ func (a *Allocator) releaseFor(t *cluster.Task, outcome Outcome, cause Cause) {
 	}
 	a.state.LeaveGroup(t, cluster.Outcome(outcome))
 	a.state.Ledger.Discharge(&ag.Agent, &t.Client.Account, t.Bundle)
+	if outcome != Outcome(cluster.Rejected) {
+		a.fit.Packers.Ended(t)
+	}
 	a.unfileTask(t, outcome, doomed)
 	if outcome != Evicted {
 		a.state.Note(cluster.GroundsChanged)

@@ -64,7 +64,7 @@ type declaration struct {
 
 func (a *Allocator) declare(r *cluster.Request, next declaration) {
 	same := r.Job != nil && placesLike(r, next)
-	raised := next.spec.Count > r.Spec.Count
+	raised, before := next.spec.Count > r.Spec.Count, r.Spec.Count
 	if same && next.spec.Count == r.Spec.Count && next.spec.MinAvailable == r.Spec.MinAvailable && next.spec.Priority == r.Spec.Priority && next.hints == r.Hints {
 		// The allocator's own rules read nothing else, but a hook may.
 		if !maps.Equal(r.Spec.Hints, next.spec.Hints) || r.Spec.Protected != next.spec.Protected {
@@ -93,6 +93,7 @@ func (a *Allocator) declare(r *cluster.Request, next declaration) {
 	if !same || raised {
 		a.state.Renew(r.Job)
 	}
+	a.fit.Packers.Declared(r, before)
 	a.state.Recount(r)
 	a.state.TouchRequest(r)
 	a.state.Regroup(r)

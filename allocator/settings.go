@@ -55,7 +55,7 @@ func (c Config) validate() error {
 		broken bool
 		says   string
 	}{
-		{c.Packing != BestFit && c.Packing != Spread, "Packing is neither BestFit nor Spread"},
+		{!c.Packing.known(), unknownPacking},
 		{c.Lease.Or(1) == 0, "a Lease of zero would end every offer before its answer"},
 		{c.Grace == Forever || c.Reclaim.Grace == Forever, "a Grace of Forever would evict nothing"},
 		{c.HalfLife == Forever, "a HalfLife of Forever would record no usage"},

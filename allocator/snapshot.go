@@ -105,7 +105,7 @@ func (s *archive) code() {
 		s.Bool(&stale[i])
 	}
 	for _, section := range []func(){
-		s.codeHookNames, s.codeClock, s.codeEvents, s.codeRoles, s.codeAgents, s.codeFrameworks, s.codeJobs,
+		s.codeHookNames, s.codeClock, s.codeEvents, s.codeRoles, s.codePackers, s.codeAgents, s.codeFrameworks, s.codeJobs,
 		s.codeTasks, s.codeOffers, s.codeBindings, s.codeHolds, s.codeClaims, s.codeNotices, s.codeInverseOffers,
 		s.codeLife, s.codeHistory,
 		s.codeTurn,

@@ -43,6 +43,9 @@ func (st *State) FileAgent(ag *Agent, total *ledger.Bundle) {
 	st.Directory.add(ag)
 	st.Index.Add(&ag.Entry, ag, &ag.FreeScalars, ag.Seq)
 	st.joinZone(ag)
+	if st.Watch != nil {
+		ag.OnChange = func() { st.Watch(ag, false) }
+	}
 	st.SetTotal(ag, total)
 }
 
@@ -61,6 +64,9 @@ func (st *State) SetTotal(ag *Agent, total *ledger.Bundle) {
 
 // Reshaped follows any change in which tasks an agent could take when empty.
 func (st *State) Reshaped(ag *Agent) {
+	if st.Watch != nil {
+		st.Watch(ag, true)
+	}
 	st.Note(AgentReshaped)
 	st.Note(GroundsChanged) // shares, and what backs guarantees, may have changed
 	st.Reopen(ag)

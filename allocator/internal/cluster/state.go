@@ -74,6 +74,10 @@ type State struct {
 	Claims     ClaimBook
 	Changes
 
+	// Watch, unless nil, hears of each change in what an agent has or has free, and
+	// of each in which tasks it could take when empty: it has then been reshaped.
+	Watch func(ag *Agent, reshaped bool)
+
 	scratch Scratch
 }
 

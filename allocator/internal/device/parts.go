@@ -13,6 +13,9 @@ import (
 // Whole is the amount of an idle device.
 const Whole = int64(resources.Unit)
 
+// Most is the most devices that an agent has.
+const Most = 1024
+
 // A Name tells a device from the others of its agent. It is immutable. Parts carry
 // names, not positions, so that they keep their meaning when devices come and go.
 type Name struct {

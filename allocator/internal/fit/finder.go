@@ -1,12 +1,17 @@
 // Package fit decides whether and where work fits, and if not, why.
 package fit
 
-import "github.com/tender/tender/allocator/internal/cluster"
+import (
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/packing"
+)
 
 // Finder finds agents for work, within quota and the work's own rules.
 type Finder struct {
 	*cluster.State
-	Hooks      Hooks
+	Hooks Hooks
+	// Packers is nil unless the packing is by least fragmentation.
+	Packers    *packing.Packers
 	spareSpots []cluster.Spot
 }
 

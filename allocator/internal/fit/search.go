@@ -9,6 +9,9 @@ import (
 
 // find returns the agent for one task and what it takes there, or nil.
 func (fd *Finder) find(who *cluster.Applicant) (*cluster.Agent, *ledger.Bundle) {
+	if ag, b, sure := fd.findLeastFragmenting(who); sure {
+		return ag, b
+	}
 	ag, b := fd.firstChoice(who)
 	if ag != nil && who.Request.FailedOn(ag) > 0 {
 		return fd.elsewhere(who)

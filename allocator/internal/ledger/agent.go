@@ -8,7 +8,7 @@ import (
 	"github.com/tender/tender/resources"
 )
 
-// Agent is the totals of one agent. Its fields are for reading.
+// Agent is the totals of one agent. All its fields but OnChange are for reading.
 type Agent struct {
 	Total *Bundle
 	// Free is neither held nor set aside. FreeScalars sums it by name.
@@ -18,6 +18,9 @@ type Agent struct {
 	holdings int     // bundles charged or set aside
 	frozen   *Bundle // Free, if it has been asked for since it changed
 	debt     *Bundle // all that is used, while Total does not contain it
+
+	// OnChange, unless nil, is called when Total has changed, or Free is changing.
+	OnChange func()
 
 	// inline backs both vectors, next to the rest in memory, while names are few.
 	inline [2][4]int64
@@ -30,6 +33,13 @@ func (a *Agent) Overcommitted() bool { return a.debt != nil }
 // Idle reports whether all of the agent is free.
 func (a *Agent) Idle() bool { return a.holdings == 0 }
 
+func (a *Agent) changed() {
+	a.frozen = nil
+	if a.OnChange != nil {
+		a.OnChange()
+	}
+}
+
 func (a *Agent) take(b *Bundle) {
 	if b == a.Total {
 		clear(a.Free.Loose)
@@ -39,12 +49,12 @@ func (a *Agent) take(b *Bundle) {
 	}
 	a.FreeScalars.Add(b.Scalars, -1)
 	a.holdings++
-	a.frozen = nil
+	a.changed()
 }
 
 func (a *Agent) put(b *Bundle) {
 	a.holdings--
-	a.frozen = nil
+	a.changed()
 	a.FreeScalars.Add(b.Scalars, 1)
 	if a.holdings == 0 {
 		a.Free.Set(&a.Total.Space) // shares the total's memory again
@@ -130,7 +140,8 @@ func (l *Ledger[C]) count(total *Bundle, sign int64) {
 // rebase works out what is free from the total and what is used, on which devices.
 func (l *Ledger[C]) rebase(a *Agent, total *Bundle, used resources.Resources, devices device.Parts) {
 	l.supply(a, -1)
-	a.Total, a.frozen, a.debt = total, nil, nil
+	a.Total, a.debt = total, nil
+	a.changed()
 	free := total
 	switch {
 	case total == nil:

@@ -27,7 +27,7 @@ func (q *Queue) FirstRival() *cluster.Ticket {
 			return nil
 		}
 		j := t.Job
-		if j.Client.Eligible && q.fit.FirstFor(t.Class.Shape) != nil && q.fit.Affordable(&cluster.Applicant{Client: j.Client, Job: j, Coverage: t.Coverage, Duration: j.Duration}) {
+		if j.Client.Eligible && q.fit.AnyFor(t.Class.Shape) && q.fit.Affordable(&cluster.Applicant{Client: j.Client, Job: j, Coverage: t.Coverage, Duration: j.Duration}) {
 			return t
 		}
 		q.PassOver(t.Class)
@@ -39,7 +39,7 @@ func (q *Queue) FirstRival() *cluster.Ticket {
 func (q *Queue) findSaturated() {
 	var wanted, saturated sharetree.Set
 	for s := range q.Lineup.active.All() {
-		if q.fit.FirstFor(s) == nil {
+		if !q.fit.AnyFor(s) {
 			for k := range s.Classes.All() {
 				q.park(k)
 			}

@@ -80,7 +80,7 @@ func (q *Queue) park(k *cluster.Class) {
 
 // seat puts a class that is not in line where it now belongs.
 func (q *Queue) seat(k *cluster.Class) {
-	if q.fit.FirstFor(k.Shape) == nil {
+	if !q.fit.AnyFor(k.Shape) {
 		q.park(k)
 		return
 	}
@@ -130,7 +130,7 @@ func (q *Queue) wakeShapes() {
 		return
 	}
 	for _, s := range u.parked.Within(u.peakOf(u.grown[before:])) {
-		if q.fit.FirstFor(s) != nil {
+		if q.fit.AnyFor(s) {
 			for k := range s.Parked.All() {
 				q.seat(k)
 			}
@@ -150,7 +150,7 @@ func (u *Lineup) peakOf(agents []*cluster.Agent) vec.V {
 // PassOver deals with the first class in line, which cannot be served.
 func (q *Queue) PassOver(k *cluster.Class) {
 	u, s := &q.Lineup, k.Shape
-	if q.fit.FirstFor(s) != nil {
+	if q.fit.AnyFor(s) {
 		q.SetAside(k)
 		return
 	}
