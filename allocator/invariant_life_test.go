@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/roles"
 )
 
@@ -36,7 +37,7 @@ func auditLife(a *Allocator) {
 			if r.Waiting+r.Pausing() > 0 {
 				waiting[r.Client]++
 			}
-			if r.Failures != nil && len(r.Failures.Pauses) > 0 {
+			if r.Failures != nil && len(r.Failures.Pauses) > 0 && r.Failures.Pauses[0] != timers.Never {
 				pausing++
 				must(r.Failures.Pauses[0] > a.state.Now && len(r.Failures.Pauses) <= r.Vacancies(), "request %s pauses for nothing", r.Spec.ID)
 			}

@@ -65,7 +65,7 @@ type declaration struct {
 func (a *Allocator) declare(r *cluster.Request, next declaration) {
 	same := r.Job != nil && placesLike(r, next)
 	raised, before := next.spec.Count > r.Spec.Count, r.Spec.Count
-	if same && next.spec.Count == r.Spec.Count && next.spec.MinAvailable == r.Spec.MinAvailable && next.spec.Priority == r.Spec.Priority && next.hints == r.Hints {
+	if same && queuesLike(r, next) {
 		// The allocator's own rules read nothing else, but a hook may.
 		if !maps.Equal(r.Spec.Hints, next.spec.Hints) || r.Spec.Protected != next.spec.Protected {
 			a.hooksMustLookAgain(r)
@@ -100,6 +100,12 @@ func (a *Allocator) declare(r *cluster.Request, next declaration) {
 	a.trimOffers(r)
 	a.hooksMustLookAgain(r)
 	a.state.Note(cluster.DemandChanged)
+}
+
+// queuesLike reports whether the next form of a request wants as many tasks, and as urgently.
+func queuesLike(r *cluster.Request, next declaration) bool {
+	return next.spec.Count == r.Spec.Count && next.spec.MinAvailable == r.Spec.MinAvailable &&
+		next.spec.Priority == r.Spec.Priority && next.hints == r.Hints
 }
 
 // placesLike reports whether an offer for the request would do for its next form.
