@@ -3,6 +3,7 @@ package allocatortest_test
 import (
 	"errors"
 	"fmt"
+	"log"
 	"time"
 
 	"github.com/tender/tender/allocator"
@@ -56,4 +57,23 @@ func Example() {
 	// Output:
 	// on a1 from 00:00:00, evicted at 00:20:05
 	// on a1 from 00:30:00, finished at 01:10:00
+}
+
+// A drain moves three replicas one at a time, since two must stay available.
+func Example_minAvailable() {
+	c := allocatortest.New(nil, allocatortest.Config{Agents: allocatortest.Agents(2, "cpus:4")})
+	c.AddFramework(spec, app{allocator.Request{ID: "server", Resources: resources.MustParse("cpus:1"), Count: 3, MinAvailable: 2}})
+	c.Run(time.Minute)
+	if _, err := c.Allocator().Drain([]resources.AgentID{"a1"}, c.Now().Add(time.Hour)); err != nil {
+		log.Fatal(err)
+	}
+	c.Run(time.Hour)
+	printHistory(c)
+	// Output:
+	// on a1 from 00:00:00, evicted at 00:01:15
+	// on a1 from 00:00:00, evicted at 00:01:30
+	// on a1 from 00:00:00, evicted at 00:01:45
+	// on a2 from 00:01:15, runs on
+	// on a2 from 00:01:30, runs on
+	// on a2 from 00:01:45, runs on
 }

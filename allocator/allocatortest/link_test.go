@@ -74,6 +74,9 @@ func TestWorkGetsDoneThroughAnyFaults(t *testing.T) {
 			shares.Ports, gang.Hints = 1, allocator.Hints{allocator.HintGang: "g"}
 			addEager(c, "shares", shares)
 			addEager(c, "gang", gang)
+			service := tasks(8, "cpus:0.5")
+			service.MinAvailable, service.Retry.Elsewhere = 2, true
+			addEager(c, "service", service)
 
 			for range 12 {
 				c.Run(seconds(40))
@@ -100,6 +103,7 @@ func TestWorkGetsDoneThroughAnyFaults(t *testing.T) {
 			assert.Zero(t, stats.Tasks+stats.WaitingTasks+stats.Offers, "%+v", stats)
 			assert.GreaterOrEqual(t, c.Count("shares", allocator.Finished), shares.Count)
 			assert.GreaterOrEqual(t, c.Count("gang", allocator.Finished), gang.Count)
+			assert.GreaterOrEqual(t, c.Count("service", allocator.Finished), service.Count)
 		})
 	}
 }
