@@ -42,6 +42,9 @@ type Framework struct {
 	// GPU, Revocable and Shared opt in to agents that have GPUs, to revocable
 	// resources and to shared volumes. A request opts in by asking for them.
 	GPU, Revocable, Shared bool
+	// NoRefined keeps reservations that refine others out of its whole offers, for a
+	// framework that could not name them.
+	NoRefined bool `json:",omitzero"`
 	// MaxOffers caps the offers that it holds at once; 0 is no cap. A gang may
 	// pass the cap when the framework holds no other offer.
 	MaxOffers int

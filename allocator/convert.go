@@ -8,7 +8,7 @@ import "github.com/tender/tender/allocator/internal/cluster"
 func frameworkIn(f Framework) cluster.FrameworkSpec {
 	return cluster.FrameworkSpec{
 		ID: cluster.FrameworkID(f.ID), Roles: f.Roles, Suppressed: f.Suppressed,
-		Sized: f.Sized, GPU: f.GPU, Revocable: f.Revocable, Shared: f.Shared, MaxOffers: f.MaxOffers,
+		Sized: f.Sized, GPU: f.GPU, Revocable: f.Revocable, Shared: f.Shared, NoRefined: f.NoRefined, MaxOffers: f.MaxOffers,
 		Minimums: f.Minimums, Constraints: f.Constraints, Tolerations: f.Tolerations,
 	}
 }
@@ -16,7 +16,7 @@ func frameworkIn(f Framework) cluster.FrameworkSpec {
 func frameworkOut(f *cluster.FrameworkSpec) Framework {
 	return Framework{
 		ID: FrameworkID(f.ID), Roles: f.Roles, Suppressed: f.Suppressed,
-		Sized: f.Sized, GPU: f.GPU, Revocable: f.Revocable, Shared: f.Shared, MaxOffers: f.MaxOffers,
+		Sized: f.Sized, GPU: f.GPU, Revocable: f.Revocable, Shared: f.Shared, NoRefined: f.NoRefined, MaxOffers: f.MaxOffers,
 		Minimums: f.Minimums, Constraints: f.Constraints, Tolerations: f.Tolerations,
 	}
 }

@@ -113,6 +113,9 @@ func (s *archive) codeFrameworkSpec(spec *Framework) {
 	codeTexts(s, &spec.Roles)
 	codeTexts(s, &spec.Suppressed)
 	s.Bool(&spec.Sized, &spec.GPU, &spec.Revocable, &spec.Shared)
+	if s.version >= 2 {
+		s.Bool(&spec.NoRefined)
+	}
 	wire.Int(s.Codec, &spec.MaxOffers)
 	codeMap(s, &spec.Minimums, func(minimums *[]resources.Quantities) {
 		wire.Slice(s.Codec, minimums, func(q *resources.Quantities) { s.quantities.Code(s.Codec, q) })

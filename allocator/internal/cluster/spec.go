@@ -44,13 +44,13 @@ const (
 
 // FrameworkSpec is a framework's settings.
 type FrameworkSpec struct {
-	ID                            FrameworkID
-	Roles, Suppressed             []roles.Path
-	Sized, GPU, Revocable, Shared bool
-	MaxOffers                     int
-	Minimums                      map[roles.Path][]resources.Quantities
-	Constraints                   map[roles.Path]placement.Constraint
-	Tolerations                   []placement.Toleration
+	ID                                       FrameworkID
+	Roles, Suppressed                        []roles.Path
+	Sized, GPU, Revocable, Shared, NoRefined bool
+	MaxOffers                                int
+	Minimums                                 map[roles.Path][]resources.Quantities
+	Constraints                              map[roles.Path]placement.Constraint
+	Tolerations                              []placement.Toleration
 }
 
 // RequestSpec is what a framework has declared of a request.

@@ -222,8 +222,14 @@ func (wk *Walker) WholeFree(ag *cluster.Agent, c *cluster.Client, owed bool) (b 
 		}
 		aside = wk.HeldAgainst(&who)
 	}
-	return wk.Ledger.For(b, c.Role, c.Framework.Spec.Revocable), aside
+	b = wk.Ledger.For(b, c.Role, c.Framework.Spec.Revocable)
+	if c.Framework.Spec.NoRefined && len(b.Owners) > 0 {
+		b = wk.Ledger.Freeze(&ledger.Space{Loose: b.Loose, Fixed: b.Fixed.Filter(unrefined), Devices: b.Devices})
+	}
+	return b, aside
 }
+
+func unrefined(item resources.Item) bool { return len(item.Reservations()) <= 1 }
 
 func (wk *Walker) owedAny(c *cluster.Client, b *ledger.Bundle) bool {
 	for i, amount := range b.Unreserved {

@@ -44,6 +44,7 @@ func (api *API) describe(info *mesos.FrameworkInfo, suppressedRoles []string, c 
 		GPU:         can[mesos.FrameworkInfo_Capability_GPU_RESOURCES],
 		Revocable:   can[mesos.FrameworkInfo_Capability_REVOCABLE_RESOURCES],
 		Shared:      can[mesos.FrameworkInfo_Capability_SHARED_RESOURCES],
+		NoRefined:   !can[mesos.FrameworkInfo_Capability_RESERVATION_REFINEMENT],
 		MaxOffers:   api.MaxOffers,
 		Minimums:    minimums,
 		Constraints: constraints,

@@ -45,7 +45,7 @@ func quantitiesOf(scalars map[string]mesos.Value_Scalar) (resources.Quantities, 
 // resources returns what the framework is shown of an offer.
 func (can capabilities) resources(offered resources.Resources, allocation *mesos.Resource_AllocationInfo) ([]mesos.Resource, error) {
 	refines := can[mesos.FrameworkInfo_Capability_RESERVATION_REFINEMENT]
-	if !refines { // The older form has no way to say a reservation within another.
+	if !refines { // A shared volume may still be refined, which the older form cannot say.
 		offered = offered.Filter(func(it resources.Item) bool { return len(it.Reservations()) <= 1 })
 	}
 	data, err := json.Marshal(offered)
