@@ -36,6 +36,15 @@ func TestQuotaRolesAndExplain(t *testing.T) {
 	assert.Equal(t, "2", m.metric(`tender_role_consumed{resource="cpus",role="eng"}`))
 }
 
+func TestQuotaWithoutEffectGetsAWarning(t *testing.T) {
+	const roles = `"roles":[{"role":"eng","weight":1,"guarantee":{},"limit":{},"child_limit":{"cpu":2}}]`
+	m := startMaster(t, 1)
+	answer := m.putQuota("{" + roles + "}").body
+	assert.Regexp(t, `"warnings":\[".*cpu`, answer)
+	assert.Equal(t, answer, m.putQuota(answer).body)
+	assert.JSONEq(t, "{"+roles+"}", m.get("/quota").body)
+}
+
 func TestBadQuotaChangesNothing(t *testing.T) {
 	m := startMaster(t, 1)
 	require.Equal(t, http.StatusOK, m.putQuota(engQuota).status)

@@ -19,6 +19,8 @@ import (
 type quota struct {
 	Roles []roleQuota `json:"roles"`
 	Force bool        `json:"force,omitempty"`
+	// Warnings tell of quota that has no effect. A PUT answers with them, and ignores them.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 type roleQuota struct {
@@ -26,13 +28,20 @@ type roleQuota struct {
 	Weight    *float64   `json:"weight"`
 	Guarantee amounts    `json:"guarantee"`
 	Limit     amounts    `json:"limit"`
+
+	ChildLimit amounts `json:"child_limit,omitempty"`
+	Keep       amounts `json:"keep,omitempty"`
+	LendAlways bool    `json:"lend_always,omitempty"`
 }
 
 func getQuota(s *state.State, _ *http.Request) (quota, error) {
 	a := s.Allocator()
 	q := quota{Roles: []roleQuota{}}
 	for _, c := range a.RoleConfigs() {
-		q.Roles = append(q.Roles, roleQuota{c.Path, new(cmp.Or(c.Weight, 1)), amountsOf(c.Guarantee.All()), amountsOf(c.Limit.All())})
+		q.Roles = append(q.Roles, roleQuota{
+			Role: c.Path, Weight: new(cmp.Or(c.Weight, 1)), Guarantee: amountsOf(c.Guarantee.All()), Limit: amountsOf(c.Limit.All()),
+			ChildLimit: amountsOf(c.ChildLimit.All()), Keep: amountsOf(c.Keep.All()), LendAlways: c.LendAlways,
+		})
 	}
 	return q, nil
 }
@@ -46,7 +55,14 @@ func putQuota(n *node.Node) func(*http.Request) (quota, error) {
 		if err := n.Do(state.SetRoles(update)); err != nil {
 			return quota{}, err
 		}
-		return jsonapi.Read(n, func(s *state.State) (quota, error) { return getQuota(s, r) })
+		return jsonapi.Read(n, func(s *state.State) (quota, error) {
+			q, _ := getQuota(s, r)
+			warnings, err := s.Allocator().RoleWarnings(update)
+			for _, warning := range warnings {
+				q.Warnings = append(q.Warnings, warning.Message)
+			}
+			return q, err
+		})
 	}
 }
 
@@ -70,7 +86,7 @@ func readQuota(body io.Reader) (update allocator.RoleUpdate, err error) {
 }
 
 func (q roleQuota) config() (c roles.Config, err error) {
-	c.Path = q.Role
+	c.Path, c.LendAlways = q.Role, q.LendAlways
 	if q.Weight != nil {
 		if c.Weight = *q.Weight; c.Weight <= 0 { // The allocator would read 0 as 1.
 			return c, errors.New("weight must be above zero")
@@ -81,6 +97,12 @@ func (q roleQuota) config() (c roles.Config, err error) {
 	}
 	if c.Limit, err = parseAmounts(q.Limit, resources.NewLimits); err != nil {
 		return c, fmt.Errorf("limit: %w", err)
+	}
+	if c.ChildLimit, err = parseAmounts(q.ChildLimit, resources.NewLimits); err != nil {
+		return c, fmt.Errorf("child_limit: %w", err)
+	}
+	if c.Keep, err = parseAmounts(q.Keep, resources.NewQuantities); err != nil {
+		return c, fmt.Errorf("keep: %w", err)
 	}
 	return c, nil
 }

@@ -23,6 +23,9 @@ type agentView struct {
 	Used    resources.Resources `json:"used"`
 	Tasks   []allocator.TaskID  `json:"tasks"`
 
+	Devices []allocator.Device `json:"devices,omitempty"`
+	// Silent says that a real agent is not reporting, and gets no new tasks.
+	Silent      bool              `json:"silent,omitempty"`
 	Taints      []placement.Taint `json:"taints,omitempty"`
 	DrainBy     time.Time         `json:"drain_by,omitzero"`
 	Maintenance *allocator.Window `json:"maintenance,omitempty"`
@@ -40,7 +43,8 @@ func listAgents(s *state.State, _ *http.Request) (agentList, error) {
 		}
 		list.Agents = append(list.Agents, agentView{
 			ID: id, Total: info.Agent.Resources, Free: info.Free, Offered: info.Offered, Used: info.Used,
-			Tasks: notNil(info.Tasks), Taints: info.Taints, DrainBy: info.DrainBy, Maintenance: info.Maintenance, Answers: info.Answers,
+			Tasks: notNil(info.Tasks), Devices: info.Agent.Devices, Silent: !info.Active,
+			Taints: info.Taints, DrainBy: info.DrainBy, Maintenance: info.Maintenance, Answers: info.Answers,
 		})
 	}
 	return list, nil
@@ -54,6 +58,7 @@ type roleView struct {
 	Role       roles.Path              `json:"role"`
 	Frameworks []allocator.FrameworkID `json:"frameworks"`
 	Share      float64                 `json:"share"`
+	Usage      float64                 `json:"usage,omitempty"`
 	Offered    amounts                 `json:"offered"`
 	Used       amounts                 `json:"used"`
 	Reserved   amounts                 `json:"reserved"`
@@ -69,7 +74,7 @@ func listRoles(s *state.State, _ *http.Request) (roleList, error) {
 			return list, err
 		}
 		list.Roles = append(list.Roles, roleView{
-			Role: path, Frameworks: notNil(info.Frameworks), Share: info.Share,
+			Role: path, Frameworks: notNil(info.Frameworks), Share: info.Share, Usage: info.Usage,
 			Offered: amountsOf(info.Offered.All()), Used: amountsOf(info.Used.All()),
 			Reserved: amountsOf(info.Reserved.All()), Consumed: amountsOf(info.Consumed.All()),
 		})

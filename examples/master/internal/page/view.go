@@ -175,7 +175,7 @@ func (v *view) addRoles(a *allocator.Allocator, waiting map[roles.Path]int) erro
 		v.Roles = append(v.Roles, roleRow{
 			Path: p, Name: path.Base(string(p)), Depth: strings.Count(string(p), "/"),
 			Weight: cmp.Or(info.Config.Weight, 1), Share: fmt.Sprintf("%.0f%%", 100*info.Share), Waiting: waiting[p],
-			Gauges: v.gauges(info.Consumed, info.Config.Guarantee, info.Config.Limit),
+			Gauges: v.gauges(info.Consumed, info.Config.Guarantee, info.Limit),
 		})
 	}
 	return nil

@@ -8,69 +8,50 @@ import (
 	"github.com/tender/tender/roles"
 )
 
+// maxExplained bounds the requests of other frameworks that get reasons, each of
+// which costs a look at every agent.
+const maxExplained = 50
+
 // A workRow is a job, or a request of another framework.
 type workRow struct {
 	ID, Name         string
 	Role             roles.Path
 	Resources        resources.Resources
 	Running, Waiting int
+	Covered          bool
 	Age, Start       string
 	Reasons          []string
 }
 
 // addWork returns how many tasks wait in each role's subtree.
 func (v *view) addWork(s *state.State) (map[roles.Path]int, error) {
-	rows, err := v.requestRows(s.Allocator())
-	if err != nil {
-		return nil, err
+	jobs := map[allocator.RequestID]protocol.JobStatus{}
+	for _, j := range s.Jobs() {
+		jobs[allocator.RequestID(j.Job.ID)] = j
+		if j.Running > 0 {
+			v.Running.add(workRow{
+				ID: string(j.Job.ID), Name: j.Job.Name, Role: j.Job.Role, Resources: j.Job.Resources,
+				Running: j.Running, Age: v.since(j.Submitted),
+			})
+		}
 	}
+	queue, err := s.Allocator().Queue("")
 	waiting := map[roles.Path]int{}
-	for _, row := range append(v.jobRows(s.Jobs()), rows...) {
-		for p := row.Role; p != ""; p = p.Parent() {
-			waiting[p] += row.Waiting
+	for i, q := range queue {
+		who := q.Subject
+		row := workRow{
+			ID: string(who.Framework), Name: string(who.Request), Role: who.Role, Resources: q.Resources,
+			Waiting: q.Waiting, Covered: q.Covered, Age: v.since(q.Since), Start: v.until(q.ExpectedStart),
 		}
-		if row.Waiting > 0 {
-			v.Queue.add(row)
-		} else {
-			v.Running.add(row)
+		if j := jobs[who.Request]; who.Framework == state.JobFramework(who.Role) {
+			row.ID, row.Name, row.Reasons = string(j.Job.ID), j.Job.Name, j.Reasons
+		} else if i < maxExplained {
+			row.Reasons = state.Reasons(s.Allocator(), who.Framework, who.Request)
 		}
-	}
-	return waiting, nil
-}
-
-func (v *view) jobRows(jobs []protocol.JobStatus) (rows []workRow) {
-	for _, j := range jobs {
-		rows = append(rows, workRow{
-			ID: string(j.Job.ID), Name: j.Job.Name, Role: j.Job.Role, Resources: j.Job.Resources,
-			Running: j.Running, Waiting: j.Waiting, Age: v.since(j.Submitted), Start: v.until(j.ExpectedStart), Reasons: j.Reasons,
-		})
-	}
-	return rows
-}
-
-// maxExplained bounds the requests that get reasons, each of which costs a look at every agent.
-const maxExplained = 50
-
-// requestRows returns the waiting requests of frameworks in other processes.
-func (v *view) requestRows(a *allocator.Allocator) (rows []workRow, err error) {
-	for _, id := range a.Frameworks() {
-		info, err := a.Framework(id)
-		if err != nil {
-			return nil, err
-		}
-		for _, r := range info.Requests {
-			if r.Waiting == 0 || id == state.JobFramework(r.Request.Role) {
-				continue
-			}
-			row := workRow{
-				ID: string(id), Name: string(r.Request.ID), Role: r.Request.Role, Resources: r.Request.Resources,
-				Running: r.Running, Waiting: r.Waiting, Age: v.since(r.Since), Start: v.until(r.ExpectedStart),
-			}
-			if len(rows) < maxExplained {
-				row.Reasons = state.Reasons(a, id, r.Request.ID)
-			}
-			rows = append(rows, row)
+		v.Queue.add(row)
+		for p := who.Role; p != ""; p = p.Parent() {
+			waiting[p] += q.Waiting
 		}
 	}
-	return rows, nil
+	return waiting, err
 }

@@ -127,8 +127,8 @@ type Rank struct {
 	Finished bool              `json:"finished,omitempty"`
 }
 
-// JobList has the jobs that are not over, in the order of their submission, and
-// then if asked the latest that are.
+// JobList has the jobs that are not over, those that wait first and in order of
+// service, and then if asked the latest that are.
 type JobList struct {
 	Jobs []JobStatus `json:"jobs"`
 }

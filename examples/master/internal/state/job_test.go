@@ -264,3 +264,20 @@ func requireSoundOrders(t *rapid.T, c *cluster) {
 		}
 	}
 }
+
+func TestJobsAreListedInOrderOfService(t *testing.T) {
+	c := newCluster(t, "a")
+	running, urgent := gpuJob("running", "eng", 2), gpuJob("urgent", "eng", 2)
+	running.Duration, urgent.Priority, urgent.Gang = allocator.For(10*time.Minute), 1, true
+	for _, job := range []Submit{running, urgent, gpuJob("later", "eng", 1)} {
+		c.submit(job)
+	}
+	began := c.clock
+	c.pass(2 * time.Minute)
+
+	jobs := c.Jobs()
+	require.Len(t, jobs, 3)
+	assert.Equal(t, []protocol.JobID{"urgent", "later", "running"}, []protocol.JobID{jobs[0].Job.ID, jobs[1].Job.ID, jobs[2].Job.ID})
+	assert.Equal(t, began.Add(10*time.Minute), jobs[0].ExpectedStart)
+	assert.Equal(t, jobs[0].ExpectedStart, c.status("urgent").ExpectedStart)
+}

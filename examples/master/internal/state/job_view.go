@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/examples/master/internal/protocol"
+	"github.com/tender/tender/roles"
 )
 
 // maxExplained is how many jobs of a list get reasons, each of which costs a look at every agent.
@@ -23,31 +23,51 @@ func (s *State) Job(id protocol.JobID) (protocol.JobStatus, error) {
 	status.Ranks = slices.Clone(j.Ranks)
 	if status.Waiting > 0 {
 		status.Reasons = Reasons(s.alloc, j.framework(), j.requestID())
-		status.ExpectedStart = s.expectedStarts(j.framework())[j.requestID()]
+		queue := s.queue(j.Spec.Role)
+		if i := slices.IndexFunc(queue, func(q allocator.QueuedRequest) bool { return s.jobOf(q) == j }); i >= 0 {
+			status.ExpectedStart = queue[i].ExpectedStart
+		}
 	}
 	return status, nil
 }
 
-// Jobs returns the jobs that are not over, oldest first.
+// Jobs returns the jobs that are not over: those that have tasks waiting, in order of
+// service, and then the rest, oldest first.
 func (s *State) Jobs() []protocol.JobStatus {
-	list, explained := []protocol.JobStatus{}, 0
-	starts := map[allocator.FrameworkID]map[allocator.RequestID]time.Time{}
-	for _, j := range inOrder(s.jobs) {
-		if !j.Ended.IsZero() {
+	list, listed := []protocol.JobStatus{}, set[*job]{}
+	for _, queued := range s.queue("") {
+		j := s.jobOf(queued)
+		if j == nil {
 			continue
 		}
-		if starts[j.framework()] == nil {
-			starts[j.framework()] = s.expectedStarts(j.framework())
-		}
 		status := j.status()
-		status.ExpectedStart = starts[j.framework()][j.requestID()]
-		if status.Waiting > 0 && explained < maxExplained {
+		status.ExpectedStart = queued.ExpectedStart
+		if len(list) < maxExplained {
 			status.Reasons = Reasons(s.alloc, j.framework(), j.requestID())
-			explained++
 		}
 		list = append(list, status)
+		listed.add(j)
+	}
+	for _, j := range inOrder(s.jobs) {
+		if j.Ended.IsZero() && !listed[j] {
+			list = append(list, j.status())
+		}
 	}
 	return list
+}
+
+func (s *State) queue(role roles.Path) []allocator.QueuedRequest {
+	queue, err := s.alloc.Queue(role)
+	must(err)
+	return queue
+}
+
+// jobOf returns nil for the request of another framework.
+func (s *State) jobOf(queued allocator.QueuedRequest) *job {
+	if queued.Subject.Framework != JobFramework(queued.Subject.Role) {
+		return nil
+	}
+	return s.jobs[protocol.JobID(queued.Subject.Request)]
 }
 
 // EndedJobs returns the latest jobs that are over, in the order of their ends.
@@ -81,16 +101,6 @@ func (j *job) status() protocol.JobStatus {
 		status.State = protocol.Waiting
 	}
 	return status
-}
-
-func (s *State) expectedStarts(id allocator.FrameworkID) map[allocator.RequestID]time.Time {
-	info, err := s.alloc.Framework(id)
-	must(err)
-	starts := map[allocator.RequestID]time.Time{}
-	for _, r := range info.Requests {
-		starts[r.Request.ID] = r.ExpectedStart
-	}
-	return starts
 }
 
 // Reasons says in sentences why a request waits.
