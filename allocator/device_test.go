@@ -290,3 +290,16 @@ func TestDevicesSurviveTheWire(t *testing.T) {
 		assert.Equal(t, fmt.Sprint(e), fmt.Sprint(back))
 	}
 }
+
+func TestClaimKeepsTheScalarThatItsVictimWillNotFree(t *testing.T) {
+	r := newRig(t, allocator.Config{Reclaim: allocator.ReclaimConfig{Enabled: true, NoFairShare: true}})
+	r.ok(r.AddAgent(allocator.Agent{ID: "a1", Resources: res("gpus:1;gpus(batch):1"), Devices: gpus("0 1")}))
+	r.run("batch", "a1", taskOn("a", "gpus(batch):0.4", "0"), taskOn("b", "gpus(batch):0.6", "1"))
+	r.roles(guaranteed("owner", "gpus:1"))
+	r.want("owner", ask("whole", 1, "gpus:1"))
+	victim := victimsOf(r.at(60).notice())
+	r.want("other", ask("share", 1, "gpus:0.3"))
+	r.round().none()
+	r.release(allocator.TaskID(victim))
+	r.round().is("offer owner a1 gpus:1")
+}

@@ -197,7 +197,7 @@ func (j judge) checkReason(v *cluster.Victim, after *naiveRound, uses amounts) {
 	if after.covers(mine, uses, nil) {
 		return
 	}
-	unused := slices.DeleteFunc([]string{"cpus", "mem", "gpus", "disk"}, func(name string) bool { return uses[name] > 0 })
+	unused := slices.DeleteFunc([]string{"cpus", "mem", "gpus", "fpgas", "disk"}, func(name string) bool { return uses[name] > 0 })
 	for _, excluded := range [][]string{nil, unused} {
 		narrowed := *after.naive
 		narrowed.config.FairnessExclude = slices.Concat(narrowed.config.FairnessExclude, excluded)

@@ -151,7 +151,7 @@ func (st *State) Secure(b *ClaimedSpot, coverage roletree.Coverage) {
 	}
 	gain.Set(st.Missing(b))
 	whole := free.Contains(gain)
-	if gain.Limit(free); !whole && gain.IsEmpty() {
+	if gain.LimitOn(&ag.Agent, free); !whole && gain.IsEmpty() {
 		return
 	}
 	ag.Claims.Unmet.Sub(gain)

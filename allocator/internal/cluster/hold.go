@@ -73,7 +73,7 @@ func (st *State) Unheld(room *ledger.Space, ag *Agent, who *Applicant) {
 		if st.Bars(s.Hold, who) {
 			idle.Loose.Add(s.idle, 1)
 			idle.Devices.Add(s.Kept.Devices)
-			idle.Limit(&s.free) // holds that share an agent may each count the same part
+			idle.LimitOn(&ag.Agent, &s.free) // holds that share an agent may each count the same part
 		}
 	}
 	room.Sub(&idle)

@@ -53,7 +53,7 @@ func (s *Space) Set(o *Space) {
 // Limit cuts s down to what o has too.
 func (s *Space) Limit(o *Space) {
 	if len(s.Devices) > 0 {
-		s.limitDevices(o)
+		s.Devices.Limit(o.Devices)
 	}
 	for i := range s.Loose {
 		s.Loose[i] = min(s.Loose[i], o.Loose.At(i))

@@ -18,16 +18,17 @@ func (s *Space) subDevices(o *Space) {
 	}
 }
 
-// limitDevices is the first step of [Space.Limit]. The scalar goes with the parts
-// that are cut, as far as the remaining ones have no use for it.
-func (s *Space) limitDevices(o *Space) {
+// LimitOn is [Space.Limit] for what is being gathered on an agent. It leaves to the other
+// devices the scalar of the parts that are cut, which will come back with those parts.
+// It cannot count on that if some of the agent's scalars are reserved.
+func (s *Space) LimitOn(a *Agent, o *Space) {
 	for parts := range s.Devices.ByResource() {
-		kept := o.Devices.Common(parts)
-		if i := parts[0].Index; i < len(s.Loose) {
+		if i := parts[0].Index; i < len(s.Loose) && !a.Total.Mixed {
+			kept := o.Devices.Common(parts)
 			s.Loose[i] = min(s.Loose[i], max(kept, s.Loose[i]-(parts.Sum()-kept)))
 		}
 	}
-	s.Devices.Limit(o.Devices)
+	s.Limit(o)
 }
 
 // WithDevices returns the same resources on other devices. It keeps the slice.
