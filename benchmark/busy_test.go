@@ -15,6 +15,9 @@ import (
 func BenchmarkBusy(b *testing.B) {
 	everything := allocator.Config{Reclaim: allocator.ReclaimConfig{Enabled: true, Delay: 30 * time.Second}}
 	lendOnly := allocator.Config{Lend: true, HoldAfter: allocator.Forever}
+	withHistory, unfragmented := everything, everything
+	withHistory.HalfLife = allocator.For(time.Hour)
+	unfragmented.Packing = allocator.LeastFragmentation
 	for _, each := range []struct {
 		name    string
 		options busy.Options
@@ -24,6 +27,8 @@ func BenchmarkBusy(b *testing.B) {
 		{"10k", busy.Options{Agents: 10_000, Config: everything}},
 		{"50k", busy.Options{Agents: 50_000, Config: everything}},
 		{"10k-no-holds-or-reclaim", busy.Options{Agents: 10_000, Config: lendOnly}},
+		{"1k-devices-elastic", busy.Options{Agents: 1_000, Config: unfragmented, Devices: true, Elastic: true}},
+		{"1k-half-life", busy.Options{Agents: 1_000, Config: withHistory}},
 	} {
 		b.Run(each.name, func(b *testing.B) { measureBusy(b, each.options) })
 	}

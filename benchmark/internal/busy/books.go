@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/resources"
 )
 
@@ -71,6 +72,18 @@ func (c *Cluster) bookPorts(t *task, ranges []resources.Range) {
 	}
 }
 
+func (c *Cluster) bookDevices(t *task, devices []allocator.Device) {
+	m := t.machine
+	var sum resources.Amount
+	for _, d := range devices {
+		sum += d.Amount
+		m.onDevice[d.ID] += d.Amount
+		c.expect(m.onDevice[d.ID] <= resources.Unit, "device %s of %s is overbooked", d.ID, m.id)
+	}
+	c.expect(!c.options.Devices || sum == t.job.size[gpus], "%s got the devices %v", t.id, devices)
+	t.devices = devices
+}
+
 func (c *Cluster) checkPlace(t *task) {
 	j, m := t.job, t.machine
 	c.expect(j.rule != inZone || m.zone == j.zone, "%s is in the wrong zone", t.id)
@@ -88,6 +101,9 @@ func (c *Cluster) unbook(t *task) {
 	m.tasks = slices.DeleteFunc(m.tasks, func(other *task) bool { return other == t })
 	for _, port := range t.ports {
 		delete(m.ports, port)
+	}
+	for _, d := range t.devices {
+		m.onDevice[d.ID] -= d.Amount
 	}
 	c.charge(t, -1)
 	delete(c.tasks, t.id)

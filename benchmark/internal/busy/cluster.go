@@ -45,6 +45,10 @@ type Options struct {
 	Agents int
 	Seed   uint64
 	Config allocator.Config
+	// Devices backs GPUs with devices, and has half of the tasks that would take one GPU take a part.
+	Devices bool
+	// Elastic lets gangs start with half of their tasks.
+	Elastic bool
 	// Stopwatch reads the clock by which the library's calls are timed.
 	Stopwatch func() time.Duration
 }
@@ -197,6 +201,9 @@ func (c *Cluster) join(m *machine) {
 	m.up = true
 	c.total.add(m.size, 1)
 	agent := m.agent()
+	if c.options.Devices {
+		agent.Devices = m.devices()
+	}
 	c.call(func() error { return c.allocator.AddAgent(agent) })
 }
 

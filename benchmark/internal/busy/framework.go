@@ -16,6 +16,7 @@ type task struct {
 	job     *job
 	machine *machine
 	ports   []uint64
+	devices []allocator.Device
 	end     time.Duration
 	notices int // how many name it
 	gone    bool
@@ -50,7 +51,7 @@ func (c *Cluster) accept(offers []allocator.Event) {
 	first := offers[0].(*allocator.Offer)
 	j := c.jobs[first.Request]
 	c.expect(j != nil, "there is an offer for %s, which was withdrawn", first.Request)
-	c.expect(!j.gang || len(offers) == j.waiting(), "gang %s is offered %d of %d tasks", j.id, len(offers), j.waiting())
+	c.expect(j.mayStart(len(offers)), "gang %s is offered %d of %d tasks", j.id, len(offers), j.waiting())
 	accept := allocator.Accept{Framework: first.Framework}
 	for _, event := range offers {
 		offer := event.(*allocator.Offer)
@@ -76,6 +77,7 @@ func (c *Cluster) launch(e *allocator.Launch) {
 	t := c.tasks[e.Task]
 	c.expect(t != nil && t.end == 0 && t.machine.id == e.Agent, "the launch of %s on %s was not asked for", e.Task, e.Agent)
 	c.book(t, e.Resources)
+	c.bookDevices(t, e.Devices)
 	runtime := c.nextRuntime(t.job)
 	t.end = c.agenda.now + runtime
 	c.agenda.after(runtime, func() { c.release(t, allocator.Finished) })

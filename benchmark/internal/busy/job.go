@@ -26,6 +26,7 @@ type job struct {
 	id       allocator.RequestID
 	size     vector
 	count    int
+	least    int           // of an elastic gang
 	runtime  time.Duration // of a typical task
 	hint     time.Duration // or 0
 	patience time.Duration
@@ -45,6 +46,14 @@ type job struct {
 
 func (j *job) waiting() int { return j.count - j.running - j.finished }
 
+// mayStart reports whether so many more tasks may be offered together.
+func (j *job) mayStart(n int) bool {
+	if j.least > 0 {
+		return j.finished+j.running+n >= j.least
+	}
+	return !j.gang || n == j.waiting()
+}
+
 var (
 	heavyIO  = placement.MustParseAttributes("io:heavy")
 	hasIO    = placement.MustRequire(placement.Condition{Name: "io", Op: placement.Equals, Value: "heavy"})
@@ -53,9 +62,9 @@ var (
 
 func (j *job) request() allocator.Request {
 	r := allocator.Request{
-		ID: j.id, Resources: j.size.resources(), Count: j.count, Ports: j.ports, Priority: j.priority, Hints: allocator.Hints{},
+		ID: j.id, Resources: j.size.resources(), Count: j.count, Min: j.least, Ports: j.ports, Priority: j.priority, Hints: allocator.Hints{},
 	}
-	if j.gang {
+	if j.gang && j.least == 0 {
 		r.Hints[allocator.HintGang] = string(j.id)
 	}
 	if j.hint > 0 {

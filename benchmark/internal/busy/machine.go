@@ -36,6 +36,7 @@ type machine struct {
 	up         bool
 	used       vector
 	ports      map[uint64]bool
+	onDevice   map[string]resources.Amount
 	tasks      []*task
 }
 
@@ -43,7 +44,7 @@ func newMachine(i int) *machine {
 	rack := i / rackSize
 	return &machine{
 		kind: racks[rack%len(racks)], id: resources.AgentID(fmt.Sprintf("agent-%06d", i)),
-		zone: rack % zones, rack: rack, ports: map[uint64]bool{},
+		zone: rack % zones, rack: rack, ports: map[uint64]bool{}, onDevice: map[string]resources.Amount{},
 	}
 }
 
@@ -53,4 +54,11 @@ func (m *machine) agent() allocator.Agent {
 		Resources:  m.size.resources(resources.Ranges("ports", resources.Range{Begin: firstPort, End: lastPort})),
 		Attributes: placement.MustParseAttributes(fmt.Sprintf("kind:%s;rack:r%d;zone:z%d", m.name, m.rack, m.zone)),
 	}
+}
+
+func (m *machine) devices() (devices []allocator.Device) {
+	for i := range m.size[gpus] / resources.Unit {
+		devices = append(devices, allocator.Device{Resource: names[gpus], ID: fmt.Sprint("gpu", int(i))})
+	}
+	return devices
 }

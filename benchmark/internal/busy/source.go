@@ -50,6 +50,9 @@ func (s *source) draw(now time.Duration) *job {
 	j.patience = seconds(r.ExpFloat64() * meanPatience.Seconds())
 	j.size = s.drawSize()
 	j.count, j.gang = s.drawCount()
+	if j.gang && s.options.Elastic {
+		j.least = j.count / 2
+	}
 	j.rule = s.drawRule(j)
 	j.zone, j.priority = r.IntN(zones), r.IntN(3)
 	j.heavyIO, j.saves = s.chance(0.03), s.chance(0.7)
@@ -101,6 +104,9 @@ func (s *source) drawSize() vector {
 	if s.gpu {
 		g = []float64{1, 1, 1, 1, 1, 1, 1, 2, 4, 8}[r.IntN(10)]
 		c = g * float64(2+r.IntN(10))
+		if s.options.Devices && g == 1 {
+			g = []float64{1, 1, 0.5, 0.25}[r.IntN(4)]
+		}
 	}
 	return amounts(c, min(roundUp(c*logNormal(r, 4096, 0.6), 256), 384<<10), g)
 }
