@@ -83,7 +83,8 @@ func (st *State) LeaveJob(r *Request) {
 	j.Client.Waiting.Remove(&r.InQueue)
 	j.resize(r, nil, 0)
 	r.membership = membership{}
-	j.Members = slices.DeleteFunc(j.Members, func(m *Request) bool { return m == r })
+	i := slices.Index(j.Members, r)
+	j.Members = slices.Delete(j.Members, i, i+1)
 	j.Waiting, j.Offered, j.Doomed = j.Waiting-r.Waiting, j.Offered-r.Offered, j.Doomed-r.Doomed
 	r.Job, r.Waiting, r.Offered = nil, 0, 0
 	if len(j.Members) == 0 {
