@@ -39,7 +39,7 @@ func (wk *Walker) confineIfNarrow(c *cluster.Client) {
 	wk.leaveLanes(c)
 }
 
-// unconfine undoes narrowIfConfined.
+// unconfine undoes confineIfNarrow.
 func (wk *Walker) unconfine(c *cluster.Client) {
 	w := &wk.Memory
 	if !c.Confined {

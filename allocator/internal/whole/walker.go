@@ -18,7 +18,7 @@ type Walker struct {
 	// serveSized serves the first sized work, when that comes before a whole offer.
 	serveSized func() bool
 	Turn       Turn
-	Memory
+	Memory     Memory
 }
 
 // New returns a walker for a cluster.

@@ -111,7 +111,7 @@ func (wk *Walker) mayServe(ag *cluster.Agent, role resources.Role) bool {
 	}
 	const revocable = true
 	public := wk.Ledger.For(free, role, revocable)
-	return !public.IsEmpty() && (wk.OwnMinimums > 0 || wk.Meets(public, wk.Settings.Minimums))
+	return !public.IsEmpty() && (wk.Memory.OwnMinimums > 0 || wk.Meets(public, wk.Settings.Minimums))
 }
 
 // worthOffering reports whether any client could be offered the agent's free resources.
