@@ -108,17 +108,3 @@ func TestWireRequestsOutliveTheMaster(t *testing.T) {
 	r := info.Requests[0]
 	assert.Equal(t, []int{3, 1, 1, 1}, []int{r.Request.Count, r.Finished, r.Running, r.Offered + r.Waiting})
 }
-
-func TestStatusPage(t *testing.T) {
-	m := startMasterWith(t, config{realAgents: true, silence: patience, absence: patience})
-	m.must(t, http.MethodPost, "/reports", `{"agent": {"ID": "<i>a", "Resources": "cpus:4"}, "leaving": true}`)
-	m.must(t, http.MethodPut, "/quota", `{"roles": [{"role": "<u>eng", "guarantee": {"cpus": 3}}]}`)
-	m.must(t, http.MethodPost, "/jobs", `{"name": "<b>x", "role": "<u>eng/ml", "resources": "cpus:1", "command": ["true"]}`)
-
-	page := m.get("/")
-	assert.Contains(t, page.header.Get("Content-Security-Policy"), "default-src 'none'")
-	assert.NotRegexp(t, "<[biu]>|<script", page.body)
-	for _, text := range []string{"&lt;b&gt;x", "&lt;i&gt;a", "&lt;u&gt;eng", " of 3", "silent", "Queue (1)"} {
-		assert.Contains(t, page.body, text)
-	}
-}

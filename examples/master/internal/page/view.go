@@ -18,6 +18,9 @@ import (
 // maxRows bounds each table but that of the roles.
 const maxRows = 300
 
+// fewRoles is how many fit a screen, and so are all shown.
+const fewRoles = 20
+
 // A view is all that the page shows, copied out of the state.
 type view struct {
 	Now time.Time
@@ -25,6 +28,8 @@ type view struct {
 	Resources []string
 	Cluster   []gauge
 	Roles     []roleRow
+	// IdleRoles is how many are left out of Roles.
+	IdleRoles int
 	Queue     table[workRow]
 	Running   table[workRow]
 	Notices   table[noticeRow]
@@ -179,6 +184,18 @@ func (v *view) addRoles(a *allocator.Allocator, waiting map[roles.Path]int) erro
 		})
 	}
 	return nil
+}
+
+// hideIdleRoles keeps a large tree from burying the roles that use or want something.
+func (v *view) hideIdleRoles() {
+	all := len(v.Roles)
+	if all <= fewRoles {
+		return
+	}
+	v.Roles = slices.DeleteFunc(v.Roles, func(r roleRow) bool {
+		return r.Waiting == 0 && !slices.ContainsFunc(r.Gauges, func(g gauge) bool { return g.Used > 0 })
+	})
+	v.IdleRoles = all - len(v.Roles)
 }
 
 func (v *view) addNotices(a *allocator.Allocator) error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"flag"
 	"os"
 	"path/filepath"
 	"testing"
@@ -12,6 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/allocator/placement"
+	"github.com/tender/tender/examples/master/internal/protocol"
 	"github.com/tender/tender/resources"
 )
 
@@ -110,6 +114,66 @@ func readFile(t *testing.T, path string) []byte {
 	data, err := os.ReadFile(path)
 	require.NoError(t, err)
 	return data
+}
+
+var record = flag.Bool("record", false, "write the testdata of version 2 anew; never do so once it is released")
+
+// everyRecord makes a history with each kind of record.
+func everyRecord(t *testing.T) *cluster {
+	c := newCluster(t, "a", "b")
+	c.must(ownerHasTwo)
+	gang := gpuJob("gang", "eng/ml", 2)
+	gang.Gang, gang.Ports, gang.Save = true, 1, allocator.For(time.Second)
+	c.submit(gang)
+	c.submit(gpuJob("failed", "eng", 1))
+	c.exit("failed", 0, "exit status 1")
+
+	framework := subscription("f", "s", time.Hour)
+	framework.Kind, framework.Framework.Sized = Wire, true
+	c.must(framework)
+	c.must(SetRequests{"f", []allocator.Request{{ID: "r", Resources: resources.MustParse("gpus:1"), Count: 2}}})
+	c.must(Use{
+		Accept:   allocator.Accept{Framework: "f", Offers: []allocator.OfferID{c.offers("f")[0].ID}, Tasks: []allocator.Task{{ID: "f/t"}}},
+		Programs: map[allocator.TaskID]protocol.Program{"f/t": {Command: []string{"serve"}}},
+	})
+	c.must(Kill{"f", "t"})
+	c.pass(stopGrace)
+	c.must(subscription("gone", "z", 0))
+	c.must(Teardown{"gone"})
+	c.must(Taint{"a", placement.Taint{Key: "hot", Effect: placement.NoSchedule}})
+	c.must(Drain{"b", c.clock.Add(time.Hour)})
+	c.must(SetMaintenance{"b", &allocator.Window{Start: c.clock.Add(time.Hour)}})
+	return c
+}
+
+func TestVersion2(t *testing.T) {
+	if *record {
+		c := everyRecord(t)
+		snapshot, err := c.replica.Snapshot()
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile("testdata/v2.snapshot", snapshot, 0o644))
+		require.NoError(t, os.WriteFile("testdata/v2.log", bytes.Join(c.log, []byte("\n")), 0o644))
+	}
+	fromSnapshot, err := Restore(bytes.NewReader(readFile(t, "testdata/v2.snapshot")))
+	require.NoError(t, err)
+	for _, r := range []*Replica{replay(t, "testdata/v2.log"), fromSnapshot, everyRecord(t).replica} {
+		s, err := r.State(otherDecisions)
+		require.NoError(t, err)
+		assert.Equal(t, 2, s.Jobs()[0].Running)
+		assert.Equal(t, protocol.Failed, s.EndedJobs()[0].State)
+		assert.Equal(t, Killed, s.Unacknowledged("f")[0].State)
+		assert.Equal(t, []allocator.FrameworkID{"gone"}, s.removed)
+		assert.Len(t, s.alloc.RoleConfigs(), 1)
+
+		f, err := s.Framework("f")
+		require.NoError(t, err)
+		assert.Equal(t, []int{1, 1}, []int{f.Requests[0].Finished, f.Requests[0].Waiting})
+		a, _ := s.alloc.Agent("a")
+		b, _ := s.alloc.Agent("b")
+		assert.Len(t, a.Agent.Devices, 2)
+		assert.Len(t, a.Taints, 1)
+		assert.Equal(t, b.Maintenance.Start, b.DrainBy)
+	}
 }
 
 func TestUnreadableFormats(t *testing.T) {

@@ -119,6 +119,7 @@ func TestTaskThatSavesRunsAgain(t *testing.T) {
 	c.submit(job)
 	c.submit(gpuJob("own", "owner", 1))
 	require.Len(t, c.stopping("j"), 2)
+	require.Empty(t, c.stopping("own"))
 	c.exit("j", 0, "")
 	require.Equal(t, []int{1}, c.stopping("j"), "its peer still has time to save")
 	c.elect(realLead)

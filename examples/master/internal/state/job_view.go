@@ -2,8 +2,10 @@ package state
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/examples/master/internal/protocol"
@@ -103,14 +105,15 @@ func (j *job) status() protocol.JobStatus {
 	return status
 }
 
-// Reasons says in sentences why a request waits.
+// Reasons says in sentences why a request waits, where it is plain which one is meant.
 func Reasons(a *allocator.Allocator, framework allocator.FrameworkID, request allocator.RequestID) (sentences []string) {
 	why, err := a.Explain(allocator.Subject{Framework: framework, Request: request})
+	subject := fmt.Sprintf("Request %q of framework %q", request, framework)
 	if err != nil { // Only a job that a new leader found stopping has no request.
 		return []string{"The rest of its gang is still stopping."}
 	}
 	for _, reason := range why.Reasons {
-		sentences = append(sentences, reason.Message)
+		sentences = append(sentences, strings.Replace(reason.Message, subject, "It", 1))
 	}
 	return sentences
 }

@@ -121,9 +121,13 @@ type Resend struct {
 }
 
 func (call Resend) apply(s *State) error {
-	for _, status := range s.Unacknowledged(call.Framework) {
+	f, err := s.framework(call.Framework)
+	if err != nil {
+		return err
+	}
+	for _, status := range s.Unacknowledged(f.ID) {
 		if !status.Time.After(call.Before) {
-			s.send(s.frameworks[call.Framework], status)
+			s.send(f, status)
 		}
 	}
 	return nil

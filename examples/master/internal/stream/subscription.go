@@ -74,7 +74,7 @@ func (r *Relay) relay(ctx context.Context, s *Stream, call state.Subscribe, out 
 			err = out.Events(s.Take())
 		case now := <-heartbeat.C:
 			err = out.Heartbeat()
-			// If this fails, the term is over, which ends the stream.
+			// If this fails, the term is over or the framework gone, which ends the stream.
 			_ = r.Node.Do(state.Resend{Framework: call.Framework.ID, Before: now.Add(-r.Heartbeat)})
 		case <-ctx.Done():
 			err = context.Cause(ctx)

@@ -20,6 +20,9 @@ const (
 	maxFailover     = 365 * 24 * time.Hour
 )
 
+// A translation returns the call that a framework's request stands for.
+type translation func(allocator.FrameworkID, *http.Request) (state.Call, error)
+
 // AddRoutes adds the routes to mux.
 func AddRoutes(mux *http.ServeMux, relay *stream.Relay) {
 	n := relay.Node
@@ -29,24 +32,29 @@ func AddRoutes(mux *http.ServeMux, relay *stream.Relay) {
 	mux.Handle("GET /frameworks/{framework}", jsonapi.View(n, func(s *state.State, r *http.Request) (allocator.FrameworkInfo, error) {
 		return s.Framework(frameworkOf(r))
 	}))
-	for pattern, callOf := range map[string]func(allocator.FrameworkID, *http.Request) (state.Call, error){
-		"DELETE /frameworks/{framework}":                        teardown,
+	for pattern, callOf := range map[string]translation{
+		"DELETE /frameworks/{framework}":                        bare(teardown),
 		"POST /frameworks/{framework}/requests":                 setRequests,
-		"DELETE /frameworks/{framework}/requests/{request}":     removeRequest,
+		"DELETE /frameworks/{framework}/requests/{request}":     bare(removeRequest),
 		"POST /frameworks/{framework}/accept":                   accept,
 		"POST /frameworks/{framework}/decline":                  decline,
-		"POST /frameworks/{framework}/revive":                   revive,
+		"POST /frameworks/{framework}/revive":                   bare(revive),
 		"POST /frameworks/{framework}/substitute":               substitute,
 		"POST /frameworks/{framework}/inverse":                  answerInverse,
 		"POST /frameworks/{framework}/tasks/{task}/update":      updateTask,
-		"POST /frameworks/{framework}/tasks/{task}/stop":        stop,
-		"POST /frameworks/{framework}/tasks/{task}/acknowledge": acknowledge,
+		"POST /frameworks/{framework}/tasks/{task}/stop":        bare(stop),
+		"POST /frameworks/{framework}/tasks/{task}/acknowledge": bare(acknowledge),
 	} {
 		mux.Handle(pattern, jsonapi.Call(n, func(r *http.Request) (state.Call, error) {
 			call, err := callOf(frameworkOf(r), r)
 			return state.OverWire{Framework: frameworkOf(r), Call: call}, err
 		}))
 	}
+}
+
+// bare is for a call that has no body, and so cannot be malformed.
+func bare(callOf func(allocator.FrameworkID, *http.Request) state.Call) translation {
+	return func(f allocator.FrameworkID, r *http.Request) (state.Call, error) { return callOf(f, r), nil }
 }
 
 func frameworkOf(r *http.Request) allocator.FrameworkID {
@@ -73,8 +81,8 @@ func subscribe(relay *stream.Relay, w http.ResponseWriter, r *http.Request) erro
 	return relay.Subscribe(r.Context(), call, &lineWriter{response: w, framework: body.ID})
 }
 
-func teardown(f allocator.FrameworkID, _ *http.Request) (state.Call, error) {
-	return state.Teardown{Framework: f}, nil
+func teardown(f allocator.FrameworkID, _ *http.Request) state.Call {
+	return state.Teardown{Framework: f}
 }
 
 func setRequests(f allocator.FrameworkID, r *http.Request) (state.Call, error) {
@@ -82,8 +90,8 @@ func setRequests(f allocator.FrameworkID, r *http.Request) (state.Call, error) {
 	return state.SetRequests{Framework: f, Requests: requests}, err
 }
 
-func removeRequest(f allocator.FrameworkID, r *http.Request) (state.Call, error) {
-	return state.RemoveRequest{Framework: f, Request: allocator.RequestID(r.PathValue("request"))}, nil
+func removeRequest(f allocator.FrameworkID, r *http.Request) state.Call {
+	return state.RemoveRequest{Framework: f, Request: allocator.RequestID(r.PathValue("request"))}
 }
 
 func accept(f allocator.FrameworkID, r *http.Request) (state.Call, error) {
@@ -98,8 +106,8 @@ func decline(f allocator.FrameworkID, r *http.Request) (state.Call, error) {
 	return call, err
 }
 
-func revive(f allocator.FrameworkID, _ *http.Request) (state.Call, error) {
-	return state.Revive{Framework: f}, nil
+func revive(f allocator.FrameworkID, _ *http.Request) state.Call {
+	return state.Revive{Framework: f}
 }
 
 func substitute(f allocator.FrameworkID, r *http.Request) (state.Call, error) {
@@ -119,10 +127,10 @@ func updateTask(f allocator.FrameworkID, r *http.Request) (state.Call, error) {
 	return call, err
 }
 
-func stop(f allocator.FrameworkID, r *http.Request) (state.Call, error) {
-	return state.Kill{Framework: f, Task: taskOf(r)}, nil
+func stop(f allocator.FrameworkID, r *http.Request) state.Call {
+	return state.Kill{Framework: f, Task: taskOf(r)}
 }
 
-func acknowledge(f allocator.FrameworkID, r *http.Request) (state.Call, error) {
-	return state.Acknowledge{Framework: f, Task: taskOf(r)}, nil
+func acknowledge(f allocator.FrameworkID, r *http.Request) state.Call {
+	return state.Acknowledge{Framework: f, Task: taskOf(r)}
 }
