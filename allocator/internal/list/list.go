@@ -21,14 +21,6 @@ func (l *Link[T]) Next() *T {
 	return l.next.value
 }
 
-// Previous returns the element before the link's, or nil.
-func (l *Link[T]) Previous() *T {
-	if l.prev == nil {
-		return nil
-	}
-	return l.prev.value
-}
-
 // List is empty when zero.
 type List[T any] struct {
 	first, last *Link[T]

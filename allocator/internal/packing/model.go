@@ -93,7 +93,7 @@ func (p *Packer) refresh() {
 func (p *Packer) devicesByBuild() map[build]int64 {
 	p.sync()
 	fleet := map[build]int64{}
-	for s := range p.born.All() {
+	for _, s := range p.states {
 		if s.devices > 0 {
 			fleet[s.build] += s.devices * int64(s.agents.Len())
 		}

@@ -28,8 +28,7 @@ type Packer struct {
 	members map[*cluster.Agent]*member
 	stale   list.List[member]
 	states  map[profile]*state
-	born    list.List[state] // by serial
-	serial  uint64
+	roll    roll
 
 	queues map[string]*queue // by the key of a shape
 	quoted int               // the sum of their lengths

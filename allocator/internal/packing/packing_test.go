@@ -85,13 +85,13 @@ func plainValue(m Model, ag *cluster.Agent, free []int64, cpus, mem int64) (valu
 
 // An option is an agent and a device, with the order in which the rule ranks it.
 type option struct {
-	agent       *cluster.Agent
-	steps, free int64
-	cpus, on    int64
+	agent          *cluster.Agent
+	steps, value   int64
+	free, cpus, on int64
 }
 
 func (o option) compare(other option) int {
-	return cmp.Or(cmp.Compare(o.steps, other.steps), cmp.Compare(o.free, other.free), cmp.Compare(o.cpus, other.cpus))
+	return cmp.Or(cmp.Compare(o.steps, other.steps), cmp.Compare(o.value, other.value), cmp.Compare(o.free, other.free), cmp.Compare(o.cpus, other.cpus))
 }
 
 // plainOptions prices every device of an agent that a task could go on, the tightest first.
@@ -114,9 +114,9 @@ func plainOptions(p *Packer, ag *cluster.Agent, s *cluster.Shape) (options []opt
 		for i := range int(n) {
 			after[first+i] -= each
 		}
-		loss := plainValue(p.model, ag, free, cpus, mem) -
-			plainValue(p.model, ag, after, cpus-p.amount(s.Bundle.Scalars, "cpus"), mem-p.amount(s.Bundle.Scalars, "mem"))
-		options = append(options, option{ag, p.tariff.inSteps(loss), ag.Free.Devices.Sum(), cpus, free[first] * min(n, 1)})
+		value := plainValue(p.model, ag, free, cpus, mem)
+		loss := value - plainValue(p.model, ag, after, cpus-p.amount(s.Bundle.Scalars, "cpus"), mem-p.amount(s.Bundle.Scalars, "mem"))
+		options = append(options, option{ag, p.tariff.inSteps(loss), value, ag.Free.Devices.Sum(), cpus, free[first] * min(n, 1)})
 	}
 	return options
 }

@@ -71,11 +71,8 @@ func (t *term) value(r reach, cpus, mem int64) int64 {
 	return t.weight * (r.room + 2*fill)
 }
 
-// A prospect is a kind that fits an agent, with its reach there.
-type prospect struct {
-	*term
-	reach
-}
+// A prospect is a term that fits an agent, with its reach there. There are many, so it is small.
+type prospect struct{ term, room, slots int32 }
 
 // A tariff prices agents by one model.
 type tariff struct {
@@ -112,7 +109,7 @@ func (f *tariff) appraise(s *state) {
 		}
 		if value := t.value(r, s.freeCPUs, s.freeMem); value > 0 {
 			s.value += value
-			prospects = append(prospects, prospect{t, r})
+			prospects = append(prospects, prospect{int32(i), int32(r.room), int32(r.slots)})
 		}
 	}
 	s.prospects = append(s.prospects[:0], prospects...)
@@ -133,9 +130,10 @@ func (f *tariff) loss(s *state, n *need, free int64) int64 {
 		idle -= n.devices
 	}
 	cpus, mem, after := s.freeCPUs-n.cpus, s.freeMem-n.mem, -f.mixedCost(idle, s.devices)
-	for i := range s.prospects {
-		k := &s.prospects[i]
-		after += k.value(k.plus(k.reachOn(free), -n.devices).plus(k.reachOn(free-n.each), n.devices), cpus, mem)
+	for _, k := range s.prospects {
+		t, r := &f.terms[k.term], reach{int64(k.room), int64(k.slots)}
+		r = r.plus(t.reachOn(free), -n.devices).plus(t.reachOn(free-n.each), n.devices)
+		after += t.value(r, cpus, mem)
 	}
 	return s.value - after
 }
@@ -148,22 +146,21 @@ func (f *tariff) inSteps(loss int64) int64 {
 	return (loss + f.step/2) / f.step
 }
 
-// price returns the least loss, in steps, at which a state can take a task, and what
-// is free on the device that it then goes on. The task must have the cpus and memory.
-func (f *tariff) price(s *state, n *need) (steps, on int64, fits bool) {
+// price returns the least loss, in steps, at which a state can take a task that fits
+// it, and what is free on the device that the task then goes on: the tightest of equals.
+func (f *tariff) price(s *state, n *need) (steps, on int64) {
 	if s.devices == 0 {
-		return 0, 0, s.free >= n.devices*n.each
+		return 0, 0
+	}
+	f.appraise(s)
+	if n.devices == 0 {
+		return f.inSteps(f.loss(s, n, 0)), 0
 	}
 	steps = math.MaxInt64
 	try := func(free int64) {
-		f.appraise(s)
 		if loss := f.inSteps(f.loss(s, n, free)); loss < steps {
-			steps, on, fits = loss, free, true
+			steps, on = loss, free
 		}
-	}
-	if n.devices == 0 {
-		try(0)
-		return steps, on, fits
 	}
 	least := n.each
 	for free := range s.gaps.all() {
@@ -175,5 +172,5 @@ func (f *tariff) price(s *state, n *need) (steps, on int64, fits bool) {
 	if s.idle >= n.devices {
 		try(device.Whole)
 	}
-	return steps, on, fits
+	return steps, on
 }

@@ -12,23 +12,24 @@ const (
 	// than their profile, such as holds or neighbours. It remembers none of them.
 	maxRefusals = 256
 	// maxQueues and maxQuotes bound the memory of all queues. Past either they start afresh.
-	maxQueues, maxQuotes = 4096, 1 << 22
+	maxQueues, maxQuotes = 2048, 1 << 22
 )
 
 // A quote is a state's price for one shape.
 type quote struct {
-	steps int64
-	// free repeats the state's, which decides most ties. on is what is free on the device.
-	free, on int32
-	state    *state
+	// value repeats the state's, and on is what is free on the device.
+	steps, value, on int64
+	state            *state
 }
 
+// cheaper puts first, of equal losses, the agent that is worth the least. That fills the
+// fullest, as best fit does, but spares those that scarce kinds of task depend on.
 func cheaper(a, b *quote) bool {
 	switch {
 	case a.steps != b.steps:
 		return a.steps < b.steps
-	case a.free != b.free:
-		return a.free < b.free
+	case a.value != b.value:
+		return a.value < b.value
 	}
 	return compareProfiles(&a.state.profile, &b.state.profile) < 0
 }
@@ -58,12 +59,13 @@ func (p *Packer) queueFor(shape *cluster.Shape) *queue {
 		q = p.newQueue(shape)
 		p.queues[shape.Key] = q
 	}
-	for s := p.born.Last(); s != nil && s.serial > q.seen; s = s.link.Previous() {
-		if s.freeCPUs >= q.cpus && s.freeMem >= q.mem && s.mask&q.mask == q.mask {
-			p.quote(q, s, shape)
+	amount, fresh := q.devices*q.each, p.roll.after(q.seen)
+	for i := range fresh {
+		if e := &fresh[i]; e.state != nil && e.most >= amount && e.cpus >= q.cpus && e.mem >= q.mem && e.mask&q.mask == q.mask {
+			p.quote(q, e.state, shape)
 		}
 	}
-	q.seen = p.serial
+	q.seen = p.roll.last
 	return q
 }
 
@@ -84,10 +86,6 @@ func (p *Packer) newQueue(shape *cluster.Shape) *queue {
 }
 
 func (p *Packer) quote(q *queue, s *state, shape *cluster.Shape) {
-	steps, on, fits := p.tariff.price(s, &q.need)
-	if !fits {
-		return
-	}
 	if s.taints != "" {
 		taints := s.agents.Top().agent.Restrictions
 		if taints.Repels(shape.Tolerations) != "" {
@@ -98,7 +96,8 @@ func (p *Packer) quote(q *queue, s *state, shape *cluster.Shape) {
 			return
 		}
 	}
-	q.quotes.Push(quote{steps, int32(min(s.free, 1<<30)), int32(on), s})
+	steps, on := p.tariff.price(s, &q.need)
+	q.quotes.Push(quote{steps, s.value, on, s})
 	p.quoted++
 }
 

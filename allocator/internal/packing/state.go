@@ -54,8 +54,7 @@ func compareProfiles(a, b *profile) int {
 // last agent. Even a large cluster has few, since agents and tasks come in few sizes.
 type state struct {
 	profile
-	serial uint64
-	link   list.Link[state]
+	index  int // in the roll
 	agents heap.Heap[*member, byArrival]
 
 	// value and prospects are as appraiser worked them out.
@@ -139,10 +138,9 @@ func (p *Packer) sync() {
 func (p *Packer) join(m *member, now profile) {
 	s := p.states[now]
 	if s == nil {
-		p.serial++
-		s = &state{profile: now, serial: p.serial}
+		s = &state{profile: now}
 		p.states[now] = s
-		p.born.Push(&s.link, s)
+		p.roll.add(s)
 	}
 	s.agents.Put(m)
 	m.state = s
@@ -157,7 +155,7 @@ func (p *Packer) leave(m *member) {
 	m.state = nil
 	if s.agents.Len() == 0 {
 		delete(p.states, s.profile)
-		p.born.Remove(&s.link)
+		p.roll.remove(s)
 		s.prospects = nil // queues may keep the rest for a while
 	}
 }
