@@ -16,15 +16,17 @@ import (
 type agent struct {
 	id          int
 	total, free vec.V
+	special     bool
 	entry       Entry[agent]
 }
 
 type search struct {
-	needs  vec.V
-	cursor Cursor[agent]
+	needs   vec.V
+	special bool
+	cursor  Cursor[agent]
 }
 
-func (s *search) fits(a *agent) bool { return a.free.Covers(s.needs) }
+func (s *search) fits(a *agent) bool { return a.free.Covers(s.needs) && (s.special || !a.special) }
 
 type model struct {
 	index    *Index[agent]
@@ -37,9 +39,10 @@ type model struct {
 
 func (m *model) add(total vec.V) {
 	m.added++
-	a := &agent{id: m.added, total: total, free: slices.Clone(total)}
+	a := &agent{id: m.added, total: total, free: slices.Clone(total), special: m.added%7 == 0 && len(total) > 1}
 	m.index.Count(total, 1)
 	m.index.Add(&a.entry, a, &a.free, uint64(a.id))
+	m.index.Describe(&a.entry, total, a.special)
 	m.agents = append(m.agents, a)
 }
 
@@ -81,7 +84,7 @@ func (m *model) fitting(s *search) (ids []int) {
 func (m *model) place(t *rapid.T) {
 	s := m.searches[rapid.IntRange(0, len(m.searches)-1).Draw(t, "search")]
 	for range rapid.SampledFrom([]int{1, 3, 100}).Draw(t, "tasks") {
-		want, got := m.fitting(s), m.index.First(&s.cursor, s.needs, s.fits)
+		want, got := m.fitting(s), m.index.First(&s.cursor, Query{Least: s.needs, Special: s.special}, s.fits)
 		if len(want) == 0 {
 			require.Nil(t, got)
 			return
@@ -94,30 +97,29 @@ func (m *model) place(t *rapid.T) {
 	}
 }
 
-func (m *model) ascend(t *rapid.T) {
+func (m *model) each(t *rapid.T) {
 	s := m.searches[rapid.IntRange(0, len(m.searches)-1).Draw(t, "search")]
 	var ids []int
-	m.index.Ascend(s.needs, func(a *agent) bool {
+	m.index.Each(Query{Least: s.needs, Special: s.special}, func(a *agent) {
 		if s.fits(a) {
 			ids = append(ids, a.id)
 		}
-		return true
 	})
-	require.Equal(t, m.fitting(s), ids)
+	require.ElementsMatch(t, m.fitting(s), ids)
 }
 
 func TestIndexMatchesSorting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := &model{spread: rapid.Bool().Draw(t, "spread"), random: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))}
 		m.index = New[agent](m.spread)
-		m.searches = []*search{{needs: vec.V{1, 1}}, {needs: vec.V{5, 4}}, {needs: vec.V{0, 7}}, {needs: vec.V{1, 0, 1}}}
+		m.searches = []*search{{needs: vec.V{1, 1}}, {needs: vec.V{5, 4}}, {needs: vec.V{0, 7}, special: true}, {needs: vec.V{0, 0, 0, 0, 2}}, {needs: vec.V{1, 0, 1}}}
 		for range rapid.SampledFrom([]int{3, 3 * maxBehind}).Draw(t, "agents") {
 			m.add(vec.V{7, 7})
 		}
 		t.Repeat(map[string]func(*rapid.T){
-			"remove": m.remove, "churn": m.churn, "place": m.place, "ascend": m.ascend,
+			"remove": m.remove, "churn": m.churn, "place": m.place, "each": m.each,
 			"add": func(t *rapid.T) {
-				m.add(slices.Clone(rapid.SampledFrom([]vec.V{{7, 7}, {2}, {20, 3}, {4, 4, 2}, {1, 1 << 50}}).Draw(t, "total")))
+				m.add(slices.Clone(rapid.SampledFrom([]vec.V{{7, 7}, {2}, {20, 3}, {4, 4, 2}, {3, 0, 1, 0, 5}, {1, 1 << 50}}).Draw(t, "total")))
 			},
 			"inherit a cursor": func(*rapid.T) { m.searches[1].cursor.CopyFrom(&m.searches[0].cursor) },
 		})
@@ -133,10 +135,10 @@ func TestAnAgentThatDidNotFitIsNotAskedAgain(t *testing.T) {
 	asked := 0
 	refuse := func(*agent) bool { asked++; return false }
 	for range 3 {
-		assert.Nil(t, m.index.First(&cursor, vec.V{1}, refuse))
+		assert.Nil(t, m.index.First(&cursor, Query{Least: vec.V{1}}, refuse))
 	}
 	m.index.Touch(&m.agents[7].entry)
-	assert.Nil(t, m.index.First(&cursor, vec.V{1}, refuse))
+	assert.Nil(t, m.index.First(&cursor, Query{Least: vec.V{1}}, refuse))
 	assert.Equal(t, 101, asked)
 	assert.True(t, m.index.Exceeds(vec.V{8}))
 	assert.True(t, m.index.Exceeds(vec.V{0, 1}))

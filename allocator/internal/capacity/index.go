@@ -7,8 +7,6 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/google/btree"
-
 	"github.com/tender/tender/internal/vec"
 )
 
@@ -16,46 +14,62 @@ import (
 type Entry[A any] struct {
 	agent *A
 	free  *vec.V
-	tie   uint64
+	key   // its score is valid while the index is in use
 
-	score        int64 // valid while the index is in use
-	filed        int64 // its score in the tree, if inTree
-	inTree       bool
-	grown        bool
+	has     uint8 // a bit for each lane of which it has any, free or not
+	special bool
+	grown   bool
+	shelf   *shelf[A] // where it is filed, or nil
+	filed   int64     // its score there
+
 	stamp        uint64 // the index's clock when it last changed
 	older, newer *Entry[A]
 }
 
-type key[A any] struct {
+// A key orders agents.
+type key struct {
 	score int64
 	tie   uint64
-	entry *Entry[A]
 }
 
-func less[A any](a, b key[A]) bool { return a.score < b.score || a.score == b.score && a.tie < b.tie }
+func (k key) less(o key) bool { return k.score < o.score || k.score == o.score && k.tie < o.tie }
 
-func (e *Entry[A]) key() key[A] { return key[A]{e.score, e.tie, e} }
+// endKey comes after every agent's.
+var endKey = key{score: math.MaxInt64}
+
+// A Query describes the agents that a search looks at.
+type Query struct {
+	// Least is what they have free.
+	Least vec.V
+	// Special includes the agents that are kept for special work.
+	Special bool
+}
 
 // Index holds agents by score: the sum of their free amounts, each scaled to the
 // power of two above the largest agent's. That scale seldom changes, as the
 // cluster's total would.
 //
-// The agents are also chained by when they last changed. The tree catches up
-// from that chain only when it must be searched, and so does each [Cursor].
+// In a busy cluster most of what is free is stranded beside something that is
+// used up. So agents are shelved by what they are shortest of, and a search passes
+// a whole shelf by its peak in that resource.
+//
+// The agents are also chained by when they last changed. The shelves catch up
+// from that chain only when they must be searched, and so does each [Cursor].
 type Index[A any] struct {
 	spread bool
-	tree   *btree.BTreeG[key[A]] // nil until the first search
-	size   int
+	inUse  bool // since the first search
+	// shelves has one for each lane, and then the same for special agents.
+	shelves [2 * lanes]shelf[A]
+	size    int
 
 	newest        *Entry[A]
 	clock, synced uint64
 	generation    uint64 // grows when every score has changed
 	rescaled      bool
 
-	sizes  [][64]int32 // by resource, how many agents have a total of each bit length
-	scale  []int
-	grown  []*Entry[A]
-	scouts map[string]*Cursor[A]
+	sizes [][64]int32 // by resource, how many agents have a total of each bit length
+	scale []int
+	grown []*Entry[A]
 }
 
 // New returns an empty index, with the fullest agents first or, to spread, last.
@@ -71,12 +85,21 @@ func (x *Index[A]) Add(e *Entry[A], agent *A, free *vec.V, tie uint64) {
 
 // Remove removes an agent.
 func (x *Index[A]) Remove(e *Entry[A]) {
-	if e.inTree {
-		x.tree.Delete(key[A]{e.filed, e.tie, e})
-	}
+	e.unfile()
 	x.unchain(e)
 	x.size--
-	e.agent, e.stamp, e.inTree = nil, 0, false
+	e.agent, e.stamp = nil, 0
+}
+
+// Describe says what an agent has in all, and whether it is kept for special work.
+func (x *Index[A]) Describe(e *Entry[A], total vec.V, special bool) {
+	e.has, e.special = 0, special
+	for i, amount := range total {
+		if amount > 0 {
+			e.has |= 1 << (i % lanes)
+		}
+	}
+	x.Touch(e)
 }
 
 // Count adds an agent's total, sign times, to those that set the scale.
@@ -131,7 +154,7 @@ func (x *Index[A]) Exceeds(amounts vec.V) bool {
 
 // Touch notes that an agent's free amounts, or whether tasks fit it, have changed.
 func (x *Index[A]) Touch(e *Entry[A]) {
-	if x.tree == nil {
+	if !x.inUse {
 		return
 	}
 	if x.newest != e {
@@ -212,46 +235,83 @@ func (x *Index[A]) rebuild() {
 	if !x.rescaled {
 		return
 	}
-	x.rescaled, x.tree = false, btree.NewG(16, less[A])
+	x.rescaled, x.inUse = false, true
 	x.generation++
-	x.scouts = map[string]*Cursor[A]{}
+	clear(x.shelves[:])
 	for e := x.newest; e != nil; e = e.older {
-		e.score = x.scoreOf(*e.free)
-		e.filed, e.inTree = e.score, true
-		x.tree.ReplaceOrInsert(e.key())
+		e.score, e.shelf = x.scoreOf(*e.free), nil
+		x.file(e)
 	}
 	x.synced = x.clock
 }
 
 func (x *Index[A]) sync() {
 	for e := x.newest; e != nil && e.stamp > x.synced; e = e.older {
-		if e.inTree && e.filed == e.score {
-			continue
-		}
-		if e.inTree {
-			x.tree.Delete(key[A]{e.filed, e.tie, e})
-		}
-		e.filed, e.inTree = e.score, true
-		x.tree.ReplaceOrInsert(e.key())
+		e.unfile()
+		x.file(e)
 	}
 	x.synced = x.clock
 }
 
-// bounds returns the scores between which an agent may have the amounts free.
-func (x *Index[A]) bounds(least vec.V) (low, high int64) {
-	if x.spread {
-		return math.MinInt64, -x.Size(least)
+func (x *Index[A]) file(e *Entry[A]) {
+	free := x.profileOf(*e.free)
+	shortest := bits.TrailingZeros8(e.has) % lanes
+	for lane, amount := range free {
+		if e.has&(1<<lane) != 0 && amount < free[shortest] {
+			shortest = lane
+		}
 	}
-	return x.Size(least), math.MaxInt64
+	if e.special {
+		shortest += lanes
+	}
+	e.shelf, e.filed = &x.shelves[shortest], e.score
+	e.shelf.insert(item[A]{e.key, free, e})
 }
 
-// Ascend visits, in order, the agents that may have the amounts free, until
-// visit returns false. It must not change any.
-func (x *Index[A]) Ascend(least vec.V, visit func(*A) bool) {
-	x.rebuild()
+func (e *Entry[A]) unfile() {
+	if e.shelf != nil {
+		e.shelf.remove(key{e.filed, e.tie})
+		e.shelf = nil
+	}
+}
+
+func (x *Index[A]) profileOf(amounts vec.V) (p profile) {
+	for i := range min(len(amounts), len(x.scale)) {
+		p[i%lanes] = max(p[i%lanes], x.scaled(i, amounts[i]))
+	}
+	return p
+}
+
+// scan asks about the agents of a query from a key on, and returns the first that
+// visit accepts, or nil. It may ask about some that come later.
+func (x *Index[A]) scan(q Query, from key, visit func(*Entry[A]) bool) (first *Entry[A]) {
 	x.sync()
-	low, high := x.bounds(least)
-	x.tree.AscendGreaterOrEqual(key[A]{score: low}, func(k key[A]) bool {
-		return k.score <= high && visit(k.entry.agent)
+	need, to, shelves := x.profileOf(q.Least), endKey, x.shelves[:]
+	if !q.Special {
+		shelves = shelves[:lanes]
+	}
+	if size := x.Size(q.Least); x.spread {
+		to = key{score: 1 - size}
+	} else if from.score < size {
+		from = key{score: size}
+	}
+	for i := range shelves {
+		if len(shelves[i].blocks) == 0 {
+			continue
+		}
+		if it := shelves[i].scan(from, to, &need, visit); it != nil {
+			first, to = it.entry, it.key
+		}
+	}
+	return first
+}
+
+// Each visits, in no order, the agents of a query, and perhaps some that lack a
+// little. It must not change any.
+func (x *Index[A]) Each(q Query, visit func(*A)) {
+	x.rebuild()
+	x.scan(q, key{score: math.MinInt64}, func(e *Entry[A]) bool {
+		visit(e.agent)
+		return false
 	})
 }
