@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -95,9 +96,9 @@ func (a *Allocator) applyAnswer(d *answer, call *Accept) []*cluster.Task {
 		p.task.Holding = cluster.Holding{Agent: o.Agent, Client: o.Client, Bundle: p.bundle, Request: p.request, Won: o.Won, Due: timers.Never}
 		p.task.Inherit()
 		d.tasks = append(d.tasks, p.task)
+		a.joinGroupOf(d, p, call.Group)
 		// The task is listed before its offer goes, so that its neighbours never seem to leave.
 		a.state.FileTask(p.task)
-		a.joinGroupOf(d, p, call.Group)
 		o.Agent.Declines, o.Used = 0, true
 	}
 	for _, o := range d.offers {
@@ -109,6 +110,11 @@ func (a *Allocator) applyAnswer(d *answer, call *Accept) []*cluster.Task {
 	for _, p := range d.parts {
 		if p.request != nil && !p.sized {
 			a.trimOffers(p.request)
+		}
+	}
+	for _, j := range d.gangs {
+		if j.Short > 0 { // some of its minimum went unused
+			a.rescindGang(j, CauseGangBroken)
 		}
 	}
 	return d.tasks
@@ -150,17 +156,23 @@ func (a *Allocator) recharge(d *answer) {
 	}
 }
 
+// joinGroupOf puts a task in the group of its gang, or with all those of its accept.
+// An elastic gang is one group, however many accepts it takes.
 func (a *Allocator) joinGroupOf(d *answer, p *part, all bool) {
-	key := p.offer.Gang()
-	if all {
-		key = nil
-	} else if key == nil {
+	var key *cluster.Job
+	var standing *cluster.Group
+	switch r := p.request; {
+	case r != nil && r.Job.Elastic():
+		key, standing = r.Job, r.Job.Group()
+	case !all && p.offer.Gang() == nil:
 		return
+	case !all:
+		key = r.Job
 	}
 	if d.groups == nil {
 		d.groups = map[*cluster.Job]*cluster.Group{}
 	}
-	if d.groups[key] == nil {
+	if d.groups[key] = cmp.Or(d.groups[key], standing); d.groups[key] == nil {
 		d.groups[key] = a.state.NewGroup(p.offer.Client)
 	}
 	a.state.JoinGroup(p.task, d.groups[key])

@@ -129,7 +129,7 @@ func (a *Allocator) RemoveAgent(id resources.AgentID) error {
 	a.state.Index.Remove(&ag.Entry)
 	a.state.Ledger.SetTotal(&ag.Agent, nil)
 	a.state.Resting.Forget(ag)
-	a.state.Unhold(ag)
+	a.state.ForgetAgent(ag)
 	a.state.AgentList.Remove(&ag.Link)
 	a.state.Directory.Remove(ag)
 	delete(a.state.Agents, id)

@@ -128,18 +128,24 @@ func (d *answer) check(a *Allocator, f *cluster.Framework, call *Accept) error {
 	return d.checkConversions(a)
 }
 
+// checkGangs refuses part of a gang, and surplus that would start before its gang's minimum.
 func (d *answer) checkGangs() error {
-	if len(d.gangs) == 0 {
-		return nil
+	var listed map[*cluster.Job]int
+	if len(d.gangs) > 0 {
+		listed = map[*cluster.Job]int{}
+		for _, o := range d.offers {
+			listed[o.Gang()]++
+		}
 	}
-	listed := map[*cluster.Job]int{}
 	for _, o := range d.offers {
-		listed[o.Gang()]++
-	}
-	for _, j := range d.gangs {
-		if listed[j] != j.Offered {
+		switch r := o.Request; {
+		case r == nil || r.Job.Gang == "":
+		case o.GangSize > 0 && listed[r.Job] != o.GangSize:
 			return fmt.Errorf("%w: gang %q has %d offers, which must be accepted together, but %d are listed",
-				ErrInvalid, j.Gang, j.Offered, listed[j])
+				ErrInvalid, cluster.GangName(r.Job.Gang), o.GangSize, listed[r.Job])
+		case o.GangSize == 0 && listed[r.Job] == 0 && r.Job.MinimumOffered():
+			return fmt.Errorf("%w: offer %v is surplus of gang %q, whose minimum must be accepted first, or with it",
+				ErrInvalid, OfferID{o.ID}, cluster.GangName(r.Job.Gang))
 		}
 	}
 	return nil

@@ -1,100 +1,154 @@
 package allocator
 
 import (
+	"slices"
+
 	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/reclaim"
+	"github.com/tender/tender/allocator/internal/timers"
 )
 
 // makeClaims plans for the jobs that have waited long enough, in fair order.
 func (a *Allocator) makeClaims() {
 	a.queue.RefileJobs()
-	if !a.state.Take(cluster.StalePlans) {
+	stale := a.state.Take(cluster.StalePlans)
+	if !a.state.Settings.Reclaim.Enabled || a.state.Settings.Reclaim.ObserveOnly {
 		return
 	}
-	if a.state.Demand.MayClaim.Len() > 0 && !a.state.Settings.Reclaim.ObserveOnly {
-		a.openClaims()
-		for t := a.queue.FirstIn(cluster.ForClaims); t != nil; t = a.queue.FirstIn(cluster.ForClaims) {
-			a.claimFor(t.Class)
-		}
-		a.reclaim.EndPlanning()
-	}
-	a.serveClaims()
-}
-
-func (a *Allocator) openClaims() {
-	a.reclaim.BeginPlanning()
-	for k := range a.state.Demand.MayClaim.All() {
-		if c := k.Client; c.Eligible && !c.Framework.AtCap(k.Size) {
-			a.queue.Stand(k, cluster.ForClaims, a.fit.Coverage(k.First()))
-		}
-	}
-}
-
-func (a *Allocator) claimFor(k *cluster.Class) {
-	j := k.First()
-	p, newest := a.reclaim.PlanFor(j, k)
-	if p == nil && newest != 0 {
-		// A task that won its place is safe from this job, but not from a later one.
-		j = firstDeclaredAfter(k, newest)
-		if j != nil {
-			p, _ = a.reclaim.PlanFor(j, nil)
-		}
-	}
-	if p == nil {
-		a.queue.StepOut(k, cluster.ForClaims)
-		delete(a.reclaim.Planning.Memos, k)
+	s := a.newSweep(stale)
+	if s == nil {
 		return
 	}
-	c := &cluster.Claim{Seq: a.state.NextSeq(), Job: j, Coverage: p.Who.Coverage}
+	a.reclaim.Begin()
+	var made []*cluster.Claim
+	for t := s.next(); t != nil; t = s.next() {
+		if p := a.planFor(t); p != nil {
+			made = append(made, a.claim(p))
+		} else {
+			s.passOver(t)
+		}
+	}
+	s.finish()
+	a.spareNeedless(made)
+	a.reclaim.End()
+	if len(made) > 0 {
+		a.serveClaims()
+	}
+}
+
+// planFor returns a plan for a job of a class, or nil. They differ only in when they
+// were declared and began to wait, so it tries another only if one of those was in the way.
+func (a *Allocator) planFor(t *cluster.Ticket) *reclaim.Plan {
+	var failed []attempt
+	for j := t.Job; j != nil; j = nextHopeful(t.Class, failed) {
+		p, why := a.reclaim.Plan(j, t.Coverage)
+		if p != nil {
+			return p
+		}
+		a.awaitAffordable(j, why.Affordable)
+		if t.Class.Ranked.Len() == 1 || why.Objections&(reclaim.Won|reclaim.Costly) == 0 {
+			break
+		}
+		failed = append(failed, attempt{j, why})
+	}
+	return nil
+}
+
+// An attempt is a job for which there was no plan.
+type attempt struct {
+	job *cluster.Job
+	reclaim.Failure
+}
+
+// mayBeBeatenBy reports whether what stopped an attempt might not stop another job of its class.
+func (f attempt) mayBeBeatenBy(j *cluster.Job) bool {
+	return f.OldestWin != 0 && j.Declared > f.OldestWin || f.Objections&reclaim.Costly != 0 && j.Since < f.job.Since
+}
+
+func nextHopeful(k *cluster.Class, failed []attempt) (next *cluster.Job) {
+	for _, j := range k.Ranked.Items() {
+		hopeless := slices.ContainsFunc(failed, func(f attempt) bool { return !f.mayBeBeatenBy(j) })
+		if !hopeless && (next == nil || j.Precedes(next)) {
+			next = j
+		}
+	}
+	return next
+}
+
+// awaitAffordable has a job tried again when its wait will justify the loss of its plan, which may be never.
+func (a *Allocator) awaitAffordable(j *cluster.Job, at timers.Time) {
+	if at == timers.Never {
+		at = 0
+	}
+	if at != j.Reclaim.Affordable {
+		j.Reclaim.Affordable = at
+		a.state.TouchJob(j)
+	}
+}
+
+// claim carries out a plan for a new claim.
+func (a *Allocator) claim(p *reclaim.Plan) *cluster.Claim {
+	c := &cluster.Claim{Seq: a.state.NextSeq(), Job: p.Who.Job, Coverage: p.Who.Coverage}
+	a.reclaim.Applying(p)
 	a.state.FileClaim(c)
 	a.commit(c, p)
-	a.reclaim.NoteSurplus(p)
-	a.reclaim.Planning.Reach, a.reclaim.Planning.Effort = nil, 0
 	a.state.ExtendClaim(c, a.state.Now.Add(a.state.Settings.ReclaimGrace))
 	a.queue.RefileJobs()
 	// One claim can open the way for another that has already been tried, or for
 	// an offer: a request may want to be with its spots.
 	a.state.Note(cluster.ObstacleLifted)
+	return c
 }
 
-func firstDeclaredAfter(k *cluster.Class, seq uint64) (first *cluster.Job) {
-	for _, j := range k.Ranked.Items() {
-		if j.Declared > seq && (first == nil || j.Precedes(first)) {
-			first = j
+// spareNeedless moves the claims of this round, where it can, into the room that
+// later ones leave over. Their victims have not yet been told.
+func (a *Allocator) spareNeedless(made []*cluster.Claim) {
+	for _, c := range made[:max(0, len(made)-1)] {
+		if !c.Link.Linked() || !slices.ContainsFunc(c.Victims, func(v *cluster.Victim) bool { return !v.Painless() }) {
+			continue
 		}
+		a.state.SuspendClaim(c)
+		var p *reclaim.Plan
+		if !c.Supports() {
+			p = a.reclaim.PlanWithoutVictims(c.Job)
+		}
+		if p == nil {
+			a.state.ResumeClaim(c)
+			continue
+		}
+		a.state.DropClaim(c)
+		a.claim(p)
 	}
-	return first
 }
 
 // commit makes a plan that of a claim that is new, or has been suspended.
 func (a *Allocator) commit(c *cluster.Claim, p *reclaim.Plan) {
+	kept := map[*cluster.Victim]bool{}
 	for _, v := range p.Victims {
-		v.Chosen = true
+		kept[v] = true
 	}
 	for _, v := range c.Victims {
-		if !v.Chosen {
+		if !kept[v] {
 			a.state.LetGo(v)
 		}
 	}
 	old := c.Spots
 	c.Spots, c.Victims = make([]*cluster.ClaimedSpot, len(p.Spots)), nil
 	for i, s := range p.Spots {
-		c.Spots[i] = &cluster.ClaimedSpot{Spot: *s, Claim: c}
+		c.Spots[i] = &cluster.ClaimedSpot{Spot: s, Claim: c}
 	}
 	for _, v := range p.Victims {
 		c.Adopt(v)
 	}
 	a.state.EnterClaim(c, 1)
-	for _, b := range c.Spots {
-		a.state.Secure(b, p.Who.Coverage)
+	for _, s := range c.Spots {
+		a.state.Secure(s, p.Who.Coverage)
 	}
 	a.rescindFor(c, p.Victims)
-	for _, b := range old {
-		a.state.Freed(b.Agent)
+	for _, s := range old {
+		a.state.Freed(s.Agent)
 	}
-	for _, b := range c.Spots {
-		b.Agent.RecountHeld()
-	}
+	c.RecountHeld()
 	a.warnVictims(c)
 }
 

@@ -1,9 +1,8 @@
 package allocator
 
 import (
-	"slices"
-
 	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/fit"
 )
 
 // serveClaims makes the offers that claims are ready for, or have no need to wait for.
@@ -17,7 +16,7 @@ func (a *Allocator) serveClaims() {
 		if !c.Link.Linked() || !j.Client.Eligible || j.Backoff.Until > a.state.Now || j.Client.Framework.AtCap(j.Size) {
 			continue
 		}
-		ready := !slices.ContainsFunc(c.Spots, func(b *cluster.ClaimedSpot) bool { return !b.Complete() })
+		ready := c.Ready()
 		if ready || !stuck[j] && a.fit.AnyFor(j.Wanted[0].Shape) {
 			if served := a.serveClaim(c, ready); !ready && !served {
 				stuck[j] = true
@@ -31,14 +30,15 @@ func (a *Allocator) serveClaim(c *cluster.Claim, ready bool) bool {
 	a.state.SuspendClaim(c)
 	a.state.Pass++ // suspending it has made room under quota
 	var spots []cluster.Spot
-	var spoiled bool
+	var obstacle fit.Obstacle
 	if who := a.fit.Applicant(c.Job); ready {
-		spots, spoiled = a.fit.PlaceInSpots(who, c.Spots)
+		spots, obstacle = a.fit.PlaceInSpots(who, c.Spots)
 	} else {
 		spots = a.fit.Place(who)
 	}
 	if len(spots) == 0 {
-		if a.state.ResumeClaim(c); spoiled {
+		a.state.ResumeClaim(c)
+		if obstacle.Blocks() { // waiting for victims will not remove it
 			a.state.FailClaim(c)
 		}
 		return false

@@ -59,7 +59,7 @@ func (a *Allocator) prune(c *cluster.Client) {
 	a.queue.RefileJobs() // so that none of its classes stays in line
 	a.state.Ledger.Close(&c.Account)
 	delete(f.Clients, c.Role)
-	a.state.Demand.ForgetTurn(a.state.Ledger.Now.Roles, c.Role)
+	a.state.Demand.ForgetRecord(a.state.Ledger.Now.Roles, c.Role)
 	if !f.Present && len(f.Clients) == 0 {
 		a.forgetFramework(f)
 		a.state.AbsentFrameworks--

@@ -49,6 +49,7 @@ func (a *Allocator) runTimers() {
 	}
 	for j := range a.state.Timers.Jobs.Due(a.state.Now) {
 		a.state.TouchJob(j)
+		a.state.Note(cluster.DemandChanged)
 	}
 	for t := range a.state.Timers.Aging.Due(a.state.Now) {
 		a.state.WatchAge(t)
@@ -69,7 +70,7 @@ func (a *Allocator) NextDeadline() (time.Time, bool) {
 	next := min(a.nextTimer(), a.recoveryEnd())
 	if !a.recovering {
 		t := &a.state.Timers
-		next = min(next, a.holds.NextHoldExpiry(), a.state.Throttle.Next(), a.state.NextHistoryReview(),
+		next = min(next, a.holds.NextDeadline(), a.state.Throttle.Next(), a.state.NextHistoryReview(),
 			t.Dated.Next(), t.Notices.Next(), t.Evictions.Next(), t.Claims.Next(), t.Regrouping.Next(), t.InverseOffers.Next())
 		if a.state.IsStale(cluster.StaleRest) {
 			next = a.state.Now

@@ -45,7 +45,7 @@ func (a *Allocator) inspect(ag *cluster.Agent, ordered orderedGroups) {
 		next = a.drainNoticeAt(u)
 	}
 	orders, groups := map[*cluster.Task]order{}, map[*cluster.Group]order{}
-	var leaving []*cluster.Task
+	var leaving, shrunk []*cluster.Task
 	for t := range ag.Tasks.All() {
 		if t.Binding != nil || t.Killed != "" {
 			continue
@@ -60,9 +60,21 @@ func (a *Allocator) inspect(ag *cluster.Agent, ordered orderedGroups) {
 		if by, known := ordered[t.Group]; known && by <= o.deadline && len(u.Notices) == 0 {
 			continue
 		}
-		if o.deadline != timers.Never {
+		switch {
+		case o.deadline == timers.Never:
+		case t.Elastic():
+			shrunk = append(shrunk, t)
+			if earlier, listed := orders[t]; !listed {
+				orders[t], leaving = o, append(leaving, t)
+			} else if o.deadline < earlier.deadline {
+				orders[t] = o
+			}
+		default:
 			leaving = spread(t, o, orders, groups, leaving)
 		}
+	}
+	for _, t := range a.breakers(shrunk, orders) {
+		leaving = spread(t, orders[t], orders, groups, leaving)
 	}
 	if len(u.Notices) > 0 {
 		clear(ordered) // it may lift or put off the orders that it gave
@@ -114,10 +126,13 @@ func spread(t *cluster.Task, o order, orders map[*cluster.Task]order, groups map
 		groups[g] = o
 	}
 	for _, mate := range t.WithGroup() {
-		if _, listed := orders[mate]; !listed && mate.Killed == "" {
+		earlier, listed := orders[mate]
+		if !listed && mate.Killed == "" && mate.Binding == nil {
 			leaving = append(leaving, mate)
 		}
-		orders[mate] = o
+		if !listed || o.deadline < earlier.deadline {
+			orders[mate] = o
+		}
 	}
 	return leaving
 }
@@ -144,6 +159,9 @@ func (a *Allocator) serveOrders(ag *cluster.Agent, leaving []*cluster.Task, orde
 // liftOrder lifts an agent's order to a task, whose own agent may then give one.
 func (a *Allocator) liftOrder(w *cluster.Warning, by *cluster.Agent) {
 	a.state.Unwarn(w, cluster.Spared)
+	if w.Task.Elastic() && w.Task.Agent == by {
+		a.reconsiderGroup(w.Task.Group, by)
+	}
 	if v := w.Task.Victim; v != nil && v.Awaited && !a.reclaim.NearlyDone(w.Task) {
 		a.state.EndClaim(v.Claim)
 	}

@@ -154,7 +154,7 @@ func (x *explainer) explainRequest(r *cluster.Request) {
 		return
 	}
 	for c := range j.Claims.All() {
-		x.sayPlan(ReasonReclaiming, "has a claim under way", Cause(c.Cause), c.Victims, c.PlannedSpots())
+		x.sayPlan(ReasonReclaiming, "has a claim under way", Cause(c.Cause), c.Victims, spotsOf(c))
 	}
 	switch {
 	case j.Gang != "" && j.Doomed > 0:
@@ -169,6 +169,7 @@ func (x *explainer) explainRequest(r *cluster.Request) {
 		x.say(Reason{Kind: ReasonReady}, "fits, and can be offered in the next round")
 	default:
 		x.explainStuck(j)
+		x.explainCoverage(j)
 		x.explainReclaim(j)
 	}
 }

@@ -80,10 +80,24 @@ func (x *explainer) sayAgents(r Reason) {
 	}
 }
 
-func (x *explainer) sayBound(b cluster.Bound) {
+// sayHeld is for room under quota that holds keep from an applicant.
+func (x *explainer) sayHeld(b cluster.Bound, who *cluster.Applicant) {
+	where := fmt.Sprintf("is left under the limit of role %q", b.By.Path)
+	_, h := x.state.HeldUnder(b.By, who, b.Resource)
+	if b.By.IsRoot() {
+		where = "no guarantee holds back"
+		h = x.state.Holds[slices.IndexFunc(x.state.Holds, func(h *cluster.Hold) bool { return h.Idle.At(b.Resource) > 0 && x.state.Bars(h, who) })]
+	}
+	r := Reason{Kind: ReasonHold, Name: x.state.Ledger.Names.Name(b.Resource), By: subjectOf(h.Job), Until: x.state.TimeOf(min(h.Until, x.holds.Expiry(h)))}
+	x.say(r, "must wait%s, because the %s that %s is held for request %q of framework %q", until(r.Until), r.Name, where, r.By.Request, r.By.Framework)
+}
+
+func (x *explainer) sayBound(b cluster.Bound, who *cluster.Applicant) {
 	name := x.state.Ledger.Names.Name(b.Resource)
 	r, left := Reason{Kind: ReasonKind(fit.KindOf(b)), Name: name, By: Subject{Role: b.By.Path}}, resources.Amount(b.Room)
 	switch r.Kind {
+	case ReasonHold:
+		x.sayHeld(b, who)
 	case ReasonHook:
 		r.Name = b.Hook
 		x.say(r, "may have only %v more %s, because hook %q limits role %q", left, name, b.Hook, b.By.Path)
@@ -126,7 +140,7 @@ func (x *explainer) explainWhole(c *cluster.Client) {
 		x.count(t, why.Obstacle, ag, who, x.whole.Cut(c, free, aside).Resources)
 	}
 	for _, b := range bounds {
-		x.sayBound(b)
+		x.sayBound(b, who)
 	}
 	x.sayTally(t)
 }

@@ -11,7 +11,7 @@ func (x *explainer) explainLife(r *cluster.Request) {
 	if r.NeedsSuccessor() {
 		x.say(Reason{Kind: ReasonDrain}, "wants one task beyond its count, so that %s can move for a drain", counted(r.Moving.Len(), "task"))
 	}
-	if j := r.Job; j.Short() {
+	if j := r.Job; j.AwaitsMembers() {
 		end := x.state.TimeOf(j.Regrouping.At())
 		x.say(Reason{Kind: ReasonRecovering, Until: end}, "waits%s for agents to report the rest of its gang, which otherwise stops and starts again whole", until(end))
 	}

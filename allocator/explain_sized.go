@@ -16,11 +16,13 @@ import (
 func (x *explainer) explainStuck(j *cluster.Job) {
 	who, before := x.fit.Applicant(j), len(x.reasons)
 	x.explainQuota(&who)
-	for _, r := range x.fit.HardestFirst(j) {
+	for _, r := range slices.SortedFunc(slices.Values(j.Wanted), cluster.ByRequestID) {
 		who.Request = r
 		x.explainMember(&who, j.Count(r))
 	}
-	if len(x.reasons) == before {
+	if x.fit.Try(x.fit.Applicant(j)).Result == fit.GaveUp {
+		x.say(Reason{Kind: ReasonFragmentation}, "is in a gang of %s for which the search reached its bound before it found an arrangement", counted(j.Size, "task"))
+	} else if len(x.reasons) == before {
 		x.say(Reason{Kind: ReasonFragmentation}, "is in a gang of %s that do not all fit at once", counted(j.Size, "task"))
 	}
 }
@@ -31,34 +33,19 @@ func (x *explainer) explainQuota(who *cluster.Applicant) {
 		x.explainRation(who)
 	} else if limit, over := x.fit.Exceeds(j.Client, j.Extra, nil); over {
 		if x.binds(limit, j) {
-			x.sayBound(limit)
+			x.sayBound(limit, who)
 		}
-	} else if limit, over := x.fit.Exceeds(j.Client, j.Extra, x.state.HeldAgainst(who)); over {
-		x.sayHeld(limit, who)
+	} else if limit, over := x.fit.Exceeds(j.Client, j.Extra, who); over {
+		x.sayBound(limit, who)
 	}
 }
 
 // explainRation is for a job that may use reservations, which cost no quota: only
 // placing it shows whether quota is in its way.
 func (x *explainer) explainRation(who *cluster.Applicant) {
-	p := fit.Placer{Finder: x.fit, Who: *who}
-	p.PlaceJob()
-	if p.BackTo(0); p.Who.QuotaBound == nil {
-		return
+	if limit := x.fit.Try(*who).QuotaBound; limit != nil && limit.By != nil {
+		x.sayBound(*limit, who)
 	}
-	i := p.Who.QuotaBound.Resource
-	if limit := x.fit.Room(who.Client, i, nil); x.fit.Room(who.Client, i, x.state.HeldAgainst(who)).Room < limit.Room {
-		x.sayHeld(limit, who)
-	} else if limit.By != nil {
-		x.sayBound(limit)
-	}
-}
-
-// sayHeld is for a resource of which holds have what guarantees leave.
-func (x *explainer) sayHeld(limit cluster.Bound, who *cluster.Applicant) {
-	h := x.state.Holds[slices.IndexFunc(x.state.Holds, func(h *cluster.Hold) bool { return x.state.Bars(h, who) })]
-	r := Reason{Kind: ReasonHold, Name: x.state.Ledger.Names.Name(limit.Resource), By: subjectOf(h.Job), Until: x.state.TimeOf(min(h.Until, x.holds.Expiry(h)))}
-	x.say(r, "must wait%s, because the %s that no guarantee holds back is held for request %q of framework %q", until(r.Until), r.Name, r.By.Request, r.By.Framework)
 }
 
 // binds reports whether a bound matters: headroom does not if too little is spare anyway.
@@ -89,17 +76,14 @@ func (x *explainer) explainMember(who *cluster.Applicant, n int) {
 	case p.now < n:
 		x.sayProspects(r, n, p)
 		x.sayTally(p.tally)
-	case n > 1 && len(r.Neighbors) > 0 && !x.fitsAlone(*who):
+	case n > 1 && len(r.Neighbors) > 0 && !x.fit.FitsAlone(*who):
 		rule := r.Neighbors[0].Name
 		x.say(Reason{Kind: ReasonNeighbor, Name: rule}, "has room for its %s, but not by its rule on neighbours: %s", counted(n, "task"), rule)
 	}
 }
 
 func (x *explainer) ruledOut(ag *cluster.Agent, who *cluster.Applicant) fit.Obstacle {
-	if ag.Overcommitted() {
-		return fit.Obstacle{Kind: fit.ByOvercommitted}
-	}
-	bar := x.fit.Excludes(ag, who)
+	bar := x.fit.Check(ag, who, nil)
 	if !bar.Blocks() {
 		_, bar = x.hookScore(ag, who.Request)
 	}
@@ -148,13 +132,6 @@ func (p prospects) lacking(r *cluster.Request, n int) (name string, short bool) 
 		}
 	}
 	return "", false
-}
-
-// fitsAlone reports whether one member of a gang could be placed without the others.
-func (x *explainer) fitsAlone(who cluster.Applicant) bool {
-	p := fit.Placer{Finder: x.fit, Who: who}
-	defer p.BackTo(0)
-	return p.PlaceMember(who.Request, nil)
 }
 
 func (x *explainer) sayProspects(r *cluster.Request, n int, p prospects) {

@@ -16,7 +16,7 @@ func (a *Allocator) killBrokenGroups() {
 	slices.SortFunc(groups, func(x, y *cluster.Group) int { return cmp.Compare(x.Tasks.First().Seq, y.Tasks.First().Seq) })
 	for _, g := range groups {
 		a.state.BrokenGroups.Remove(&g.Link)
-		for t := range g.Tasks.All() {
+		for _, t := range cluster.Collect(&g.Tasks) {
 			if !t.Leaving {
 				a.kill(t, CauseGangBroken)
 			}
@@ -36,8 +36,10 @@ func (a *Allocator) lose(tasks []*cluster.Task, cause Cause) {
 		a.releaseFor(t, OutcomeLost, cause)
 	}
 	for _, g := range groups {
-		for t := range g.Tasks.All() {
-			a.kill(t, cause)
+		for _, t := range cluster.Collect(&g.Tasks) {
+			if g.Broken {
+				a.kill(t, cause)
+			}
 		}
 	}
 }

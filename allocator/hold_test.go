@@ -59,12 +59,17 @@ func TestBackfillMustEndInTime(t *testing.T) {
 func TestNoBackfillWithoutAnExpectedStart(t *testing.T) {
 	for name, r := range map[string]*rig{
 		"the task has no hint": heldAgent(t, allocator.Config{}, 0),
-		"it has outlived it":   heldAgent(t, allocator.Config{}, 50),
 		"hints are turned off": heldAgent(t, allocator.Config{IgnoreHints: true}, 100),
 	} {
 		r.want("small", ask("short", 1, "cpus:1", "duration=1s"))
 		assert.Empty(t, r.round().lines(), name)
 	}
+}
+
+func TestTaskThatOutlivesItsHintIsDueAgainAfterAMinute(t *testing.T) {
+	r := heldAgent(t, allocator.Config{}, 50)
+	r.want("small", ask("long", 1, "cpus:1", "duration=51s"), ask("short", 1, "cpus:1", "duration=50s"))
+	assert.Equal(t, []string{"short"}, r.round().requests())
 }
 
 func TestHoldKeepsOnlyWhatItsRequestNeeds(t *testing.T) {
@@ -91,7 +96,7 @@ func TestHoldGoesWhereItWouldStartSoonest(t *testing.T) {
 	r.want("small", ask("small", 0, "cpus:2"))
 	r.after(nil).is("rescind small: request changed")
 
-	r.expect(100) // "soon" outlives its hint, so a1 is now the better place
+	r.expect(470) // "soon" has outlived its hint again and again, and is now due after "late"
 	r.want("small", ask("small", 2, "cpus:2"))
 	r.round().is("offer small a2 cpus:2")
 }

@@ -175,7 +175,7 @@ func (a *Allocator) priceHook() reclaim.PriceFunc {
 // hooksMustLookAgain follows a change in a request, all of which a hook may read.
 func (a *Allocator) hooksMustLookAgain(r *cluster.Request) {
 	if a.fit.Hooks.Placing() || len(a.hooks.reclaim) > 0 && r.Tasks.Len() > 0 {
-		r.Cursors = nil
+		r.Fit.Cursors = nil
 		a.state.TouchJob(r.Job)
 		a.state.Note(cluster.DemandChanged)
 	}

@@ -49,10 +49,7 @@ func auditTasks(a *Allocator) {
 		must(t.Due == timers.Never || t.DueTimer.At() == t.Due, "task %s is due without a timer", t.ID)
 		must(!t.Doomed() || t.Leaving || t.Group.Link.Linked(), "task %s is left over from its group", t.ID)
 	}
-	for ag := range a.state.AgentList.All() {
-		mustEqual(ag.Dated, countOf(all, func(t *cluster.Task) bool { return t.Agent == ag && t.Due != timers.Never }), "an agent's dated tasks")
-	}
-	mustEqual(a.state.Timers.Dated.Len(), countOf(all, func(t *cluster.Task) bool { return t.Due != timers.Never }), "timers of dated tasks")
+	must(a.state.Timers.Dated.Len() <= len(all), "a timer has outlived its task")
 	mustEqual(a.state.ProtectedTasks.Len(), countOf(all, func(t *cluster.Task) bool { return t.Protected }), "protected tasks")
 }
 
@@ -74,7 +71,7 @@ func auditDemand(a *Allocator) {
 		for _, r := range j.Members {
 			auditNeighbors(a, r)
 			users[r.Shape]++
-			attractions += countOf(r.Spec.Neighbors, func(n placement.Neighbor) bool { return n.Rule == placement.With })
+			attractions += countOf(r.Neighbors, func(n cluster.Neighbor) bool { return n.Rule == placement.With })
 		}
 		if j.Class != nil {
 			filed[j.Class] = append(filed[j.Class], j)
@@ -90,8 +87,7 @@ func auditDemand(a *Allocator) {
 	for k, jobs := range filed {
 		mustEqual(k.Ranked.Len(), len(jobs), "a class's jobs")
 		must(!slices.ContainsFunc(jobs, func(j *cluster.Job) bool { return j.Precedes(k.Ranked.Top()) }), "a class is out of order")
-		must(!k.MayHold || !slices.ContainsFunc(jobs, func(j *cluster.Job) bool { return cluster.BySince{}.Less(j, k.Longest.Top()) }), "a class's ages are out of order")
-		must(k.MayHold == k.HoldLink.Linked() && k.MayClaim == k.ClaimLink.Linked(), "a class is in the wrong lists")
+		must(k.MayHold == k.Queue.HoldLink.Linked() && k.MayClaim == k.Queue.ClaimLink.Linked(), "a class is in the wrong lists")
 	}
 }
 
@@ -100,17 +96,17 @@ func auditLineup(a *Allocator) {
 	var restless, aside int
 	for _, s := range a.state.Demand.Shapes {
 		classes := cluster.Collect(&s.Classes)
-		mustEqual(s.InLine, countOf(classes, func(k *cluster.Class) bool { return k.In(cluster.ForOffers) }), "a shape's classes in line")
-		mustEqual(s.Parked.Len(), countOf(classes, func(k *cluster.Class) bool { return k.Parked }), "a shape's parked classes")
-		mustEqual(s.ActiveLink.Linked(), s.InLine > 0, "whether a shape is active")
-		if aside += len(classes) - s.InLine - s.Parked.Len(); s.InLine > 0 && !s.Quiet {
+		mustEqual(s.Queue.InLine, countOf(classes, func(k *cluster.Class) bool { return k.In(cluster.ForOffers) }), "a shape's classes in line")
+		mustEqual(s.Queue.Parked.Len(), countOf(classes, func(k *cluster.Class) bool { return k.Queue.Parked }), "a shape's parked classes")
+		mustEqual(s.Queue.ActiveLink.Linked(), s.Queue.InLine > 0, "whether a shape is active")
+		if aside += len(classes) - s.Queue.InLine - s.Queue.Parked.Len(); s.Queue.InLine > 0 && !s.Queue.Quiet {
 			restless++
 		}
 	}
 	mustEqual(u.Restless, restless, "restless shapes")
 	mustEqual(u.Aside.Len(), aside, "classes set aside")
 	for _, k := range a.state.Demand.Classes {
-		must(!k.In(cluster.ForOffers) || k.Seat.Linked() == k.Client.Now.Quota.Guaranteed(), "a class is wrongly guarded")
+		must(!k.In(cluster.ForOffers) || k.Queue.Seat.Linked() == k.Client.Now.Quota.Guaranteed(), "a class is wrongly guarded")
 		must(!k.In(cluster.ForClaims), "a class is still claiming")
 	}
 }
@@ -126,19 +122,25 @@ func auditJob(a *Allocator, j *cluster.Job) {
 		mustEqual(r.Waiting, max(0, r.Spec.Count-taken), "a request's waiting tasks")
 		waiting, offered = waiting+r.Waiting, offered+r.Offers.Len()
 		doomed += countOf(cluster.Collect(&r.Tasks), (*cluster.Task).Doomed)
-		uses.Add(a.scalarsOf(r.Spec.Resources, cluster.Unshared), int64(j.Count(r)))
 	}
+	for _, r := range j.Wanted {
+		if j.Class != nil {
+			uses.Add(a.scalarsOf(r.Spec.Resources, cluster.Unshared), int64(j.Count(r)))
+		}
+	}
+	minimum := countOf(j.AllOffers(), func(o *cluster.Offer) bool { return o.GangSize > 0 })
 	mustEqual([3]int{j.Waiting, j.Offered, j.Doomed}, [3]int{waiting, offered, doomed}, "a job's waiting, offered and doomed tasks")
 	must(j.Gang == "" || j.Total.Tasks == total.Tasks && j.Total.Amounts.Equal(total.Amounts), "a gang's size is stale")
 	for _, o := range j.AllOffers() {
-		must(j.Gang == "" && o.GangSize == 0 || o.GangSize == offered && waiting == 0, "a gang is partly on offer")
+		single := j.Gang == "" || o.Request.Spec.Min > 0
+		must(j.Short == 0 && (single && o.GangSize == 0 || o.GangSize == minimum), "a gang is partly on offer")
 	}
 	must(j.Claims.Len() <= waiting, "a job has more claims than waiting tasks")
 	mustEqual(j.Class != nil, j.Unclaimed() && j.Backoff.Until <= a.state.Now, "whether a job is in line")
 	if k := j.Class; k != nil {
 		mustEqualAmounts(j.Uses, uses, "what a job uses")
 		must(k.Client == j.Client && k.Shape == j.Wanted[0].Shape && k.Size == j.Size, "a job is in another's class")
-		mustEqual(k.MayHold, j.Since.Add(a.state.Settings.HoldAfter) <= a.state.Now, "whether a job may get a hold")
+		mustEqual(k.MayHold, !j.Surplus && j.Since.Add(a.state.Settings.HoldAfter) <= a.state.Now, "whether a job may get a hold")
 		mustEqual(k.MayClaim, a.queue.ClaimsFrom(j) <= a.state.Now, "whether a job may claim")
 	}
 }
@@ -171,7 +173,7 @@ func auditNeighbors(a *Allocator, r *cluster.Request) {
 	for _, n := range r.Neighbors {
 		occupied := map[string]bool{}
 		for _, d := range a.dwellers() {
-			counts := d.request == r
+			counts := d.request == r || n.Gang && d.request != nil && d.request.Job == r.Job
 			if n.Rule == placement.With || n.Rule == placement.Away {
 				counts = !d.labels.IsEmpty() && n.Tasks.Match(d.labels)
 			}

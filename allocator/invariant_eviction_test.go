@@ -40,7 +40,9 @@ func (m *machine) checkFullGrace(e *Notice, call string) {
 
 // auditRound checks what only a round is bound to put right.
 func auditRound(a *Allocator) {
-	must(len(a.state.Holds) <= a.state.Settings.MaxHolds, "there are too many holds")
+	for ag := range a.state.AgentList.All() {
+		must(len(ag.Held) <= a.state.Settings.MaxHolds, "too many holds compete for %s", ag.ID)
+	}
 	must(!slices.ContainsFunc(a.state.Holds, func(h *cluster.Hold) bool { return !h.Job.Class.MayHold }), "a job has a hold before its time")
 	for ag := range a.state.Claims.Agents.All() {
 		must(a.state.IsStale(cluster.StaleClaims) || ag.Claims.Leaving.Contains(&ag.Claims.Unmet), "the spots on %s lack what no victim will free", ag.ID)

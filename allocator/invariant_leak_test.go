@@ -13,7 +13,7 @@ import (
 // keptOnPurpose names the fields that may have content in an empty allocator.
 // Each is bounded, whatever has come and gone.
 var keptOnPurpose = []string{
-	"Settings", "hooks", "Hooks", "scratch", "answer", "spareSpots", "Names", "books", "excluded", "Origin", "Expiry",
+	"Settings", "hooks", "Hooks", "scratch", "answer", "Names", "books", "excluded", "Origin", "Expiry",
 	"spare", "events", "watching", "freelist", "sizes", "dirty", "scouts",
 	"kinds",   // of a packer's history, which halves its counts
 	"retired", // it fades away

@@ -247,13 +247,14 @@ func auditIndex(a *Allocator, packing Packing) {
 		return cmp.Compare(a.state.Index.Size(x.FreeScalars), a.state.Index.Size(y.FreeScalars))
 	})
 	var got []*cluster.Agent
-	a.state.Index.Ascend(nil, func(ag *cluster.Agent) bool { got = append(got, ag); return true })
+	a.state.Index.Each(capacity.Query{Special: true}, func(ag *cluster.Agent) { got = append(got, ag) })
+	slices.SortFunc(got, func(x, y *cluster.Agent) int { return a.state.Index.Compare(&x.Entry, &y.Entry) })
 	must(slices.Equal(got, want), "the index is out of order")
 	for _, s := range a.state.Demand.Shapes {
 		var cursor capacity.Cursor[cluster.Agent]
 		cursor.CopyFrom(&s.Cursor)
 		first := append(slices.DeleteFunc(slices.Clone(want), func(ag *cluster.Agent) bool { return !s.MayFit(ag) }), nil)[0]
-		must(a.state.Index.First(&cursor, s.Bundle.Scalars, s.MayFit) == first, "a shape's cursor has passed an agent that fits")
+		must(a.state.Index.First(&cursor, s.Query(), s.MayFit) == first, "a shape's cursor has passed an agent that fits")
 		must(!a.fit.Pinned(s) || a.fit.FirstFor(s) == first, "a shape's labels lead to the wrong agent")
 	}
 }

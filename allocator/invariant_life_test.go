@@ -41,7 +41,7 @@ func auditLife(a *Allocator) {
 				pausing++
 				must(r.Failures.Pauses[0] > a.state.Now && len(r.Failures.Pauses) <= r.Vacancies(), "request %s pauses for nothing", r.Spec.ID)
 			}
-			must(!r.Job.Short() || r.Job.Offered == 0, "a gang that is short of members is being topped up")
+			must(!r.Job.AwaitsMembers() || r.Job.Offered == 0, "a gang that is short of members is being topped up")
 		}
 	}
 	for _, c := range a.allClients() {

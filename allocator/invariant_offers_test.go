@@ -105,6 +105,9 @@ func (m *machine) checkSizedOffer(o *cluster.Offer) {
 		}
 	}
 	for _, rule := range r.Spec.Neighbors {
+		if rule.Prefer && r.Job.Since.Add(rule.Wait.Or(0)) <= m.a.state.Now || rule.Gang && rule.Rule == placement.Same && len(r.Job.Members) > 1 {
+			continue // the first is no longer binding, and the second may have been anchored by another member
+		}
 		own, placed := o.Agent.Domain(rule.Attribute)
 		beside := func(ag *cluster.Agent) bool { other, ok := ag.Domain(rule.Attribute); return ok && other == own }
 		near := slices.ContainsFunc(siblings, beside)

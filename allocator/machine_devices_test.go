@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/stretchr/testify/require"
-
 	"github.com/tender/tender/resources"
 )
 
@@ -15,28 +13,7 @@ import (
 // devices, which would otherwise seldom be what is short.
 const withDevices feature = 1 << 62
 
-func TestRandomCallsOnDevices(t *testing.T) {
-	for _, game := range []struct {
-		name          string
-		checks, steps int
-		play          func(require.TestingT, history)
-	}{
-		{"invariants", 40, 100, playAnything},
-		{"shortcuts", 60, 100, playForgetfulTwin},
-		{"restoring", 25, 100, playRestoredTwin},
-		{"nothing left waiting", 40, 100, playNothingLeftWaiting},
-		{"evictions end", 60, 30, playUntilEvictionsEnd},
-		{"planning", 20, 30, playPlanning},
-		{"plans", 40, 30, playPlans},
-	} {
-		t.Run(game.name, func(t *testing.T) {
-			checkHistories(t, game.checks, game.steps, func(t require.TestingT, h history) {
-				h.always = withDevices
-				game.play(t, h)
-			})
-		})
-	}
-}
+func TestRandomCallsOnDevices(t *testing.T) { playEveryGame(t, withDevices) }
 
 // equipped gives most agents devices. Their IDs vary, so that an update loses some.
 func (w world) equipped(spec Agent) Agent {

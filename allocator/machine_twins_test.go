@@ -50,18 +50,16 @@ func (a *Allocator) forgetShortcuts() {
 			a.queue.SetAside(k)
 		}
 	}
-	for k := range d.Hopeless.All() {
-		d.Hope(k, true)
-	}
 	for _, k := range d.Classes {
-		k.Cursors = nil
+		k.Fit.Cursors, k.Hold = nil, cluster.Prospect{}
 	}
 	for _, f := range a.state.Frameworks {
 		for _, r := range f.Requests {
-			r.Cursors = nil
+			r.Fit.Cursors = nil
 		}
 	}
-	a.state.Note(cluster.ObstacleLifted)
+	a.state.Note(cluster.AgentReshaped)
+	a.state.Note(cluster.ClaimEnded)
 }
 
 func TestRestoringChangesNoEvent(t *testing.T) { checkHistories(t, 60, 100, playRestoredTwin) }

@@ -116,7 +116,7 @@ func (w world) config() Config {
 	if after, most := w.period(0, 2, 10), oneOf(w.dice, 0, 0, 2, 3); w.has(withHolds) {
 		c.HoldAfter, c.MaxHolds = after, most
 	}
-	return w.configWithLife(c)
+	return w.configWithLossRules(w.configWithLife(c))
 }
 
 func (w world) reclaimConfig() ReclaimConfig {
@@ -264,7 +264,7 @@ func (w world) request(id RequestID, role roles.Path) Request {
 	if spec.Hints[HintGang] != "" {
 		spec.Count = min(spec.Count, 4)
 	}
-	return w.requestWithLife(spec)
+	return w.requestWithPlacement(w.requestWithLife(spec))
 }
 
 // roleConfigs returns a valid configuration, whose guarantees may exceed the cluster.

@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -94,8 +95,10 @@ func (r *naiveRound) lent(node string) bool {
 // under each limit, it must fit, and leave the guarantees no worse off.
 func (r *naiveRound) allows(m member, name string, more resources.Amount) bool {
 	consumed, spare := r.consumed(name), amounts{}
-	for _, free := range r.free {
-		spare.add(free, unreserved)
+	for id, free := range r.free {
+		if !r.onOpen || !r.closed(id) {
+			spare.add(free, unreserved)
+		}
 	}
 	left := map[string]resources.Amount{"": spare[name]}
 	for _, node := range m.nodes() {
@@ -110,6 +113,40 @@ func (r *naiveRound) allows(m member, name string, more resources.Amount) bool {
 		}
 	}
 	return true
+}
+
+// closed reports whether no owner of a guarantee could use an agent.
+func (r *naiveRound) closed(id resources.AgentID) bool {
+	ag, owners, open := r.agent(id), 0, 0
+	for _, f := range r.frameworks {
+		for _, role := range f.Framework.Roles {
+			if slices.ContainsFunc(member{role: role}.nodes(), func(node string) bool { return !r.quota[roles.Path(node)].Guarantee.IsEmpty() }) {
+				if owners++; f.Framework.Constraints[role].Match(ag.Agent.Attributes) {
+					open++
+				}
+			}
+		}
+	}
+	return !r.config.AgentsInIDOrder && (!ag.Active || owners > 0 && open == 0)
+}
+
+// contested reports whether too little of a resource is left for the guarantees below a role.
+func (r *naiveRound) contested(parent, name string) bool {
+	consumed, spare := r.consumed(name), amounts{}
+	for _, free := range r.free {
+		spare.add(free, unreserved)
+	}
+	left := spare[name]
+	for above := roles.Path(parent); above != ""; above = above.Parent() {
+		if limit, limited := r.quota[above].Limit.Get(name); limited {
+			left = min(left, limit-consumed[string(above)])
+		}
+	}
+	var unmet resources.Amount
+	for _, child := range r.children(parent) {
+		unmet += max(0, r.guarantee(child, name)-consumed[child])
+	}
+	return unmet > max(0, left)
 }
 
 // heldBackAround is heldBack before and after a member gets more.
@@ -134,14 +171,13 @@ func (r *naiveRound) room(m member, name string, most resources.Amount) resource
 
 // covers reports whether work is covered at a node, after it has consumed extra more.
 func (r *naiveRound) covers(node string, uses, extra amounts) (covered bool) {
-	siblings := r.children(string(roles.Path(node).Parent()))
+	present := cmp.Or(r.present, r)
 	for name := range uses {
-		if !slices.ContainsFunc(siblings, func(sibling string) bool { return r.guarantee(sibling, name) > 0 }) {
-			continue
-		}
-		if covered = r.guarantee(node, name) > 0 && r.consumed(name)[node]+extra[name] <= r.guarantee(node, name); !covered {
+		guarantee := r.guarantee(node, name)
+		if guarantee == 0 && present.contested(string(roles.Path(node).Parent()), name) || guarantee > 0 && r.consumed(name)[node]+extra[name] > guarantee {
 			return false
 		}
+		covered = covered || guarantee > 0
 	}
 	return covered
 }

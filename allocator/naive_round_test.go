@@ -20,6 +20,10 @@ type naiveRound struct {
 	free map[resources.AgentID]resources.Resources
 	held []naiveHolding
 	made []*Offer
+	// onOpen says that an offer is being cut from an agent that backs guarantees.
+	onOpen bool
+	// present is the cluster as it is, if this is how it will be.
+	present *naiveRound
 }
 
 type naiveHolding struct {
@@ -117,6 +121,7 @@ func (r *naiveRound) exhausted(m member, offer resources.Resources) bool {
 	for _, free := range r.free {
 		spare.add(free, unreserved)
 	}
+	r.onOpen = true
 	for name := range (amounts{}).add(offer, unreserved) {
 		if spare[name] > 0 && !r.allows(m, name, 1) {
 			return true
@@ -128,6 +133,7 @@ func (r *naiveRound) exhausted(m member, offer resources.Resources) bool {
 func (r *naiveRound) wholeCandidate(m member, ag AgentInfo) (offer resources.Resources, owed bool) {
 	revocable := r.framework(m.framework).Framework.Revocable
 	var kept []resources.Item
+	r.onOpen = !r.closed(ag.Agent.ID)
 	for item := range r.usable(m, ag, false).All() {
 		if item.Kind() == resources.KindScalar && unreserved(item) {
 			before, after := r.heldBackAround(m, "", item.Name(), item.Amount())
@@ -346,6 +352,7 @@ func (r *naiveRound) placeOn(m member, spec Request, ag AgentInfo) bool {
 		return false
 	}
 	offer := sumOf(taken, ports)
+	r.onOpen = !r.closed(ag.Agent.ID)
 	for name, amount := range (amounts{}).add(offer, unreserved) {
 		if !r.allows(m, name, amount) {
 			return false

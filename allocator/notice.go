@@ -66,14 +66,18 @@ func (a *Allocator) killOverdue() {
 }
 
 func (a *Allocator) kill(t *cluster.Task, cause Cause) {
-	if t.Killed != "" {
+	if t.Killed != "" || a.state.Tasks[t.ID] != t {
+		return
+	}
+	if t.Binding != nil { // an elastic gang has stopped while it was growing
+		a.reject(t.Binding, refusal{cause: CauseGangBroken})
 		return
 	}
 	t.Killed = cluster.Cause(cause)
 	a.state.Unwarn(t.Negotiable, cluster.Gone)
 	a.state.Unwarn(t.Strict, cluster.Gone)
 	t.NoteLeaving()
-	a.state.BreakGroup(t.Group)
+	a.state.Lose(t)
 	a.state.SetDue(t, a.state.Now.Add(a.state.Settings.KillTimeout))
 	if v := t.Victim; v != nil {
 		a.state.ExtendClaim(v.Claim, a.state.Now)

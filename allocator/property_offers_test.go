@@ -47,7 +47,7 @@ func (m *machine) plainlyFits(j *cluster.Job) bool {
 	}
 	var taken []resources.Resources
 	for ag := range a.state.AgentList.All() {
-		if len(ag.Held) > 0 || a.fit.Excludes(ag, &who).Blocks() {
+		if len(ag.Held) > 0 || a.fit.Check(ag, &who, nil).Blocks() {
 			continue
 		}
 		free := a.state.Ledger.Resources(&ag.Free).Filter(func(item resources.Item) bool { return ledger.Usable(item, j.Client.Role) })
@@ -69,7 +69,7 @@ func (m *machine) plainlyFits(j *cluster.Job) bool {
 		}
 	}
 	a.hooks.forget()
-	_, rationed := a.fit.Exceeds(j.Client, worst.Unreserved, a.state.HeldAgainst(&who))
+	_, rationed := a.fit.Exceeds(j.Client, worst.Unreserved, &who)
 	return len(taken) >= j.Size && !rationed
 }
 

@@ -22,7 +22,11 @@ type judge struct {
 func (m *machine) judge(a *Allocator, p *reclaim.Plan) {
 	c := p.Who.Client
 	j := judge{a, p.Who.Job, member{FrameworkID(c.Framework.Spec.ID), c.Role}, &naive{config: m.config}}
-	j.views.read(a, nil)
+	var offers []*Offer
+	for o := range a.state.Offers.NewestFirst() {
+		offers = append(offers, &Offer{Framework: FrameworkID(o.Client.Framework.Spec.ID), Role: o.Client.Role, Resources: o.Bundle.Resources})
+	}
+	j.views.read(a, offers)
 	m.trace = append(m.trace, []any{"(a plan for)", subjectOf(j.job), describePlan(p)})
 	uses := amounts{}
 	for _, s := range p.Spots {
@@ -71,8 +75,9 @@ func holdingsIn(victims ...*cluster.Victim) (held []*cluster.Holding) {
 
 // later returns the cluster once older claims are done, some victims have gone,
 // and the claimant has some spots.
-func (j judge) later(victims []*cluster.Victim, spots []*cluster.Spot) *naiveRound {
+func (j judge) later(victims []*cluster.Victim, spots []cluster.Spot) *naiveRound {
 	r, gone := &naiveRound{naive: j.views, free: map[resources.AgentID]resources.Resources{}}, holdingsIn(victims...)
+	r.present = j.views.newRound(time.Time{})
 	for ag := range j.a.state.AgentList.All() {
 		r.free[ag.ID] = sumOf(ag.Total.Resources)
 	}
@@ -101,7 +106,7 @@ func (j judge) later(victims []*cluster.Victim, spots []*cluster.Spot) *naiveRou
 	return r
 }
 
-func (j judge) fits(victims []*cluster.Victim, spots []*cluster.Spot) bool {
+func (j judge) fits(victims []*cluster.Victim, spots []cluster.Spot) bool {
 	r := j.later(victims, nil)
 	for _, s := range spots {
 		rest, err := r.free[s.Agent.ID].Sub(s.Need.Resources.Filter(cluster.Unshared))
@@ -113,7 +118,7 @@ func (j judge) fits(victims []*cluster.Victim, spots []*cluster.Spot) bool {
 	return j.affords(j.later(victims, nil), quotaOf(spots))
 }
 
-func quotaOf(spots []*cluster.Spot) amounts {
+func quotaOf(spots []cluster.Spot) amounts {
 	extra := amounts{}
 	for _, s := range spots {
 		extra.add(s.Need.Resources, unreserved)
@@ -129,7 +134,7 @@ func (j judge) affords(r *naiveRound, extra amounts) bool {
 // tries only if all its tasks are alike and have no rule on neighbours.
 // The planner does not move a task onto a reservation to need less quota, so
 // the new spots must be affordable even if they cost as much as those planned.
-func (j judge) fitsSomehow(victims []*cluster.Victim, planned []*cluster.Spot) bool {
+func (j judge) fitsSomehow(victims []*cluster.Victim, planned []cluster.Spot) bool {
 	request, who := j.job.Wanted[0], j.a.fit.Applicant(j.job)
 	if len(j.job.Wanted) > 1 || j.job.Size > 1 && len(request.Neighbors) > 0 {
 		return false
@@ -138,7 +143,7 @@ func (j judge) fitsSomehow(victims []*cluster.Victim, planned []*cluster.Spot) b
 	for ag := range j.a.state.AgentList.All() {
 		free := r.free[ag.ID].Filter(func(item resources.Item) bool { return ledger.Usable(item, j.claimant.role) })
 		seats := j.devicesLater(ag, victims).copies(j.a.describeAgent(ag), request.Spec.Resources)
-		for ; seats > 0 && len(ag.Held) == 0 && !j.a.fit.Excludes(ag, &who).Blocks() && missing > 0; seats-- {
+		for ; seats > 0 && len(ag.Held) == 0 && !j.a.fit.Check(ag, &who, nil).Blocks() && missing > 0; seats-- {
 			task, rest, short := free.Take(request.Spec.Resources)
 			ports, rest, shortOfPorts := rest.TakePorts(request.Spec.Ports)
 			if short != nil || shortOfPorts != nil || ag.Filters.Blocks(&who.Client.Filters, sumOf(task, ports)) != nil {
@@ -158,7 +163,7 @@ func (j judge) rivals(v *cluster.Victim) (mine, theirs string) {
 	return j.claimant.nodes()[depth], other.nodes()[depth]
 }
 
-func (j judge) checkUncovered(v *cluster.Victim, earlier []*cluster.Victim, spots []*cluster.Spot) {
+func (j judge) checkUncovered(v *cluster.Victim, earlier []*cluster.Victim, spots []cluster.Spot) {
 	if v.Client.Role == j.claimant.role {
 		return
 	}
@@ -190,7 +195,8 @@ func (j judge) checkCap(victims []*cluster.Victim) {
 func (j judge) checkReason(v *cluster.Victim, after *naiveRound, uses amounts) {
 	config := j.views.config.Reclaim
 	if v.Client.Role == j.claimant.role {
-		must(config.ByPriority && v.Priority < j.job.Priority, "a task is taken by its own role without a higher priority")
+		outranked := !slices.ContainsFunc(v.Tasks, func(t *cluster.Task) bool { return t.Priority >= j.job.Priority })
+		must(config.ByPriority && outranked, "a task is taken by its own role without a higher priority")
 		return
 	}
 	mine, theirs := j.rivals(v)

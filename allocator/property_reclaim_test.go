@@ -104,11 +104,11 @@ func playPlanning(t require.TestingT, h history) {
 			return
 		}
 		before := snapshotOf(m.a)
-		m.a.reclaim.BeginPlanning()
+		m.a.reclaim.Begin()
 		for _, j := range jobs {
-			m.a.reclaim.PlanFor(j, nil)
+			m.a.reclaim.Plan(j, m.a.fit.Coverage(j))
 		}
-		m.a.reclaim.EndPlanning()
+		m.a.reclaim.End()
 		mustBeSameState(snapshotOf(m.a), before, "the state after planning")
 		m.audit()
 	}
@@ -130,13 +130,18 @@ func playPlans(t require.TestingT, h history) {
 		a.advanceClaims()
 		a.makeOffers()
 		a.queue.RefileJobs()
-		a.openClaims()
-		for t := a.queue.FirstIn(cluster.ForClaims); t != nil; t = a.queue.FirstIn(cluster.ForClaims) {
-			k := t.Class
-			if p, _ := a.reclaim.PlanFor(k.First(), k); p != nil {
+		s := a.newSweep(true)
+		if s == nil {
+			return
+		}
+		a.reclaim.Begin()
+		for t := s.next(); t != nil; t = s.next() {
+			if p := a.planFor(t); p != nil {
 				m.judge(a, p)
+				a.claim(p)
+			} else {
+				s.passOver(t)
 			}
-			a.claimFor(k)
 		}
 	}
 	m.run(func() { m.play(h, contention) })

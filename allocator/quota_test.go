@@ -227,11 +227,12 @@ func TestRoleConfigsCanBeEditedAndSetAgain(t *testing.T) {
 	assert.Equal(t, []roles.Config{limited("x", "cpus:1"), limited("y", "cpus:2")}, r.RoleConfigs())
 }
 
-func TestTaskIsCoveredOnlyWithinEveryGovernedResource(t *testing.T) {
-	for sibling, want := range map[string]string{"cpus:4": "owner", "mem:4": "first"} {
+func TestResourceLeftOutVoidsAGuaranteeOnlyIfItsUseTakesFromAnother(t *testing.T) {
+	for used, want := range map[string]string{"mem:1": "owner", "mem:5": "first"} {
 		r := newRig(t, allocator.Config{Lend: true})
 		r.agent("a1", "cpus:8;mem:8")
-		r.roles(guaranteed("owner", "cpus:4"), guaranteed("sibling", sibling))
+		r.roles(guaranteed("owner", "cpus:4"), guaranteed("sibling", "mem:4"))
+		r.run("guest", "a1", taskOf("t", used))
 		r.want("first", ask("first", 1, "cpus:1;mem:1"))
 		r.want("owner", ask("owner", 1, "cpus:1;mem:1"))
 		assert.Equal(t, want, r.round().requests()[0])

@@ -134,6 +134,9 @@ const (
 	// ReasonReclaimDelayed means that the request has not waited long enough,
 	// or is backing off after a failed claim.
 	ReasonReclaimDelayed ReasonKind = "reclaim delayed"
+	// ReasonUncovered means that a guarantee does not cover the request, because of a
+	// resource that it leaves out. Name is that resource.
+	ReasonUncovered ReasonKind = "uncovered"
 	// ReasonNoVictims means that no lawful eviction would make the request fit.
 	ReasonNoVictims ReasonKind = "no victims"
 	// ReasonReclaimPlanned gives the plan that the next round, or observe-only

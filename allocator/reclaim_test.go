@@ -506,11 +506,11 @@ func TestClaimUsesSpaceThatADrainedGroupIsAboutToFree(t *testing.T) {
 	assert.Equal(t, allocator.TaskRunning, r.task("lone").State, "g2 leaves a2 within Grace anyway")
 }
 
-func TestNothingIsEvictedToSatisfyAnAwayRule(t *testing.T) {
+func TestClaimEvictsWhatItsAwayRuleObjectsTo(t *testing.T) {
 	r := newRig(t, reclaiming())
 	r.agent("a1", "cpus:2")
 	r.roles(guaranteed("owner", "cpus:1"))
 	r.run("guest", "a1", labelledTask("noisy", "app:noisy"))
 	r.want("owner", withRules(ask("r", 1, "cpus:1"), placement.Neighbor{Rule: placement.Away, Tasks: attributeIs("app", "noisy")}))
-	r.expect(100)
+	assert.Equal(t, "noisy", r.victims())
 }

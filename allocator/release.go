@@ -75,6 +75,9 @@ func (a *Allocator) releaseFor(t *cluster.Task, outcome Outcome, cause Cause) {
 	if t.AgeTimer != nil {
 		a.state.Timers.Aging.Stop(t.AgeTimer)
 	}
+	if outcome == Finished && !doomed {
+		a.state.RecordRun(t)
+	}
 	a.state.LeaveGroup(t, cluster.Outcome(outcome))
 	a.state.Ledger.Discharge(&ag.Agent, &t.Client.Account, t.Bundle)
 	if outcome != Outcome(cluster.Rejected) {

@@ -73,7 +73,7 @@ func (a *Allocator) declare(r *cluster.Request, next declaration) {
 		r.Spec = requestIn(next.spec)
 		return
 	}
-	if raised && r.Job != nil && !r.Job.Short() {
+	if raised && r.Job != nil && !r.Job.AwaitsMembers() {
 		a.state.EndRegrouping(r.Job) // what it will lack now is new work
 	}
 	if r.Job != nil && !same {
@@ -113,7 +113,8 @@ func placesLike(r *cluster.Request, next declaration) bool {
 	was, now := &r.Spec, &next.spec
 	return r.Client == next.client && r.Hints.Gang == next.hints.Gang && r.Hints.Duration == next.hints.Duration &&
 		was.Resources.Equal(now.Resources) && was.Ports == now.Ports && was.Labels.Equal(now.Labels) &&
-		was.Constraint.String() == now.Constraint.String() &&
+		was.Min == now.Min && was.Constraint.String() == now.Constraint.String() &&
+		slices.EqualFunc(was.Prefer, now.Prefer, func(x, y placement.Constraint) bool { return x.String() == y.String() }) &&
 		slices.EqualFunc(was.Neighbors, now.Neighbors, func(x, y placement.Neighbor) bool { return x.String() == y.String() }) &&
 		cluster.TolerationsKey(r.Tolerations) == cluster.TolerationsKey(next.tolerations)
 }
@@ -132,7 +133,7 @@ func (a *Allocator) trimOffers(r *cluster.Request) {
 	for r.Offers.Len() > max(0, r.Vacancies()) {
 		a.rescind(r.Offers.Last(), CauseRequestChanged)
 	}
-	if j := r.Job; j.Gang != "" && j.Waiting > 0 || j.Short() {
+	if j := r.Job; j.Short > 0 || j.AwaitsMembers() {
 		a.rescindGang(j, CauseRequestChanged)
 	}
 }

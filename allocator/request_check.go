@@ -52,6 +52,9 @@ func (a *Allocator) checkRequest(f *cluster.Framework, spec Request) (declaratio
 	if a.state.Settings.IgnoreHints {
 		known = cluster.Hints{}
 	}
+	if known.Gang == "" && spec.Min > 0 {
+		known.Gang = cluster.OwnGang(cluster.RequestID(spec.ID))
+	}
 	return declaration{spec.clone(), c, known, slices.Concat(spec.Tolerations, f.Spec.Tolerations)}, err
 }
 
@@ -61,6 +64,10 @@ func (spec Request) validate() error {
 		return fmt.Errorf("%w: Count is negative", ErrInvalid)
 	case spec.Count > maxCount:
 		return fmt.Errorf("%w: Count is above %d", ErrLimit, maxCount)
+	case spec.Min < 0:
+		return fmt.Errorf("%w: Min is negative", ErrInvalid)
+	case spec.Min > spec.Count && spec.Count > 0:
+		return fmt.Errorf("%w: Min is %d, above the Count of %d", ErrInvalid, spec.Min, spec.Count)
 	case spec.MinAvailable < 0:
 		return fmt.Errorf("%w: MinAvailable is negative", ErrInvalid)
 	case spec.Retry.Max < 0:
@@ -90,6 +97,7 @@ func (spec Request) validate() error {
 
 func (spec Request) clone() Request {
 	spec.Neighbors, spec.Tolerations, spec.Hints = slices.Clone(spec.Neighbors), slices.Clone(spec.Tolerations), maps.Clone(spec.Hints)
+	spec.Prefer = slices.Clone(spec.Prefer)
 	return spec
 }
 
@@ -138,7 +146,7 @@ func (a *Allocator) checkGangs(f *cluster.Framework, checked []declaration) erro
 			continue
 		}
 		if err := sizes.of(next.client, name).add(a.state.Ledger.Bundle(next.spec.Resources), next.spec.Count); err != nil {
-			return fmt.Errorf("request %q: gang %q: %w", next.spec.ID, name, err)
+			return fmt.Errorf("request %q: gang %q: %w", next.spec.ID, cluster.GangName(name), err)
 		}
 	}
 	return nil

@@ -1,6 +1,11 @@
 package allocator
 
-import "github.com/tender/tender/allocator/internal/cluster"
+import (
+	"slices"
+
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/reclaim"
+)
 
 // advanceClaims ends, corrects and serves the claims that are under way.
 func (a *Allocator) advanceClaims() {
@@ -8,10 +13,8 @@ func (a *Allocator) advanceClaims() {
 	for c := range a.state.Timers.Claims.Due(a.state.Now) {
 		a.timeOut(c)
 	}
-	for more := a.state.IsStale(cluster.StaleOffers | cluster.StaleClaims); more; more = a.state.IsStale(cluster.StaleClaims) {
-		if a.state.IsStale(cluster.StaleClaims) {
-			a.reviewClaims()
-		}
+	if a.state.Take(cluster.StaleClaims) && a.state.Claims.All.Len() > 0 {
+		a.reviewClaims()
 		a.serveClaims()
 	}
 }
@@ -28,23 +31,35 @@ func (a *Allocator) timeOut(c *cluster.Claim) {
 
 // reviewClaims judges every claim again, oldest first, counting only the older ones.
 func (a *Allocator) reviewClaims() {
-	if a.state.Claims.All.Len() > 0 {
-		a.queue.RefileJobs()
-		claims := cluster.Collect(&a.state.Claims.All)
-		for _, c := range claims {
-			a.state.EnterClaim(c, -1)
-		}
-		a.reclaim.BeginPlanning()
-		for _, c := range claims {
-			a.state.Unsecure(c)
-			if p := a.reclaim.NewPlan(c.Job).Resume(c, c.Victims, true); p != nil {
-				a.commit(c, p)
-			} else {
-				a.state.DropClaim(c)
-			}
-		}
-		a.reclaim.EndPlanning()
-		a.queue.RefileJobs()
+	a.queue.RefileJobs()
+	claims := cluster.Collect(&a.state.Claims.All)
+	for _, c := range claims {
+		a.state.EnterClaim(c, -1)
 	}
-	a.state.Take(cluster.StaleClaims)
+	a.reclaim.Begin()
+	for _, c := range claims {
+		a.state.Unsecure(c)
+		switch p := a.reclaim.Revise(c); {
+		case p == nil:
+			a.state.DropClaim(c)
+		case unchanged(c, p):
+			a.state.ResumeClaim(c)
+			a.state.TopUp(c, p.Who.Coverage)
+		default:
+			a.commit(c, p)
+		}
+	}
+	a.reclaim.End()
+	a.queue.RefileJobs()
+}
+
+// unchanged reports whether a revised plan has all the spots and victims of its claim.
+func unchanged(c *cluster.Claim, p *reclaim.Plan) bool {
+	remaining := 0
+	for _, v := range c.Victims {
+		if !v.Gone() {
+			remaining++
+		}
+	}
+	return remaining == len(p.Victims) && slices.EqualFunc(c.Spots, p.Spots, func(x *cluster.ClaimedSpot, y cluster.Spot) bool { return x.Spot == y })
 }

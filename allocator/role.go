@@ -53,8 +53,8 @@ func (a *Allocator) configure(configs []roles.Config) {
 		a.whole.ResetLanes(c)
 	}
 	a.queue.ClearLine() // which classes have a guarantee above them may have changed
-	for role := range a.state.Demand.Turns {
-		a.state.Demand.ForgetTurn(a.state.Ledger.Now.Roles, role)
+	for role := range a.state.Demand.Records {
+		a.state.Demand.ForgetRecord(a.state.Ledger.Now.Roles, role)
 	}
 	a.state.Note(cluster.RulesChanged)
 }

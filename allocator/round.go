@@ -42,7 +42,7 @@ func (a *Allocator) endRound(first int) {
 	a.settle()
 	a.dropRetracted(a.delivered + first)
 	a.state.Offers.End()
-	if a.state.IsStale(cluster.StaleOffers | cluster.StalePlans) {
+	if a.state.IsStale(cluster.StaleOffers|cluster.StalePlans) || a.state.IsStale(cluster.StaleClaims) && a.state.Claims.All.Len() > 0 {
 		a.state.Note(cluster.WorkLeft)
 	}
 }
@@ -50,10 +50,10 @@ func (a *Allocator) endRound(first int) {
 // makeOffers serves whole and sized clients. Serving moves holds, and a hold
 // that moves may leave room, so it goes on until nothing has eased.
 func (a *Allocator) makeOffers() {
-	a.holds.PlanHolds()
+	a.holds.Update()
 	// Others get their chance at the space of a hold that has just expired.
-	if expired := a.holds.ExpireHolds(); a.state.IsStale(cluster.StalePlans) && !expired {
-		a.holds.GrantHolds(hold.UnlessItFits)
+	if expired := a.holds.Expire(); a.state.IsStale(cluster.StalePlans) && !expired {
+		a.holds.Grant(hold.UnlessItFits)
 	}
 	for {
 		a.queue.RefileJobs()
@@ -66,14 +66,14 @@ func (a *Allocator) makeOffers() {
 		}
 		a.queue.Close()
 		if a.counters.OffersMade != made {
-			a.holds.PlanHolds()
+			a.holds.Update()
 		}
 		if !a.state.IsStale(cluster.StaleOffers) {
 			break
 		}
 	}
 	if a.state.IsStale(cluster.StalePlans) {
-		a.holds.GrantHolds(hold.EvenIfItFits)
+		a.holds.Grant(hold.EvenIfItFits)
 	}
 }
 

@@ -23,8 +23,9 @@ func (c Config) settings() (cluster.Settings, error) {
 			Policy: policy, Seed: c.Seed, Excluded: c.FairnessExclude, UncountedShared: c.UncountedSharedVolumes,
 			Lending: c.Lend || c.Reclaim.Enabled, Reclaim: c.Reclaim.Enabled,
 		},
-		Minimums: slices.Clone(c.Minimums),
-		Zone:     cmp.Or(c.ZoneAttribute, "zone"),
+		Minimums:      slices.Clone(c.Minimums),
+		Zone:          cmp.Or(c.ZoneAttribute, "zone"),
+		StepsPerAgent: 80, LeastSteps: 80_000,
 		MaxHolds: cmp.Or(c.MaxHolds, 1),
 		Quorum:   int((int64(c.Recovery.Agents)*int64(cmp.Or(c.Recovery.Percent, 80)) + 99) / 100),
 

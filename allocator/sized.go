@@ -15,7 +15,7 @@ func (a *Allocator) serveSized() bool {
 	j := t.Job
 	var spots []cluster.Spot
 	if j.Client.Eligible {
-		spots = a.fit.Place(cluster.Applicant{Client: j.Client, Job: j, Request: j.Wanted[0], Coverage: t.Coverage, Duration: j.Duration})
+		spots = a.fit.Place(a.fit.CoveredApplicant(j, t.Coverage))
 	}
 	if len(spots) == 0 {
 		a.queue.PassOver(t.Class)
@@ -25,7 +25,7 @@ func (a *Allocator) serveSized() bool {
 	a.offerSpots(j, spots, cluster.Win{})
 	if held {
 		// The next in line gets its hold before others can take what it needs.
-		a.holds.GrantHolds(hold.UnlessItFits)
+		a.holds.Grant(hold.UnlessItFits)
 		a.queue.Open()
 	}
 	return true
@@ -34,21 +34,24 @@ func (a *Allocator) serveSized() bool {
 // offerSpots turns spots that have been charged into offers.
 func (a *Allocator) offerSpots(j *cluster.Job, spots []cluster.Spot, won cluster.Win) {
 	gangSize := 0
-	if j.Gang != "" {
+	if j.Gang != "" && !j.Surplus {
 		gangSize = len(spots)
 	}
 	for _, s := range spots {
-		due := timers.Never
+		h := cluster.Holding{Agent: s.Agent, Client: j.Client, Bundle: s.Need, Request: s.Request, Won: won, Due: timers.Never}
 		if d := s.Request.Hints.Duration; d > 0 {
-			due = a.state.Now.Add(d)
+			h.Due = a.state.Now.Add(d)
+		} else if guess := a.state.Guess(j.Client); guess > 0 {
+			h.Guessed = a.state.Now.Add(guess)
 		}
-		a.issue(cluster.Holding{Agent: s.Agent, Client: j.Client, Bundle: s.Need, Request: s.Request, Won: won, Due: due}, gangSize)
+		a.issue(h, gangSize)
 	}
-	if a.state.Demand.Attractions > 0 {
+	// Others may want to be with it, or be covered now that it has more of its guarantee.
+	if a.state.Demand.Attractions > 0 || a.state.Ledger.Now.Roles.Partial() {
 		a.state.Note(cluster.ObstacleLifted)
 	}
 	if j.Hold != nil {
-		j.ExpiredHolds = 0
+		a.state.Requeue(j)
 		a.state.EndHold(j.Hold)
 	}
 	a.queue.RefileJobs()

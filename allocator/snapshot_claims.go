@@ -2,11 +2,48 @@ package allocator
 
 import (
 	"slices"
+	"time"
 
 	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/allocator/internal/wire"
+	"github.com/tender/tender/roles"
 )
+
+// codeRecords codes what holds remember of roles. Version 1 had the time of each
+// role's last hold, which the order no longer goes by.
+func (s *archive) codeRecords() {
+	if s.version < 2 {
+		var turns map[roles.Path]timers.Time
+		codeMap(s, &turns, s.codeTick)
+		return
+	}
+	codeMap(s, &s.a.state.Demand.Records, func(r *cluster.RoleRecord) {
+		wire.Int(s.Codec, &r.Holds)
+		wire.Slice(s.Codec, &r.Runs, func(run *time.Duration) {
+			wire.Int(s.Codec, run)
+			s.Require(*run > 0, "a run is out of range")
+		})
+		s.Require(len(r.Runs) <= cluster.MaxRuns, "a role has too many runs")
+	})
+	for i := range s.a.state.Demand.Sweeps {
+		sweep := &s.a.state.Demand.Sweeps[i]
+		wire.Int(s.Codec, &sweep.Number)
+		s.Bool(&sweep.Again)
+	}
+}
+
+// codeAttempts codes what holds and reclaim remember of a job.
+func (s *archive) codeAttempts(j *cluster.Job) {
+	wire.Int(s.Codec, &j.Turn.Expired)
+	if s.version < 2 {
+		j.Turn.Since = j.Since
+	} else {
+		wire.Int(s.Codec, &j.Turn.Since, &j.Turn.Stayed, &j.Reclaim.Affordable)
+		wire.Int(s.Codec, &j.Turn.Before, &j.Reclaim.Sweep)
+	}
+	s.Require(j.Turn.Expired >= 0, "a job is out of range")
+}
 
 func (s *archive) codeHolds() {
 	wire.Each(s.Codec, s.a.state.Holds, func(h *cluster.Hold) {
@@ -14,14 +51,18 @@ func (s *archive) codeHolds() {
 		wire.Int(s.Codec, &h.Coverage)
 		wire.Int(s.Codec, &h.Until, &h.Grown)
 		wire.Int(s.Codec, &h.Peak)
-		s.Bool(&h.Yielding)
+		if s.Bool(&h.Yielding); s.version >= 2 {
+			wire.Int(s.Codec, &h.Recheck)
+		} else {
+			h.Recheck = timers.Never
+		}
 		spaces := wire.Each(s.Codec, h.Spaces, func(held *cluster.HeldSpace) {
 			s.agents.Ref(s.Codec, &held.Agent)
 			s.codeSpace(&held.Kept)
 			s.codeSpace(&held.Need)
 		})
 		if s.Loaded() && s.Require(h.Job.Hold == nil, "a job has two holds") {
-			h.Job.Hold, s.a.state.Holds = h, append(s.a.state.Holds, h)
+			s.a.state.FileHold(h)
 			h.Attach(spaces)
 		}
 	})

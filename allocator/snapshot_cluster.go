@@ -151,7 +151,7 @@ func (s *archive) codeOrder() {
 			}
 		}
 	}
-	codeMap(s, &a.state.Demand.Turns, func(at *timers.Time) { wire.Int(s.Codec, at) })
+	s.codeRecords()
 	if !s.Reading() {
 		return
 	}

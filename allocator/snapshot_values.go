@@ -133,8 +133,15 @@ func (s *archive) codeRequestSpec(spec *cluster.RequestSpec) {
 	wire.Slice(s.Codec, &spec.Neighbors, func(n *placement.Neighbor) {
 		wire.Int(s.Codec, &n.Rule)
 		wire.Text(s.Codec, &n.Attribute)
-		s.constraints.Code(s.Codec, &n.Tasks)
+		if s.constraints.Code(s.Codec, &n.Tasks); s.version >= 2 {
+			s.Bool(&n.Gang, &n.Prefer)
+			wire.Int(s.Codec, &n.Wait)
+		}
 	})
+	if s.version >= 2 {
+		wire.Int(s.Codec, &spec.Min)
+		wire.Slice(s.Codec, &spec.Prefer, func(c *placement.Constraint) { s.constraints.Code(s.Codec, c) })
+	}
 	s.attributes.Code(s.Codec, &spec.Labels)
 	s.codeTolerations(&spec.Tolerations)
 	codeMap(s, &spec.Hints, func(value *string) { wire.Text(s.Codec, value) })

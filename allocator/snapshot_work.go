@@ -28,10 +28,10 @@ func (s *archive) codeJobs() {
 		s.codeSeq(&j.Seq, &last)
 		wire.Int(s.Codec, &j.Since)
 		wire.Int(s.Codec, &j.Declared)
-		wire.Int(s.Codec, &j.ExpiredHolds)
+		s.codeAttempts(j)
 		s.codeBackoff(&j.Backoff)
 		s.codeBackoff(&j.ClaimBackoff)
-		if s.Loaded() && s.Require(j.Client.Subscribed && j.Client.Gangs[j.Gang] == nil && j.ExpiredHolds >= 0, "a job is out of place") {
+		if s.Loaded() && s.Require(j.Client.Subscribed && j.Client.Gangs[j.Gang] == nil, "a job is out of place") {
 			j.Client.FileGang(j)
 		}
 		s.jobs.Add(s.Codec, j)
@@ -78,7 +78,9 @@ func (s *archive) codeHolding(h *cluster.Holding) {
 	wire.Text(s.Codec, &id)
 	wire.Int(s.Codec, &h.Won.Claim)
 	wire.Int(s.Codec, &h.Won.Coverage)
-	wire.Int(s.Codec, &h.Due)
+	if wire.Int(s.Codec, &h.Due); s.version >= 2 {
+		wire.Int(s.Codec, &h.Guessed)
+	}
 	if s.Loaded() {
 		s.checkHeldDevices(h)
 	}
@@ -178,7 +180,7 @@ func (s *archive) codeOffers() {
 func (s *archive) checkOffer(o, last *cluster.Offer) bool {
 	belongs := o.GangSize == 0
 	if r := o.Request; r != nil {
-		belongs = r.Client == o.Client && (o.GangSize > 0) == (r.Job.Gang != "") && o.GangSize >= 0
+		belongs = r.Client == o.Client && (o.GangSize > 0 && r.Job.Gang != "" || o.GangSize == 0 && (r.Job.Gang == "" || r.Spec.Min > 0))
 	}
 	return s.Require(o.ID.Seq > last.ID.Seq && o.ID.Seq <= s.a.state.Offers.Seq && o.Expires >= last.Expires, "offers are out of order") &&
 		s.Require(belongs && o.Client.Subscribed, "an offer is for nobody") && s.checkFree(o.Agent, o.Bundle)

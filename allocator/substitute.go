@@ -2,6 +2,7 @@ package allocator
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tender/tender/allocator/internal/cluster"
 )
@@ -28,7 +29,9 @@ func (a *Allocator) Substitute(answer Substitution) error {
 	a.hooks.forget()
 	a.state.SuspendClaim(c)
 	a.hooks.quiet = true // a refusal must change nothing
-	p := a.reclaim.ReplanAlone(c, victims)
+	a.reclaim.Begin()
+	p := a.reclaim.Substitute(c, victims)
+	a.reclaim.End()
 	a.hooks.quiet = false
 	if p == nil {
 		a.state.ResumeClaim(c)
@@ -61,10 +64,11 @@ func (a *Allocator) negotiable(answer Substitution) (*cluster.Notice, error) {
 	}
 }
 
-// substitutes makes victims of some tasks, each with its whole group.
+// substitutes makes victims of some tasks, each with its whole group unless it is surplus.
 func (a *Allocator) substitutes(n *cluster.Notice, ids []TaskID) ([]*cluster.Victim, error) {
 	var victims []*cluster.Victim
 	seen := map[*cluster.Task]bool{}
+	surplus := surplusLeft{}
 	for _, id := range ids {
 		t, err := a.runningTask(id)
 		switch {
@@ -75,16 +79,36 @@ func (a *Allocator) substitutes(n *cluster.Notice, ids []TaskID) ([]*cluster.Vic
 		case seen[t] || t.Victim != nil && t.Victim.Claim == n.Claim && (t.Victim.Awaited || t.Victim.Sunk()):
 			continue
 		}
-		mates := t.WithGroup()
+		mates := []*cluster.Task{t}
+		if !t.Elastic() || !surplus.take(t, n) {
+			mates = t.WithGroup()
+			victims = slices.DeleteFunc(victims, func(v *cluster.Victim) bool { return t.Group != nil && v.Tasks[0].Group == t.Group })
+		}
 		for _, mate := range mates {
 			seen[mate] = true
 			if mate.Victim != nil && mate.Victim.Claim != n.Claim {
 				return nil, fmt.Errorf("%w: another claim already relies on task %q", ErrInvalid, mate.ID)
 			}
 		}
-		v := cluster.NewVictim(t.Client, mates, nil)
-		v.Volunteered, v.Cause, v.Deadline = true, n.Cause, n.Deadline()
-		victims = append(victims, v)
+		victims = append(victims, &cluster.Victim{Client: t.Client, Tasks: mates, Volunteered: true, Cause: n.Cause, Deadline: n.Deadline()})
 	}
 	return victims, nil
+}
+
+// surplusLeft counts how many more tasks of each elastic request may be substitutes.
+type surplusLeft map[*cluster.Request]int
+
+// take reports whether one more may. The tasks that a notice names now would be spared.
+func (left surplusLeft) take(t *cluster.Task, n *cluster.Notice) bool {
+	r := t.Request
+	if _, counted := left[r]; !counted {
+		left[r] = r.Surplus()
+		for w := range n.Warnings.All() {
+			if w.Task.Request == r && w.Task.Strict == nil {
+				left[r]++
+			}
+		}
+	}
+	left[r]--
+	return left[r] >= 0
 }

@@ -78,7 +78,7 @@ func (a *Allocator) Queue(role roles.Path) ([]QueuedRequest, error) {
 		for _, r := range turn.requests {
 			queue = append(queue, QueuedRequest{
 				Subject: Subject{Role: j.Client.Role, Framework: FrameworkID(r.Framework.Spec.ID), Request: RequestID(r.Spec.ID)},
-				Gang:    j.Gang, Resources: r.Spec.Resources, Waiting: r.Waiting + r.Pausing(), Priority: r.Spec.Priority,
+				Gang:    cluster.GangName(j.Gang), Resources: r.Spec.Resources, Waiting: r.Waiting + r.Pausing(), Priority: r.Spec.Priority,
 				Since: since, ExpectedStart: start, Covered: turn.covered, Paused: turn.stage == paused,
 			})
 		}

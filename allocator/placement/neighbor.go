@@ -14,9 +14,10 @@ const (
 	Distinct                 // no two of the request's tasks are in one domain
 	With                     // each is in a domain that has a matching task
 	Away                     // none is in a domain that has a matching task
+	Even                     // each goes to a domain that has the fewest of the request's tasks
 )
 
-var rules = enum[Rule]{"rule", Same, []string{"same", "distinct", "with", "away"}}
+var rules = enum[Rule]{"rule", Same, []string{"same", "distinct", "with", "away", "even"}}
 
 // String returns the rule's name, such as "distinct".
 func (r Rule) String() string { return rules.name(r) }
@@ -38,14 +39,25 @@ type Neighbor struct {
 	// empty, each agent is its own domain.
 	Attribute string `json:"attribute,omitempty"`
 	// Tasks picks, by their labels, the tasks that With and Away refer to.
-	// Zero picks every task that has labels. For Same and Distinct it must be zero.
+	// Zero picks every task that has labels. For the other rules it must be zero.
 	Tasks Constraint `json:"tasks,omitzero"`
+	// Gang applies the rule to all the members of the request's gang, as if their
+	// tasks were those of one request.
+	Gang bool `json:"gang,omitempty"`
+	// Prefer makes the rule binding only for Wait, from when the request began to
+	// wait. After that it is kept as nearly as can be.
+	Prefer bool `json:"prefer,omitempty"`
+	// Wait needs Prefer. The default is no time.
+	Wait Period `json:"wait,omitempty"`
 }
 
 // Validate reports whether the fields make sense together.
 func (n Neighbor) Validate() error {
-	if (n.Rule == Same || n.Rule == Distinct) && !n.Tasks.IsZero() {
+	if (n.Rule == Same || n.Rule == Distinct || n.Rule == Even) && !n.Tasks.IsZero() {
 		return invalid("rule %v is about the request's own tasks, and cannot pick others", n.Rule)
+	}
+	if n.Wait != 0 && !n.Prefer {
+		return invalid("a wait needs Prefer, since any other rule is binding for ever")
 	}
 	return cmp.Or(rules.check(n.Rule), checkText("attribute name", n.Attribute, maxNameBytes))
 }
@@ -54,6 +66,20 @@ func (n Neighbor) Validate() error {
 // `distinct "rack"` or `on an agent away from tasks matching app equals "db"`.
 // Valid neighbors that differ give different strings.
 func (n Neighbor) String() string {
+	text := n.relation()
+	if n.Gang {
+		text += " across its gang"
+	}
+	if n.Prefer {
+		text += ", preferred"
+	}
+	if n.Wait != 0 {
+		text += " after " + n.Wait.String()
+	}
+	return text
+}
+
+func (n Neighbor) relation() string {
 	domain, place := "agent", "on an agent"
 	if n.Attribute != "" {
 		domain = fmt.Sprintf("%q", n.Attribute)

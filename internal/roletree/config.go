@@ -127,7 +127,7 @@ func (n *Node) Limits() resources.Limits {
 // names have been admitted. The tree keeps the slice.
 func (t *Tree) Configure(names *vec.Names, configs []Config) {
 	var old []*Node
-	t.limited = false
+	t.limited, t.partial, t.root.unused = false, false, nil
 	t.root.promised, t.root.inner, t.root.innerAtRest = nil, nil, nil
 	for _, n := range t.nodes {
 		if n.Config != nil {
@@ -136,6 +136,7 @@ func (t *Tree) Configure(names *vec.Names, configs []Config) {
 		n.Config, n.guarantee, n.keep, n.limit, n.promised = nil, nil, nil, nil, nil
 		n.childLimit = nil
 		n.idle, n.inner, n.Own.idle, n.Own.guarantee = nil, nil, nil, nil
+		n.short, n.unused = nil, nil
 		n.idleAtRest, n.innerAtRest, n.Own.idleAtRest = nil, nil, nil
 	}
 	for i := range configs {
@@ -156,8 +157,21 @@ func (t *Tree) Configure(names *vec.Names, configs []Config) {
 		role := t.nodes[c.Path]
 		role.Own.guarantee.Set(role.guarantee)
 		role.Own.guarantee.Add(role.promised, -1)
-		for n := role.Own; n != t.root; n = n.Parent {
+		t.partial = t.partial || leavesOut(role.guarantee, role.Parent.promised) || leavesOut(role.guarantee, role.Parent.guarantee) || leavesOut(role.Own.guarantee, role.promised)
+	}
+	for _, c := range configs {
+		for n := t.nodes[c.Path].Own; n != t.root; n = n.Parent {
 			t.resettle(n)
 		}
 	}
+}
+
+// leavesOut reports whether a guarantee names some resources, but not all that another does.
+func leavesOut(guarantee, other vec.V) bool {
+	for i, amount := range other {
+		if amount > 0 && guarantee.At(i) == 0 {
+			return !guarantee.IsZero()
+		}
+	}
+	return false
 }

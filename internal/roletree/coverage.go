@@ -21,8 +21,8 @@ func (n *Node) governed(i int) bool {
 }
 
 // Covers reports whether work that uses some resources is covered at the node:
-// it uses a governed one, and in each of those the node is within its guarantee
-// after consuming extra more.
+// it uses one that the node is guaranteed, and after consuming extra more the
+// node is within each such guarantee, and takes nothing from a sibling's.
 func (n *Node) Covers(uses, extra vec.V) bool {
 	return n.within(uses, func(i int) int64 { return n.Consumed(i) + extra.At(i) })
 }
@@ -33,16 +33,74 @@ func (n *Node) Shields(uses, consumed vec.V) bool { return n.within(uses, consum
 func (n *Node) within(uses vec.V, consumed func(i int) int64) bool {
 	covered := false
 	for i, x := range uses {
-		if x > 0 && n.governed(i) {
-			// Revocable work consumes nothing, but a guarantee of zero does not cover it.
-			if g := n.guarantee.At(i); g == 0 || consumed(i) > g {
+		if g := n.guarantee.At(i); x > 0 && g > 0 {
+			if consumed(i) > g {
 				return false
 			}
 			covered = true
 		}
 	}
+	for i, x := range uses {
+		if covered && x > 0 && n.guarantee.At(i) == 0 && n.contested(i) {
+			return false
+		}
+	}
 	return covered
 }
+
+// contested reports whether the use of resource i now takes from the guarantee of
+// a sibling: too little of it is left for what those have yet to use.
+func (n *Node) contested(i int) bool {
+	if !n.governed(i) {
+		return false
+	}
+	t := n.tree.present
+	parent := t.root
+	if !n.Parent.IsRoot() {
+		parent = t.nodes[n.Parent.Path]
+	}
+	left := t.Spare(i)
+	for above := parent; !above.IsRoot(); above = above.Parent {
+		left = min(left, above.Left(i))
+	}
+	unmet := parent.unused.At(i)
+	if own := parent.Own; own != nil && own.subscribers > 0 {
+		unmet += max(0, own.guarantee.At(i)-own.Consumed(i))
+	}
+	return unmet > max(0, left)
+}
+
+// Uncovers returns the resources that keep some work from being covered at a node
+// that guarantees any of those that it uses.
+func (n *Node) Uncovers(uses, extra vec.V) (indexes []int) {
+	if !n.guarantee.Overlaps(uses) {
+		return nil
+	}
+	for i, x := range uses {
+		g := n.guarantee.At(i)
+		if x > 0 && (g > 0 && n.Consumed(i)+extra.At(i) > g || g == 0 && n.contested(i)) {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+// Guarantee returns how much of resource i the node is guaranteed.
+func (n *Node) Guarantee(i int) int64 { return n.guarantee.At(i) }
+
+// CoversAll reports that any work that the subtree runs is covered at the node.
+func (n *Node) CoversAll(held vec.V) bool {
+	for i, x := range held {
+		if g := n.guarantee.At(i); x > 0 && (g == 0 || n.Consumed(i) > g) {
+			return false
+		}
+	}
+	return true
+}
+
+// Partial reports whether some guarantee leaves out a resource that a sibling's
+// names. Serving one role can then give another its coverage back.
+func (t *Tree) Partial() bool { return t.partial }
 
 // Lowest returns the lowest level at which an Own node can be covered: itself,
 // or its role if it has no siblings.

@@ -69,6 +69,15 @@ func (t *Tree) settle(n *Node) {
 		n.idle[i] = max(kept.At(i)-n.Consumed(i), n.inner.At(i))
 		parent.inner[i] += n.idle[i] - was
 	}
+	if !t.partial || n.Own == nil {
+		return
+	}
+	n.short.Grow(len(n.guarantee))
+	parent.unused.Grow(len(n.guarantee))
+	for i, was := range n.short {
+		n.short[i] = max(0, n.guarantee[i]-n.Consumed(i))
+		parent.unused[i] += n.short[i] - was
+	}
 }
 
 // resettle is settle after a change that would matter in an empty cluster too.
@@ -172,3 +181,12 @@ func (n *Node) Guaranteed() bool {
 	}
 	return false
 }
+
+// Limited reports whether the node has a limit of its own on resource i.
+func (n *Node) Limited(i int) bool { return n.limit.At(i) != Unlimited }
+
+// HoldsBack reports whether any of resource i is held back for a guarantee.
+func (t *Tree) HoldsBack(i int) bool { return t.root.inner.At(i) > 0 }
+
+// Margin is [Node.Left] that is below zero for a node that is past its limit.
+func (n *Node) Margin(i int) int64 { return n.limit.At(i) - n.Consumed(i) }

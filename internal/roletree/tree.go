@@ -21,6 +21,9 @@ type Tree struct {
 	nodes   map[resources.Role]*Node
 	lending bool
 	limited bool // some role has a limit
+	partial bool
+	// present is the tree that says what is in use now: itself, unless it looks ahead.
+	present *Tree
 	// unreserved is what the cluster has outside reservations, held or not.
 	unreserved vec.V
 }
@@ -36,6 +39,7 @@ type Node struct {
 	guarantee vec.V
 	Reserved  vec.V
 
+	tree  *Tree
 	Path  resources.Role
 	Own   *Node // nil in an Own node
 	Depth int   // 1 at the top level
@@ -47,6 +51,8 @@ type Node struct {
 	limit, childLimit Limit
 	// promised is the sum of the guarantees of its child roles.
 	promised vec.V
+	// short is what a role has yet to use of its guarantee, and unused the sum over its child roles.
+	short, unused vec.V
 	// idle is held back for it, and inner is the sum of that over its children.
 	idle, inner vec.V
 	// These are what idle and inner would be if nothing were held.
@@ -60,8 +66,14 @@ type Node struct {
 
 // New returns an empty tree. With lending, unused guarantees are not held back.
 func New(lending bool) *Tree {
-	return &Tree{root: &Node{}, nodes: map[resources.Role]*Node{}, lending: lending}
+	t := &Tree{root: &Node{}, nodes: map[resources.Role]*Node{}, lending: lending}
+	t.present = t
+	return t
 }
+
+// LookAhead says that the tree counts how things will stand, and another of the
+// same roles how they stand now.
+func (t *Tree) LookAhead(present *Tree) { t.present = present }
 
 // Find returns a role's node, or nil.
 func (t *Tree) Find(path resources.Role) *Node { return t.nodes[path] }
@@ -78,8 +90,8 @@ func (t *Tree) Acquire(path resources.Role) *Node {
 			parent = t.Acquire(above)
 		}
 		parent.children++
-		n = &Node{Path: path, Parent: parent, Depth: parent.Depth + 1, limit: parent.childLimit}
-		n.Own = &Node{Path: path, Parent: n, Depth: n.Depth + 1}
+		n = &Node{tree: t, Path: path, Parent: parent, Depth: parent.Depth + 1, limit: parent.childLimit}
+		n.Own = &Node{tree: t, Path: path, Parent: n, Depth: n.Depth + 1}
 		n.Held, n.Own.Held = n.inline[:0], n.Own.inline[:0]
 		t.nodes[path] = n
 	}

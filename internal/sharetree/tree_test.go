@@ -142,20 +142,17 @@ func TestRankBeatsShareOnlyFromItsLevelDown(t *testing.T) {
 	assert.ElementsMatch(t, []string{"rich", "sibling"}, tree.Find("a").Clients())
 }
 
-func TestDescendAroundStopsAtWhatIsNotWorthIt(t *testing.T) {
+func TestAroundVisitsTheSiblingsOfEachAncestor(t *testing.T) {
 	tree := newTree(DRF, 100)
 	me := join(tree, "a/x", "me", 1)
 	for role, held := range map[resources.Role]int64{"a/y": 3, "a/z": 0, "b": 20, "c": 10, "d": 2} {
 		join(tree, role, string(role), held)
 	}
-	around := func(least int64) []string {
-		return collect(func(lane Lane, visit func(string) bool) {
-			tree.DescendAround(me, lane, func(_, other *Node[string]) bool { return other.Held.At(0) >= least }, visit)
-		}, 0)
-	}
-	assert.Equal(t, collect(tree.Descend, 0), around(0))
-	assert.Equal(t, []string{"b", "c", "a/y", "me"}, around(3))
-	assert.Equal(t, []string{"b", "me"}, around(11))
+	var visited []string
+	tree.Around(me, 0, func(_, other *Node[string]) {
+		other.Descend(0, func(client string) bool { visited = append(visited, client); return true })
+	})
+	assert.Equal(t, []string{"b", "c", "a/y", "me", "a/z", "d"}, visited)
 }
 
 func TestSiblingsStaySortedAsTheyOutgrowTheSlice(t *testing.T) {

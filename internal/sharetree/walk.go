@@ -209,36 +209,5 @@ func (t *Tree[C]) refile(n *Node[C]) {
 	}
 }
 
-// DescendAround is [Tree.Descend] for one who wants to take from others. Where
-// the path of client parts from another, worth is asked about the two siblings.
-// Once it says no, the siblings with lower shares are passed over too.
-func (t *Tree[C]) DescendAround(client *Node[C], lane Lane, worth func(mine, other *Node[C]) bool, visit func(C) bool) {
-	t.settle()
-	t.root.descendAround(client, lane, worth, visit)
-}
-
-func (n *Node[C]) descendAround(client *Node[C], lane Lane, worth func(mine, other *Node[C]) bool, visit func(C) bool) bool {
-	if n == client.Parent {
-		return n.walk(lane, true, visit)
-	}
-	mine := client
-	for mine.Parent != n {
-		mine = mine.Parent
-	}
-	more, passedMine := true, false
-	n.orders[lane].descend(func(s *slot[C]) bool {
-		switch {
-		case s.node == mine:
-			more, passedMine = mine.descendAround(client, lane, worth, visit), true
-		case worth(mine, s.node):
-			more = s.node.enter(lane, true, visit)
-		default:
-			return false
-		}
-		return more
-	})
-	return more && (passedMine || mine.descendAround(client, lane, worth, visit))
-}
-
 // IsEmpty reports whether no client is in a lane.
 func (t *Tree[C]) IsEmpty(lane Lane) bool { return t.members[lane] == 0 }

@@ -28,7 +28,9 @@ type Count struct {
 	Attribute string
 	// Filled and Emptied count the times that a domain got its first task, or lost its last.
 	Filled, Emptied uint64
-	at              map[string]int
+	// Removed counts the times that tasks left.
+	Removed uint64
+	at      map[string]int
 }
 
 // NewCount returns a count of nothing.
@@ -42,6 +44,9 @@ func (c *Count) Add(h *Host, delta int) (flipped bool) {
 		return false
 	}
 	before := c.at[domain]
+	if delta < 0 {
+		c.Removed++
+	}
 	if c.at[domain] += delta; before+delta == 0 {
 		delete(c.at, domain)
 		c.Emptied++
@@ -53,6 +58,12 @@ func (c *Count) Add(h *Host, delta int) (flipped bool) {
 
 // IsEmpty reports whether no task is counted.
 func (c *Count) IsEmpty() bool { return len(c.at) == 0 }
+
+// Domains returns the number of domains that have a counted task.
+func (c *Count) Domains() int { return len(c.at) }
+
+// In returns the number of counted tasks in a domain.
+func (c *Count) In(domain string) int { return c.at[domain] }
 
 // Near reports whether a counted task is in the host's domain.
 func (c *Count) Near(h *Host) bool {

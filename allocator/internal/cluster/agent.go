@@ -15,6 +15,7 @@ import (
 type Agent struct {
 	census.Host
 	Active, HasGPUs, removed bool
+	closed                   bool // to the owners of guarantees, as [State.Closed] last found
 	rest                     Rest
 	// suitors, unless empty, are the only clients that may have come to want it while it slept.
 	suitors refusals.Clients
@@ -28,7 +29,9 @@ type Agent struct {
 
 	Seq            uint64
 	Tasks          list.List[Task]
-	Dated          int // tasks that are due at some time
+	timeline       *Timeline // nil until it is asked for
+	Hold           Contention
+	Reclaim        Mark
 	Claims         *AgentClaims
 	Reports        Reports
 	Zone           *throttle.Zone[Agent]
@@ -59,6 +62,7 @@ func (st *State) SetTotal(ag *Agent, total *ledger.Bundle) {
 	st.Ledger.SetTotal(&ag.Agent, total)
 	gpus, known := st.Ledger.Names.Index("gpus")
 	ag.HasGPUs = known && total.Scalars.At(gpus) > 0
+	st.Index.Describe(&ag.Entry, total.Scalars, ag.HasGPUs && !st.Settings.ShareGPUAgents)
 	st.Reshaped(ag)
 }
 
@@ -68,13 +72,14 @@ func (st *State) Reshaped(ag *Agent) {
 		st.Watch(ag, true)
 	}
 	st.Note(AgentReshaped)
-	st.Note(GroundsChanged) // shares, and what backs guarantees, may have changed
 	st.Reopen(ag)
 }
 
 // Reopen has the next round look at an agent again.
 func (st *State) Reopen(ag *Agent) {
 	st.Index.Grow(&ag.Entry)
+	ag.timeline.forget()
+	st.recountClosed(ag)
 	ag.RecountHeld()
 	st.Resting.Wake(ag)
 	st.Note(AgentOpened)
@@ -116,10 +121,7 @@ func (ag *Agent) Offered() (sum resources.Resources) {
 
 // Refused follows a new filter on an agent, which may cover a place that is held or claimed there.
 func (st *State) Refused(ag *Agent) {
-	if ag.Claims != nil {
-		st.Note(GroundsChanged)
-	}
-	if len(ag.Held) > 0 {
+	if ag.Claims != nil || len(st.Holds) > 0 {
 		st.Note(SpaceTaken)
 	}
 }

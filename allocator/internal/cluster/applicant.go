@@ -6,7 +6,6 @@ import (
 	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/internal/roletree"
-	"github.com/tender/tender/internal/vec"
 )
 
 // An Applicant is who looks for space: a task of a request, or a whole-offer client.
@@ -15,7 +14,12 @@ type Applicant struct {
 	Job      *Job
 	Request  *Request
 	Coverage roletree.Coverage
-	Duration time.Duration // 0 if unknown
+	// Duration is by its hint, and Expected may be a guess. Each is 0 if unknown.
+	Duration, Expected time.Duration
+	// Relaxed treats preferences as if their waits were over.
+	Relaxed bool
+	// OnClosed says that it may be going to an agent that backs no guarantee.
+	OnClosed bool
 	// QuotaBound is the bound by which quota last ruled out an agent, or nil.
 	QuotaBound *Bound
 }
@@ -38,11 +42,5 @@ type Bound struct {
 	Room     int64
 	By       *roletree.Node // a role for its limit, or the root for headroom
 	Hook     string         // if the limit is a hook's
-}
-
-// Tighten lowers the bound to the room that one set of books leaves, with some amounts set aside.
-func (b *Bound) Tighten(books *ledger.Books[*Client], e ledger.Entry[*Client], aside vec.V) {
-	if room, by := books.Roles.Room(e.Quota, b.Resource, aside.At(b.Resource)); room < b.Room {
-		b.Room, b.By, b.Hook = room, by, ""
-	}
+	Held     bool           // if the room would be there but for holds
 }

@@ -47,25 +47,25 @@ const (
 	StaleSites
 	// StaleRest is that another round would do nothing.
 	StaleRest
-	// StaleSizes is which jobs would not fit even an empty cluster.
-	StaleSizes
 	// StaleSleep is that no client wants the agents that are asleep.
 	StaleSleep
 	// staleCursors is that the agents that a search has passed still will not do.
 	staleCursors
+	// staleSizes is which agents some work could use, if they were empty.
+	staleSizes
 )
 
 // staleAfter is the one place that knows what depends on what.
 var staleAfter = [...]Stale{
-	ObstacleLifted:    StaleOffers | StalePlans,
-	AgentOpened:       StaleOffers | StalePlans | StaleSites,
-	AgentReshaped:     StaleOffers | StalePlans | StaleSites | StaleSizes,
-	SpaceTaken:        StalePlans | StaleSites,
-	VictimsChanged:    StalePlans,
+	ObstacleLifted:    StaleOffers | StalePlans | StaleSites | StaleClaims,
+	AgentOpened:       StaleOffers | StalePlans | StaleSites | StaleClaims,
+	AgentReshaped:     StaleOffers | StalePlans | StaleSites | StaleClaims | staleSizes,
+	SpaceTaken:        StalePlans | StaleSites | StaleClaims,
+	VictimsChanged:    StalePlans | StaleClaims,
 	DueChanged:        StalePlans | StaleSites,
 	GroundsChanged:    StaleClaims,
 	DemandChanged:     StaleOffers | StalePlans | StaleSites | StaleClaims,
-	ClaimEnded:        StaleOffers | StalePlans | StaleSites | staleCursors,
+	ClaimEnded:        StaleOffers | StalePlans | StaleSites | StaleClaims | staleCursors,
 	WholeOffersWanted: StaleSleep,
 	RulesChanged:      ^StaleRest,
 	WorkLeft:          StaleRest,
@@ -74,8 +74,8 @@ var staleAfter = [...]Stale{
 // Changes records what has gone stale since a round last looked, so that a round
 // costs what changed.
 type Changes struct {
-	stale   Stale
-	cursors uint64
+	stale          Stale
+	cursors, sizes uint64
 }
 
 // Note records a fact.
@@ -84,6 +84,9 @@ func (c *Changes) Note(fact Fact) {
 	c.stale |= stale
 	if stale&staleCursors != 0 {
 		c.cursors++
+	}
+	if stale&staleSizes != 0 {
+		c.sizes++
 	}
 }
 
@@ -99,6 +102,9 @@ func (c *Changes) Take(conclusion Stale) bool {
 
 // CursorEpoch grows whenever searches must start afresh. There are many, so each remembers it.
 func (c *Changes) CursorEpoch() uint64 { return c.cursors }
+
+// SizeEpoch grows whenever other agents might suit some work. It is above 0 once there is an agent.
+func (c *Changes) SizeEpoch() uint64 { return c.sizes }
 
 // stored are the conclusions whose staleness a snapshot keeps, in its order.
 // After a restore the others are stale anyway.

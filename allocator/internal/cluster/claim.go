@@ -56,7 +56,7 @@ func (c *Claim) Adopt(v *Victim) {
 			t.Victim = v
 		}
 	}
-	v.Claim, v.Chosen = c, false
+	v.Claim = c
 	if len(v.Offers) == 0 {
 		c.Victims = append(c.Victims, v)
 	}
@@ -111,26 +111,37 @@ func (st *State) EndClaimsOn(ag *Agent) {
 
 // TrimClaims ends, youngest first, the claims that a job has no tasks waiting for.
 func (st *State) TrimClaims(j *Job) {
-	for j.Claims.Len() > j.Waiting {
+	for j.Claims.Len() > j.Waiting || j.Short > 0 && j.Claims.Len() > 1 {
 		st.EndClaim(j.Claims.Last())
 	}
-	c := j.Claims.First()
-	if c == nil || j.Gang == "" {
+	if j.Gang == "" {
 		return
 	}
+	for c := range j.Claims.All() {
+		if j.Doomed > 0 || !c.matchesGang() {
+			st.EndClaim(c)
+		}
+	}
+}
+
+// matchesGang reports whether a claim's spots are what its gang is to be offered next.
+func (c *Claim) matchesGang() bool {
+	j := c.Job
+	if j.Short == 0 {
+		r := c.Spots[0].Request
+		return len(c.Spots) == 1 && r == j.growing() && r.Waiting >= j.Claims.Len()
+	}
 	spots := map[*Request]int{}
-	for _, b := range c.Spots {
-		spots[b.Request]++
+	for _, s := range c.Spots {
+		spots[s.Request]++
 	}
-	if j.Doomed > 0 || slices.ContainsFunc(j.Members, func(r *Request) bool { return spots[r] != r.Waiting }) {
-		st.EndClaim(c)
-	}
+	return len(c.Spots) == j.Short && !slices.ContainsFunc(j.Members, func(r *Request) bool { return spots[r] != r.short })
 }
 
 // LetGo releases a victim from its claim. Its notice stands until the end of the round.
 func (st *State) LetGo(v *Victim) {
 	for t := range v.Live() {
-		t.Victim, t.Candidate = nil, nil
+		t.Victim = nil
 		st.LetGoOfNotice(t)
 		st.Note(GroundsChanged)
 	}
@@ -163,11 +174,40 @@ func (st *State) FailClaim(c *Claim) {
 	}
 }
 
-// PlannedSpots returns where the claimant is to run.
-func (c *Claim) PlannedSpots() []*Spot {
-	spots := make([]*Spot, len(c.Spots))
-	for i, b := range c.Spots {
-		spots[i] = &b.Spot
+// Ready reports whether the claim has all its room, and no victim is left that it must be away from.
+func (c *Claim) Ready() bool {
+	for _, s := range c.Spots {
+		if !s.Complete() {
+			return false
+		}
 	}
-	return spots
+	for _, s := range c.Spots {
+		for i := 0; i < len(c.Victims) && len(s.Request.Neighbors) > 0; i++ {
+			for t := range c.Victims[i].Live() {
+				if s.Repels(t.Agent, t.Labels) {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+// Supports reports whether other claims rely on the victims of one that has been suspended.
+func (c *Claim) Supports() bool {
+	for _, v := range c.Victims {
+		for t := range v.Live() {
+			if others := t.Agent.Claims; others != nil && !others.Leaving.Contains(&others.Unmet) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// RecountHeld follows a change in what a claim has secured, which holds may have had idle.
+func (c *Claim) RecountHeld() {
+	for _, s := range c.Spots {
+		s.Agent.RecountHeld()
+	}
 }

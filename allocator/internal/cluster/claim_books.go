@@ -147,7 +147,7 @@ func (st *State) Secure(b *ClaimedSpot, coverage roletree.Coverage) {
 	if j := b.Claim.Job; len(ag.Held) > 0 {
 		free = &st.scratch.usable
 		free.Set(&ag.Free)
-		st.Unheld(free, ag, &Applicant{Client: j.Client, Job: j, Coverage: coverage, Duration: j.Duration})
+		st.Unheld(free, ag, &Applicant{Client: j.Client, Job: j, Coverage: coverage, Expected: cmp.Or(j.Duration, st.Guess(j.Client))})
 	}
 	gain.Set(st.Missing(b))
 	whole := free.Contains(gain)
@@ -193,4 +193,14 @@ func (st *State) ResumeClaim(c *Claim) {
 		}
 	}
 	st.EnterClaim(c, 1)
+}
+
+// TopUp secures for a claim what holds no longer keep from it.
+func (st *State) TopUp(c *Claim, coverage roletree.Coverage) {
+	for _, s := range c.Spots {
+		if !s.Complete() && s.Agent.Free.Overlaps(st.Missing(s)) {
+			st.Secure(s, coverage)
+			s.Agent.RecountHeld()
+		}
+	}
 }

@@ -6,9 +6,7 @@ import (
 	"github.com/tender/tender/allocator/internal/capacity"
 	"github.com/tender/tender/allocator/internal/heap"
 	"github.com/tender/tender/allocator/internal/list"
-	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/internal/roletree"
-	"github.com/tender/tender/internal/vec"
 	"github.com/tender/tender/roles"
 )
 
@@ -16,83 +14,87 @@ import (
 type Demand struct {
 	Shapes  map[string]*Shape
 	Classes map[ClassKey]*Class
+	// Touched are the jobs to be filed again before the call ends.
 	Touched []*Job
 	// Attractions counts the rules by which a task wants to be with others.
 	Attractions int
 
-	MayClaim          list.List[Class] // reclaim may act for them
-	MayHold, Hopeless list.List[Class] // they may get a hold, or would not fit an empty cluster
-	Largest           vec.V            // the most that any agent has of each resource
-	// Turns holds when each role last got a hold.
-	Turns map[roles.Path]timers.Time
+	// MayClaim and MayHold list the classes that have waited long enough for each.
+	MayClaim, MayHold list.List[Class]
+	Records           map[roles.Path]RoleRecord
+	// Sweeps are the passes of reclaim over covered jobs, and over the rest.
+	Sweeps [2]Sweep
+}
+
+// A Sweep is one pass of reclaim over some waiting jobs, which may take several rounds.
+type Sweep struct {
+	// Number marks the jobs that it has tried. It is 0 unless a round has left it unfinished.
+	Number uint64
+	// Again says that something has changed since it began, so that another must follow.
+	Again bool
 }
 
 // A Class is jobs of one client that stand or fall together: if the first
 // cannot be placed, none can.
 type Class struct {
 	ClassKey
-	Ranked  heap.Heap[*Job, ByRank]
-	Longest heap.Heap[*Job, BySince]
-	Cursors *Cursors
-
-	OfShape, ClaimLink, HoldLink list.Link[Class]
-	hopeless                     bool
-
-	Tickets [Lines]Ticket
-	Seat    list.Link[Class] // in the list of the queue that it belongs to
-	Parked  bool
+	Ranked heap.Heap[*Job, ByRank]
+	Fit    Searches
+	Queue  ClassPlace
+	Hold   Prospect
 }
 
+// A ClassKey is all that the jobs of a class have in common.
 type ClassKey struct {
-	Client            *Client
-	Shape             *Shape
-	Own               *Job // set if the job is like no other
-	Size, Priority    int
-	Labels            string
-	Duration          time.Duration
+	Client         *Client
+	Shape          *Shape
+	Own            *Job // set if the job is like no other
+	Size, Priority int
+	Labels         string
+	Duration       time.Duration
+	// MayHold and MayClaim say that they have waited long enough for each.
 	MayHold, MayClaim bool
+	Surplus           bool
 }
 
-// Hope moves an aged class between those that may get a hold and those that cannot.
-func (d *Demand) Hope(k *Class, hopeful bool) {
-	if k.hopeless != hopeful {
-		return
-	}
-	from, to := &d.MayHold, &d.Hopeless
-	if hopeful {
-		from, to = to, from
-	}
-	from.Remove(&k.HoldLink)
-	to.Push(&k.HoldLink, k)
-	k.hopeless = !hopeful
+// A ClassPlace is where package queue has put a class.
+type ClassPlace struct {
+	OfShape, ClaimLink, HoldLink list.Link[Class]
+	Tickets                      [Lines]Ticket
+	// Seat is in the one list of the queue that the class belongs to.
+	Seat   list.Link[Class]
+	Parked bool
 }
 
-// ForgetTurn drops the turns of a role and its ancestors, if they have left the tree.
-func (d *Demand) ForgetTurn(tree *roletree.Tree, role roles.Path) {
-	for ; role != "" && tree.Find(role) == nil; role = role.Parent() {
-		delete(d.Turns, role)
-	}
+// A Prospect is why package hold last found no site for a class, and on what
+// grounds. The zero value is no finding.
+type Prospect struct {
+	// Sizes is the [Changes.SizeEpoch], and Rules dates the counts of its neighbours.
+	Sizes, Rules uint64
+	// Pools dates the other holds if they were all that was in its way, and is 0 if not.
+	Pools uint64
 }
 
+// ByRank orders the jobs of a class.
 type ByRank struct{}
 
+// Less puts first the job that is served first.
 func (ByRank) Less(x, y *Job) bool { return x.Precedes(y) }
 
+// Place returns the job's place in its class.
 func (ByRank) Place(j *Job) *heap.Place { return &j.byRank }
-
-type BySince struct{}
-
-func (BySince) Less(x, y *Job) bool { return x.Since < y.Since || x.Since == y.Since && x.Seq < y.Seq }
-
-func (BySince) Place(j *Job) *heap.Place { return &j.bySince }
 
 // First returns the job that is served next.
 func (k *Class) First() *Job { return k.Ranked.Top() }
+
+// In reports whether the class stands in a line.
+func (k *Class) In(l Line) bool { return k.Queue.Tickets[l].place.In() }
 
 // A Line is classes in fair order: at each level of the tree covered work first,
 // then the lowest share.
 type Line int
 
+// The lines, and their number.
 const (
 	ForOffers Line = iota // by the present books
 	ForClaims             // by the later books
@@ -107,25 +109,28 @@ type Ticket struct {
 	place    heap.Place
 }
 
-// ByPrecedence orders a client's tickets: the better covered first.
+// ByPrecedence orders a client's tickets.
 type ByPrecedence struct{}
 
+// Less puts minimums before surplus, and then the better covered first.
 func (ByPrecedence) Less(x, y *Ticket) bool {
-	if x.Coverage != y.Coverage {
+	if x.Coverage != y.Coverage && x.Job.Surplus == y.Job.Surplus {
 		return x.Coverage > y.Coverage
 	}
 	return x.Job.Precedes(y.Job)
 }
 
+// Place returns the ticket's place among its client's.
 func (ByPrecedence) Place(t *Ticket) *heap.Place { return &t.place }
 
-func (k *Class) In(l Line) bool { return k.Tickets[l].place.In() }
-
-// Standing is a shape's part in the queue.
-type Standing struct {
+// A ShapePlace is where package queue has put a shape.
+type ShapePlace struct {
 	InLine               int
 	Parked               list.List[Class]
 	Quiet, Restless      bool
 	ActiveLink           list.Link[Shape]
 	DozeWatch, ParkWatch capacity.Watch[Shape]
 }
+
+// Forget drops what holds have found out about a class.
+func (k *Class) Forget() { k.Hold = Prospect{} }

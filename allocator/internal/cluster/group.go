@@ -49,8 +49,8 @@ func (st *State) LeaveGroup(t *Task, outcome Outcome) {
 	if g == nil {
 		return
 	}
-	if outcome == Evicted || outcome == Lost || outcome == Failed {
-		st.BreakGroup(g)
+	if outcome != Finished && (outcome != Rejected || t.Elastic()) {
+		st.Lose(t)
 	}
 	if g.Broken {
 		st.doom(t, -1)

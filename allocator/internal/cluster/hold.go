@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/ledger"
@@ -9,21 +10,46 @@ import (
 	"github.com/tender/tender/internal/vec"
 )
 
-// A Hold keeps space for a job that has waited long.
+// A Hold keeps room for a job that has waited long: under its limits, and on agents.
 type Hold struct {
 	Job      *Job
 	Coverage roletree.Coverage
-	Spaces   []*HeldSpace
+	// Spaces is empty while it only gathers room under a limit.
+	Spaces []*HeldSpace
 	// Until is when the job is expected to start, or never.
 	Until timers.Time
+	// Recheck is when time alone may make another place better, or never.
+	Recheck timers.Time
 	// Yielding says that the job has room now, and is not starving: its framework
 	// holds as much as it asks for. Fair order then decides between it and its equals.
 	Yielding bool
-	// Peak is the size of the most that it has had idle, first reached at grown.
+	// Peak is the size of the most that it has had idle, first reached at Grown.
 	Peak  int64
 	Grown timers.Time
 
 	Idle vec.V // the sum over its spaces
+}
+
+// Contention is what package hold keeps on an agent.
+type Contention struct {
+	// Wanted counts the holds that may use it, while any hold has spaces.
+	Wanted int
+}
+
+// A Turn is what holds remember of a job.
+type Turn struct {
+	// Since is when it began to wait for a hold, and Before how many its role had had by then.
+	Since  timers.Time
+	Before uint64
+	// Expired counts its holds that ran out. The tasks that were running at Stayed sat
+	// through the last one.
+	Expired int
+	Stayed  timers.Time
+}
+
+// Requeue sends a job to the back of the line for holds.
+func (st *State) Requeue(j *Job) {
+	j.Turn = Turn{Since: st.Now, Before: st.Demand.Records[j.Client.Role].Holds}
 }
 
 // HeldSpace is a hold's part of one agent.
@@ -38,7 +64,10 @@ type HeldSpace struct {
 
 // Bars reports whether a hold keeps an applicant out.
 func (st *State) Bars(h *Hold, who *Applicant) bool {
-	if h.Job == who.Job || st.EndsBy(who.Duration, h.Until) {
+	if h.Job == who.Job || st.EndsBy(who.Expected, h.Until) {
+		return false
+	}
+	if who.Job != nil && who.Client == h.Job.Client && who.Job.Priority > h.Job.Priority && !who.Job.Surplus {
 		return false
 	}
 	if h.Yielding && (who.Job == nil || who.Job.Uses.Covers(h.Job.Uses)) {
@@ -79,25 +108,59 @@ func (st *State) Unheld(room *ledger.Space, ag *Agent, who *Applicant) {
 	room.Sub(&idle)
 }
 
-// HeldAgainst returns the idle amounts that holds keep from an applicant.
-func (st *State) HeldAgainst(who *Applicant) (aside vec.V) {
-	for _, h := range st.Holds {
-		if !st.Bars(h, who) {
-			continue
-		}
-		if aside == nil {
-			aside = h.Idle
-		} else {
-			aside = slices.Clone(aside)
-			aside.Add(h.Idle, 1)
+// HeldAgainst returns how much of resource i holds keep idle from an applicant.
+func (st *State) HeldAgainst(who *Applicant, i int) (amount int64) {
+	for _, h := range olderThan(who, st.Holds) {
+		if h.Idle.At(i) > 0 && st.Bars(h, who) {
+			amount += h.Idle[i]
 		}
 	}
-	return aside
+	return amount
+}
+
+// HeldUnder returns how much of a role's limit on resource i holds keep from an
+// applicant, and the oldest of those holds.
+func (st *State) HeldUnder(role *roletree.Node, who *Applicant, i int) (amount int64, oldest *Hold) {
+	for _, h := range olderThan(who, st.holdsUnder[role]) {
+		if h.Job.Extra.At(i) > 0 && st.Bars(h, who) {
+			amount += h.Job.Extra[i]
+			oldest = cmp.Or(oldest, h)
+		}
+	}
+	return amount, oldest
+}
+
+// olderThan cuts holds off at an applicant's own, so that two never wait for each other.
+func olderThan(who *Applicant, holds []*Hold) []*Hold {
+	if who.Job == nil || who.Job.Hold == nil {
+		return holds
+	}
+	if own := slices.Index(holds, who.Job.Hold); own >= 0 {
+		return holds[:own]
+	}
+	return holds
+}
+
+// HoldsUnder returns the holds of the jobs in a role's subtree, oldest first.
+func (st *State) HoldsUnder(role *roletree.Node) []*Hold { return st.holdsUnder[role] }
+
+// FileHold enters a new hold, as the youngest.
+func (st *State) FileHold(h *Hold) {
+	h.Job.Hold = h
+	st.Holds = append(st.Holds, h)
+	if st.holdsUnder == nil {
+		st.holdsUnder = map[*roletree.Node][]*Hold{}
+	}
+	for n := h.Job.Client.Now.Quota.Parent; !n.IsRoot(); n = n.Parent {
+		st.holdsUnder[n] = append(st.holdsUnder[n], h)
+	}
+	st.TouchJob(h.Job)
 }
 
 // Moved follows any change in an agent's free resources.
 func (st *State) Moved(ag *Agent) {
 	st.Index.Touch(&ag.Entry)
+	st.recountClosed(ag)
 	ag.RecountHeld()
 }
 
@@ -137,8 +200,8 @@ func (h *Hold) Detach() []*HeldSpace {
 	return spaces
 }
 
-// Unhold takes an agent that is going away out of every hold.
-func (st *State) Unhold(ag *Agent) {
+// unhold takes an agent that is going away out of every hold.
+func (st *State) unhold(ag *Agent) {
 	for _, s := range ag.Held {
 		s.Hold.Idle.Add(s.idle, -1)
 		s.Hold.Spaces = slices.DeleteFunc(s.Hold.Spaces, func(other *HeldSpace) bool { return other == s })
@@ -151,7 +214,14 @@ func (st *State) EndHold(h *Hold) {
 	for _, s := range h.Detach() {
 		st.Reopen(s.Agent)
 	}
-	st.Holds = slices.DeleteFunc(st.Holds, func(other *Hold) bool { return other == h })
+	same := func(other *Hold) bool { return other == h }
+	st.Holds = slices.DeleteFunc(st.Holds, same)
+	for n := h.Job.Client.Now.Quota.Parent; !n.IsRoot(); n = n.Parent {
+		st.holdsUnder[n] = slices.DeleteFunc(st.holdsUnder[n], same)
+		if len(st.holdsUnder[n]) == 0 {
+			delete(st.holdsUnder, n)
+		}
+	}
 	h.Job.Hold = nil
 	st.TouchJob(h.Job)
 	st.Note(ObstacleLifted)

@@ -25,31 +25,38 @@ type Job struct {
 	Declared uint64
 
 	Backoff, ClaimBackoff Backoff
-	ExpiredHolds          int
+	Turn                  Turn
+	Reclaim               Attempts
 	Regrouping            timers.Timer[Job] // runs while more of its tasks may yet be reported
 	Hold                  *Hold
 	Claims                list.List[Claim]
 
 	// The rest is worked out from the above.
 	Waiting, Offered, Doomed int
+	// Short counts the waiting tasks that a gang must have before it may run.
+	Short int
+	// sharesRules says that a member may have a rule for the whole gang.
+	sharesRules, rulesChanged bool
 	Summary
-	summarized      int      // the first so many members of a gang are as Summary has them
-	Total           GangSize // of a gang
-	Class           *Class
-	byRank, bySince heap.Place
-	Touched         bool
-	Timer           timers.Timer[Job]
+	summarized int      // the first so many members of a gang are as Summary has them
+	Total      GangSize // of a gang
+	Class      *Class
+	byRank     heap.Place
+	Touched    bool
+	Timer      timers.Timer[Job]
 }
 
 // A Summary describes what a job would be offered next.
 type Summary struct {
 	// Wanted are the members that have tasks waiting, in no order.
-	Wanted   []*Request
-	Size     int
+	Wanted []*Request
+	Size   int
+	// Surplus says that it is one task more for an elastic gang that has its minimum.
+	Surplus  bool
 	Priority int
 	deadline time.Time
 	Duration time.Duration // the longest, or 0 if any is unknown
-	// Uses is all its scalars, and extra those that would count against quota.
+	// Uses is all its scalars, and Extra those that would count against quota.
 	Uses, Extra vec.V
 }
 
@@ -61,6 +68,7 @@ func (st *State) JoinJob(r *Request) {
 		j = &Job{Client: c, Gang: name, Seq: st.NextSeq(), Since: st.Now}
 		j.Members = j.inline[:0]
 		c.FileGang(j)
+		st.Requeue(j)
 	}
 	r.Job, j.Members = j, append(j.Members, r)
 	j.Doomed += r.Doomed
@@ -86,7 +94,8 @@ func (st *State) LeaveJob(r *Request) {
 	i := slices.Index(j.Members, r)
 	j.Members = slices.Delete(j.Members, i, i+1)
 	j.Waiting, j.Offered, j.Doomed = j.Waiting-r.Waiting, j.Offered-r.Offered, j.Doomed-r.Doomed
-	r.Job, r.Waiting, r.Offered = nil, 0, 0
+	j.Short, j.rulesChanged = j.Short-r.short, true
+	r.Job, r.Waiting, r.Offered, r.short = nil, 0, 0, 0
 	if len(j.Members) == 0 {
 		delete(j.Client.Gangs, j.Gang)
 	}
@@ -98,6 +107,7 @@ func (st *State) LeaveJob(r *Request) {
 func (st *State) Renew(j *Job) {
 	if j.Waiting+j.Offered == 0 {
 		j.Since = st.Now
+		st.Requeue(j)
 	}
 	j.Declared = st.NextSeq()
 }
@@ -123,28 +133,32 @@ func (j *Job) AllOffers() []*Offer {
 // Unclaimed reports whether the job has a task waiting that no claim is for.
 // A gang must also be clear of its last offers, and of a group that is stopping.
 func (j *Job) Unclaimed() bool {
-	if j.Short() {
+	if j.AwaitsMembers() {
 		return false
 	}
-	if j.Gang != "" {
-		return j.Waiting > 0 && j.Claims.Len()+j.Offered+j.Doomed == 0
+	if j.Short > 0 {
+		return j.Claims.Len()+j.Offered+j.Doomed == 0
 	}
-	return j.Waiting > j.Claims.Len()
+	return j.Waiting > j.Claims.Len() && (j.Gang == "" || j.Doomed == 0)
 }
 
 // Count returns how many tasks of a member go into the job's next offer.
 func (j *Job) Count(r *Request) int {
-	if j.Gang == "" {
+	if j.Short == 0 {
 		return 1
 	}
-	return r.Waiting
+	return r.short
 }
 
 // Summarize works out what the job would be offered next.
 func (j *Job) Summarize() {
 	if j.Gang == "" {
-		r := j.Members[0]
-		j.Summary = Summary{j.Members, 1, r.Spec.Priority, r.Hints.Deadline, r.Hints.Duration, r.Shape.Bundle.Scalars, r.Shape.Bundle.Unreserved}
+		j.Summary = summarizeOne(j.Members)
+		return
+	}
+	if j.Short == 0 {
+		j.Summary = summarizeOne([]*Request{j.growing()})
+		j.Surplus, j.summarized = true, 0
 		return
 	}
 	var s Summary
@@ -154,12 +168,21 @@ func (j *Job) Summarize() {
 	}
 	for _, r := range j.Members[j.summarized:] {
 		r.membership.summarized = true
-		if r.Waiting > 0 {
+		if r.short > 0 {
 			s.include(r)
 		}
 	}
-	s.Size = j.Waiting
+	s.Size = j.Short
 	j.Summary, j.summarized = s, len(j.Members)
+}
+
+// summarizeOne describes one task of the only request in a slice.
+func summarizeOne(wanted []*Request) Summary {
+	r := wanted[0]
+	return Summary{
+		Wanted: wanted, Size: 1, Priority: r.Spec.Priority, deadline: r.Hints.Deadline, Duration: r.Hints.Duration,
+		Uses: r.Shape.Bundle.Scalars, Extra: r.Shape.Bundle.Unreserved,
+	}
 }
 
 func (s *Summary) include(r *Request) {
@@ -175,8 +198,8 @@ func (s *Summary) include(r *Request) {
 	} else {
 		s.Duration = max(s.Duration, r.Hints.Duration)
 	}
-	s.Uses.Add(r.Shape.Bundle.Scalars, int64(r.Waiting))
-	s.Extra.Add(r.Shape.Bundle.Unreserved, int64(r.Waiting))
+	s.Uses.Add(r.Shape.Bundle.Scalars, int64(r.short))
+	s.Extra.Add(r.Shape.Bundle.Unreserved, int64(r.short))
 }
 
 // CompareDeadlines puts the zero time, which is no deadline, last.
@@ -187,8 +210,11 @@ func CompareDeadlines(x, y time.Time) int {
 	return x.Compare(y)
 }
 
-// Precedes orders a framework's jobs: by priority, then deadline, then age.
+// Precedes orders a framework's jobs: minimums before surplus, and then by priority, then deadline, then age.
 func (j *Job) Precedes(o *Job) bool {
+	if j.Surplus != o.Surplus {
+		return o.Surplus
+	}
 	if j.Priority != o.Priority {
 		return j.Priority > o.Priority
 	}
@@ -204,4 +230,12 @@ func (st *State) TouchJob(j *Job) {
 	if !j.Touched {
 		j.Touched, st.Demand.Touched = true, append(st.Demand.Touched, j)
 	}
+}
+
+// Attempts is what reclaim remembers of a job for which it found no plan.
+type Attempts struct {
+	// Sweep is the number of the unfinished sweep that has tried it.
+	Sweep uint64
+	// Affordable is when it will have waited long enough for the work that its plan would lose, or 0.
+	Affordable timers.Time
 }

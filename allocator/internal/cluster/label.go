@@ -99,3 +99,12 @@ func (st *State) AnchoredTo(anchors []Label) (n int) {
 	}
 	return n
 }
+
+// CountDomains returns how many values of an attribute the agents have, or for "" how many agents there are.
+func (st *State) CountDomains(attribute string) int {
+	if attribute == "" {
+		return len(st.Agents)
+	}
+	st.Labelled(Label{Name: attribute})
+	return len(st.Directory.agents[attribute])
+}

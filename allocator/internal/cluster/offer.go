@@ -17,11 +17,14 @@ type Holding struct {
 	Won     Win
 	// Due is when it is expected to be free again, or never.
 	Due timers.Time
-	// Victim is set while a claim relies on it. Candidate is how a plan last saw it.
-	Victim, Candidate *Victim
+	// Guessed is when it is taken to end for want of a hint, or 0.
+	Guessed timers.Time
+	// Victim is set while a claim relies on it.
+	Victim  *Victim
+	Reclaim Mark
 }
 
-// Win say how a holding was got through a claim. They are zero if it was not.
+// A Win says how a holding was got through a claim. It is zero if it was not.
 type Win struct {
 	Claim    uint64
 	Coverage roletree.Coverage
@@ -45,6 +48,7 @@ type Offer struct {
 // LinkOffer enters an offer with its agent, its client and its request.
 func (st *State) LinkOffer(o *Offer) {
 	o.Agent.Offers.Push(&o.onAgent, o)
+	o.Agent.timeline.forget()
 	o.Client.Offers.Push(&o.ofClient, o)
 	o.Client.Framework.OfferCount++
 	if r := o.Request; r != nil {
@@ -57,6 +61,7 @@ func (st *State) LinkOffer(o *Offer) {
 // UnlinkOffer ends an offer, and leaves its resources charged. Its memory is reused.
 func (st *State) UnlinkOffer(o *Offer) {
 	o.Agent.Offers.Remove(&o.onAgent)
+	o.Agent.timeline.forget()
 	o.Client.Offers.Remove(&o.ofClient)
 	f := o.Client.Framework
 	f.OfferCount--

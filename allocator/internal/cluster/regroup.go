@@ -28,9 +28,9 @@ func (st *State) Regroup(r *Request) {
 	st.TouchJob(j)
 }
 
-// Short reports whether a gang waits for members to be reported. It is never topped up:
+// AwaitsMembers reports whether a gang waits for members to be reported. It is never topped up:
 // those may yet come, and otherwise the rest have lost a member.
-func (j *Job) Short() bool { return j.Regrouping.Running() && j.LacksMembers() }
+func (j *Job) AwaitsMembers() bool { return j.Regrouping.Running() && j.LacksMembers() }
 
 // LacksMembers reports whether fewer of a gang's tasks have started than start together.
 func (j *Job) LacksMembers() bool {

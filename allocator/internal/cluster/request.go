@@ -20,6 +20,7 @@ type Request struct {
 	Offers      list.List[Offer]
 	Tasks       list.List[Task]
 	Doomed      int             // tasks whose group has lost a member
+	killed      int             // tasks
 	Available   int             // tasks that run, and are not marked to stop
 	Moving      list.List[Task] // that drains will stop
 	// Reported says that an agent has told of one of its tasks since it was last declared.
@@ -33,7 +34,8 @@ type Request struct {
 	Neighbors []Neighbor
 	Waiting   int
 	Offered   int
-	Cursors   *Cursors
+	short     int // of Waiting, those that its gang must have
+	Fit       Searches
 	rolling   list.Link[Request]
 	InQueue   list.Link[Request]
 	Failures  *Failures // nil until a task fails
@@ -80,6 +82,7 @@ func (st *State) Recount(r *Request) {
 	crossed := (waiting > 0) != (r.Waiting > 0)
 	r.Waiting, r.Offered = waiting, offered
 	st.Rolling.Keep(&r.rolling, r, r.Rolls())
+	r.countShort()
 	j.Client.Waiting.Keep(&r.InQueue, r, waiting+r.Pausing() > 0)
 	// To a single request without claims, all that matters is whether any task waits.
 	if crossed || j.Gang != "" || j.Claims.Len() > 0 {
@@ -94,7 +97,7 @@ func (st *State) Recount(r *Request) {
 func (st *State) Undeclare(r *Request) {
 	st.keepPauses(r, 0)
 	st.Rolling.Remove(&r.rolling)
-	*r = Request{Spec: RequestSpec{ID: r.Spec.ID}, Framework: r.Framework, Tasks: r.Tasks, Doomed: r.Doomed, Available: r.Available, Moving: r.Moving}
+	*r = Request{Spec: RequestSpec{ID: r.Spec.ID}, Framework: r.Framework, Tasks: r.Tasks, Doomed: r.Doomed, Available: r.Available, Moving: r.Moving, killed: r.killed}
 	st.Recount(r)
 }
 

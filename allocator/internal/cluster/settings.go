@@ -19,8 +19,10 @@ type Settings struct {
 	Ledger   ledger.Options
 	Minimums []resources.Quantities
 	Zone     string
-	MaxHolds int
-	Quorum   int // agents that end recovery
+	// StepsPerAgent and LeastSteps make up the budget of reclaim.
+	StepsPerAgent, LeastSteps int
+	MaxHolds                  int
+	Quorum                    int // agents that end recovery
 
 	AgentsInIDOrder, GuessDurations, EndedEvents     bool
 	Spread, ShareGPUAgents, IgnoreHints, Unthrottled bool
@@ -40,3 +42,6 @@ func Doubled(d time.Duration, times int) time.Duration {
 	}
 	return d << times
 }
+
+// Budget returns how many steps each sweep of reclaim may take in one round.
+func (s *Settings) Budget(agents int) int { return max(s.LeastSteps, s.StepsPerAgent*agents) }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/tender/tender/allocator/internal/capacity"
 	"github.com/tender/tender/allocator/internal/ledger"
@@ -11,20 +12,25 @@ import (
 	"github.com/tender/tender/internal/roletree"
 )
 
+// Searches is what package fit remembers for the jobs of a class, or for a request.
+type Searches struct{ Cursors *Cursors }
+
 // Cursors continue a search past agents that suit a shape but not the applicant.
 type Cursors struct {
-	// Liked leaves out the agents that the applicant would rather avoid.
-	Liked, All capacity.Cursor[Agent]
-	Valid      Outset
+	All capacity.Cursor[Agent]
+	// Liked has, for each degree of reluctance, a search of the agents that cause less.
+	Liked map[int]*capacity.Cursor[Agent]
+	Valid Outset
 	// Pass, unless 0, is the only pass that they hold in, since quota had a say.
 	Pass uint64
 }
 
 // An Outset is all that a search assumed, but for the agents themselves.
 type Outset struct {
-	Loosened uint64
-	Coverage roletree.Coverage
-	Duration int64
+	Loosened           uint64
+	Coverage           roletree.Coverage
+	Duration, Expected time.Duration
+	Priority, Relaxed  int
 }
 
 // A Shape is what requests ask of an agent, whoever makes them. Requests of one
@@ -46,7 +52,7 @@ type Shape struct {
 	Classes list.List[Class]
 	Cursor  capacity.Cursor[Agent]
 	MayFit  func(*Agent) bool
-	Standing
+	Queue   ShapePlace
 }
 
 // TolerationsKey returns a text that is equal for equal lists of tolerations.
@@ -59,4 +65,9 @@ func TolerationsKey(tolerations []placement.Toleration) string {
 		fmt.Fprintf(&key, "%q %q %t %d %d;", t.Key, t.Value, t.AnyValue, t.Effect, t.For)
 	}
 	return key.String()
+}
+
+// Query describes the agents that may have room for the shape.
+func (s *Shape) Query() capacity.Query {
+	return capacity.Query{Least: s.Bundle.Scalars, Special: s.GPU}
 }

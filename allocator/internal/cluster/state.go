@@ -10,6 +10,7 @@ import (
 	"github.com/tender/tender/allocator/internal/refusals"
 	"github.com/tender/tender/allocator/internal/throttle"
 	"github.com/tender/tender/allocator/internal/timers"
+	"github.com/tender/tender/internal/roletree"
 	"github.com/tender/tender/resources"
 )
 
@@ -70,7 +71,9 @@ type State struct {
 	WholeQueue list.List[Client]
 	Resting    Resting
 	Demand     Demand
-	Holds      []*Hold
+	Holds      []*Hold // oldest first
+	// holdsUnder has the same, by each role above their jobs.
+	holdsUnder map[*roletree.Node][]*Hold
 	Claims     ClaimBook
 	Changes
 
@@ -78,6 +81,7 @@ type State struct {
 	// of each in which tasks it could take when empty: it has then been reshaped.
 	Watch func(ag *Agent, reshaped bool)
 
+	service service
 	scratch Scratch
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/tender/tender/allocator/internal/list"
 	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/allocator/placement"
-	"github.com/tender/tender/internal/roletree"
 )
 
 // A Task is work that has been accepted, and not yet released.
@@ -34,7 +33,7 @@ type Task struct {
 
 	Leaving            bool // it is under notice or killed
 	serving, available bool
-	ProtectedAt        roletree.Coverage
+	countedKilled      bool
 	DueTimer, AgeTimer *timers.Timer[Task]
 
 	OnAgent, OfClient, ForRequest, inGroup, AmongProtected list.Link[Task]
@@ -84,6 +83,7 @@ func (st *State) FileTask(t *Task) {
 
 // NoteLeaving follows a change in whether a task is under notice or killed.
 func (t *Task) NoteLeaving() {
+	t.countKilled()
 	switch leaving := t.Negotiable != nil || t.Strict != nil || t.Killed != ""; {
 	case leaving && !t.Leaving:
 		t.Client.Framework.Leaving++

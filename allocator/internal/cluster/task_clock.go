@@ -11,7 +11,11 @@ func (st *State) StartClocks(t *Task) {
 	st.LastTurnover = st.Now
 	if t.Duration > 0 {
 		st.SetDue(t, t.Started.Add(t.Duration))
+	} else if guess := st.Guess(t.Client); guess > 0 {
+		t.Guessed = t.Started.Add(guess)
+		st.Note(DueChanged)
 	}
+	t.Agent.timeline.forget()
 	st.WatchAge(t)
 	if t.Agent.Restrictions != nil {
 		st.LookAgain(t.Agent)
@@ -52,12 +56,7 @@ func (st *State) SetDue(t *Task, due timers.Time) {
 	if t.Due == due {
 		return
 	}
-	switch {
-	case t.Due == timers.Never:
-		t.Agent.Dated++
-	case due == timers.Never:
-		t.Agent.Dated--
-	}
+	t.Agent.timeline.forget()
 	t.Due = due
 	st.Note(DueChanged)
 	if t.DueTimer == nil {

@@ -1,5 +1,7 @@
 package fit
 
+import "github.com/tender/tender/allocator/internal/cluster"
+
 // Kind is a kind of [Obstacle]. Its values are those of the allocator's public reasons.
 type Kind string
 
@@ -21,3 +23,25 @@ const (
 	ByOvercommitted Kind = "overcommitted"
 	ByTaint         Kind = "taint"
 )
+
+// An Obstacle is why an agent will not do. The zero value is none.
+type Obstacle struct {
+	Kind Kind
+	Name string
+}
+
+// Blocks reports whether there is an obstacle.
+func (b Obstacle) Blocks() bool { return b.Kind != "" }
+
+// KindOf returns the kind of obstacle that a bound is.
+func KindOf(b cluster.Bound) Kind {
+	switch {
+	case b.Held:
+		return ByHold
+	case b.Hook != "":
+		return ByHook
+	case b.By.IsRoot():
+		return ByHeadroom
+	}
+	return ByLimit
+}

@@ -6,22 +6,27 @@ import (
 )
 
 // findLeastFragmenting is find by a packer. It is not sure if there is no packer for
-// the task, if hooks score the agents, or if the packer gave up: packing order then decides.
+// the task, if hooks score the agents, or if the packer gave up or found only agents
+// that the task would rather avoid: packing order then decides.
 func (fd *Finder) findLeastFragmenting(who *cluster.Applicant) (ag *cluster.Agent, b *ledger.Bundle, sure bool) {
 	s := who.Request.Shape
 	packer := fd.Packers.For(s)
 	if packer == nil || fd.Hooks.Score != nil {
 		return nil, nil, false
 	}
+	disliked := false
 	choice := packer.Best(s, func(ag *cluster.Agent) bool {
 		b = nil
 		if s.MayFit(ag) {
 			b, _ = fd.TakeFree(ag, who)
 		}
+		if b != nil && fd.Reluctance(ag, who) > 0 {
+			b, disliked = nil, true
+		}
 		return b != nil
 	})
 	if choice.Agent == nil {
-		return nil, nil, choice.Sure
+		return nil, nil, choice.Sure && !disliked
 	}
 	choice.Seat(b, fd.Usable(choice.Agent, who))
 	return choice.Agent, b, true

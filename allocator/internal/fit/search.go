@@ -1,169 +1,161 @@
 package fit
 
 import (
-	"slices"
+	"cmp"
+	"math"
 
+	"github.com/tender/tender/allocator/internal/capacity"
 	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/ledger"
 )
 
+// TakeFree returns what a task would get of an agent's free resources, or why it
+// gets none. The caller has asked [Finder.Affordable].
+func (fd *Finder) TakeFree(ag *cluster.Agent, who *cluster.Applicant) (*ledger.Bundle, Obstacle) {
+	r, c := who.Request, who.Client
+	room := fd.Usable(ag, who)
+	switch obstacle := fd.Check(ag, who, room); {
+	case obstacle.Kind == ByCapacity && room != &ag.Free && fd.Fits(&ag.Free, ag, r):
+		return nil, Obstacle{Kind: ByHold}
+	case obstacle.Blocks():
+		return nil, obstacle
+	}
+	b := fd.Carve(room, ag, r)
+	if fd.Unbounded(c) {
+		return b, Obstacle{}
+	}
+	// Reservations, mount disks and closed agents make quota depend on the agent.
+	closedMatters := fd.ClosedMatters(b.Unreserved)
+	if closedMatters || b != r.Shape.Bundle || who.Job.Size > 1 || c.HasReservations() {
+		who.OnClosed = closedMatters && fd.Closed(ag)
+		limit, over := fd.Exceeds(c, b.Unreserved, who)
+		who.OnClosed = false
+		if over {
+			who.QuotaBound = new(limit)
+			return nil, Obstacle{KindOf(limit), fd.Ledger.Names.Name(limit.Resource)}
+		}
+	}
+	return b, Obstacle{}
+}
+
 // find returns the agent for one task and what it takes there, or nil.
 func (fd *Finder) find(who *cluster.Applicant) (*cluster.Agent, *ledger.Bundle) {
+	if fd.Cornered(who) {
+		return nil, nil
+	}
 	if ag, b, sure := fd.findLeastFragmenting(who); sure {
 		return ag, b
 	}
-	ag, b := fd.firstChoice(who)
-	if ag != nil && who.Request.FailedOn(ag) > 0 {
-		return fd.elsewhere(who)
-	}
-	return ag, b
-}
-
-func (fd *Finder) firstChoice(who *cluster.Applicant) (*cluster.Agent, *ledger.Bundle) {
 	s := who.Request.Shape
 	ag := fd.FirstFor(s)
 	if ag == nil {
 		return nil, nil
 	}
 	if fd.Hooks.Score != nil || fd.Pinned(s) {
-		return fd.bestOf(fd.agentsFor(s), who)
+		return fd.bestOf(fd.AgentsFor(s), who)
 	}
-	if b, _ := fd.TakeFree(ag, who); b != nil && !ag.Restrictions.Discourages(s.Tolerations) {
+	if b, _ := fd.TakeFree(ag, who); b != nil && fd.Reluctance(ag, who) == 0 {
 		return ag, b
+	}
+	if who.Request.Failures != nil {
+		return fd.bestOf(fd.AgentsFor(s), who) // where it failed is no part of what a cursor assumes
 	}
 	return fd.findFurther(who)
 }
 
-func (fd *Finder) findFurther(who *cluster.Applicant) (ag *cluster.Agent, b *ledger.Bundle) {
+// findFurther is find for a task that the first agent of its shape does not suit.
+func (fd *Finder) findFurther(who *cluster.Applicant) (*cluster.Agent, *ledger.Bundle) {
 	s, c := who.Request.Shape, fd.cursorsOf(who)
+	bound := math.MaxInt
 	fits := func(ag *cluster.Agent) bool {
-		b = nil
-		if s.MayFit(ag) {
-			b, _ = fd.TakeFree(ag, who)
+		if !ag.FreeScalars.Covers(s.Bundle.Scalars) || bound != math.MaxInt && fd.Reluctance(ag, who) >= bound {
+			return false
 		}
+		b, _ := fd.TakeFree(ag, who)
 		return b != nil
 	}
-	ag = fd.Index.First(&c.All, s.Bundle.Scalars, fits)
-	if first, taken := ag, b; ag != nil && ag.Restrictions.Discourages(s.Tolerations) {
-		ag = fd.Index.First(&c.Liked, s.Bundle.Scalars, func(ag *cluster.Agent) bool { return !ag.Restrictions.Discourages(s.Tolerations) && fits(ag) })
+	var best *cluster.Agent
+	for cursor := &c.All; ; cursor = liked(c, bound) {
+		ag := fd.Index.First(cursor, s.Query(), fits)
 		if ag == nil {
-			ag, b = first, taken
+			break
+		}
+		best, bound = ag, fd.Reluctance(ag, who)
+		if bound == 0 {
+			break
 		}
 	}
 	if who.QuotaBound != nil {
 		c.Pass = fd.Pass
 	}
-	return ag, b
+	if best == nil {
+		return nil, nil
+	}
+	b, _ := fd.TakeFree(best, who)
+	return best, b
+}
+
+// liked returns the cursor over the agents that cause less reluctance than a bound.
+func liked(c *cluster.Cursors, bound int) *capacity.Cursor[cluster.Agent] {
+	if c.Liked == nil {
+		c.Liked = map[int]*capacity.Cursor[cluster.Agent]{}
+	}
+	if c.Liked[bound] == nil {
+		c.Liked[bound] = new(capacity.Cursor[cluster.Agent])
+	}
+	return c.Liked[bound]
 }
 
 // cursorsOf returns the applicant's cursors, started afresh if they no longer hold.
 func (fd *Finder) cursorsOf(who *cluster.Applicant) *cluster.Cursors {
-	r := who.Request
-	home := &r.Cursors
+	home := &who.Request.Fit
 	if k := who.Job.Class; k != nil && k.Own == nil {
-		home = &k.Cursors
+		home = &k.Fit
 	}
-	now := cluster.Outset{Loosened: fd.CursorEpoch() + r.Loosenings(), Coverage: who.Coverage, Duration: int64(who.Duration)}
-	c := *home
+	now := cluster.Outset{
+		Loosened: fd.CursorEpoch() + fd.loosenings(who), Coverage: who.Coverage,
+		Duration: who.Duration, Expected: who.Expected, Priority: who.Job.Priority, Relaxed: fd.relaxed(who),
+	}
+	c := home.Cursors
 	if c != nil && c.Valid == now && (c.Pass == 0 || c.Pass == fd.Pass) {
 		return c
 	}
 	if c == nil {
 		c = new(cluster.Cursors)
-		*home = c
+		home.Cursors = c
 	}
-	c.All.CopyFrom(&r.Shape.Cursor)
-	c.Liked.CopyFrom(&r.Shape.Cursor)
-	c.Valid, c.Pass = now, 0
+	c.All.CopyFrom(&who.Request.Shape.Cursor)
+	c.Liked, c.Valid, c.Pass = nil, now, 0
 	return c
 }
 
-// bestOf picks among agents that are in packing order: one that the task does
-// not mind, then the highest score.
+// bestOf picks the agent with the least reluctance, then the highest score, and
+// then the first in packing order.
 func (fd *Finder) bestOf(agents []*cluster.Agent, who *cluster.Applicant) (best *cluster.Agent, taken *ledger.Bundle) {
-	s := who.Request.Shape
-	var bestScore int64
-	var bestAversion int
+	var least Cost
 	for _, ag := range agents {
-		aversion := who.Request.Aversion(ag)
-		if best != nil && aversion > bestAversion || !s.MayFit(ag) {
-			continue
-		}
-		b, _ := fd.TakeFree(ag, who)
-		if b == nil {
-			continue
-		}
-		var score int64
-		var bar Obstacle
-		if fd.Hooks.Score != nil {
-			score, bar = fd.Hooks.Score(ag, who.Request)
-		}
-		if !bar.Blocks() && (best == nil || aversion < bestAversion || score > bestScore) {
-			best, taken, bestScore, bestAversion = ag, b, score, aversion
-		}
-		if best != nil && bestAversion == 0 && fd.Hooks.Score == nil {
-			break
+		cost, b := fd.quoteFree(ag, who)
+		if b != nil && (best == nil || cmp.Or(cost.Compare(least), fd.Index.Compare(&ag.Entry, &best.Entry)) < 0) {
+			best, taken, least = ag, b, cost
 		}
 	}
 	return best, taken
 }
 
-// Domains splits agents by their value of an attribute, in order of first appearance.
-func Domains[T any](items []T, agentOf func(T) *cluster.Agent, attribute string) [][]T {
-	var split [][]T
-	index := map[string]int{}
-	for _, item := range items {
-		name, ok := agentOf(item).Domain(attribute)
-		if !ok {
-			continue
-		}
-		i, seen := index[name]
-		if !seen {
-			i, index[name], split = len(split), len(split), append(split, nil)
-		}
-		split[i] = append(split[i], item)
+// quoteFree is [Finder.TakeFree] that also says how little the task likes the agent.
+func (fd *Finder) quoteFree(ag *cluster.Agent, who *cluster.Applicant) (cost Cost, b *ledger.Bundle) {
+	if b, _ = fd.TakeFree(ag, who); b == nil {
+		return cost, nil
 	}
-	return split
-}
-
-func Itself(ag *cluster.Agent) *cluster.Agent { return ag }
-
-// FirstFor returns the first agent that a shape may fit, for someone, or nil.
-func (fd *Finder) FirstFor(s *cluster.Shape) *cluster.Agent {
-	if !fd.Pinned(s) {
-		return fd.Index.First(&s.Cursor, s.Bundle.Scalars, s.MayFit)
+	cost.Worst[0] = int64(fd.Reluctance(ag, who))
+	if fd.Hooks.Score == nil {
+		return cost, b
 	}
-	if agents := fd.agentsFor(s); len(agents) > 0 {
-		return agents[0]
+	score, obstacle := fd.Hooks.Score(ag, who.Request)
+	if obstacle.Blocks() {
+		return cost, nil
 	}
-	return nil
-}
-
-// maxPinned is the most agents that are quicker to look at than to search for.
-const maxPinned = 32
-
-// Pinned reports whether a shape's constraints confine it to a few agents.
-func (fd *Finder) Pinned(s *cluster.Shape) bool {
-	return s.Anchors != nil && fd.AnchoredTo(s.Anchors) <= maxPinned
-}
-
-// agentsFor returns, in packing order, the agents that a shape may fit.
-func (fd *Finder) agentsFor(s *cluster.Shape) (agents []*cluster.Agent) {
-	collect := func(ag *cluster.Agent) bool {
-		if s.MayFit(ag) {
-			agents = append(agents, ag)
-		}
-		return true
-	}
-	if !fd.Pinned(s) {
-		fd.Index.Ascend(s.Bundle.Scalars, collect)
-		return agents
-	}
-	for _, l := range s.Anchors {
-		for ag := range fd.Labelled(l) {
-			collect(ag)
-		}
-	}
-	slices.SortFunc(agents, func(x, y *cluster.Agent) int { return fd.Index.Compare(&x.Entry, &y.Entry) })
-	return slices.Compact(agents)
+	const aboveAnyScore = 1 << 40 // a cost is never below zero
+	cost.Sum = float64(aboveAnyScore - score)
+	return cost, b
 }

@@ -1,6 +1,7 @@
 package heap
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -53,4 +54,19 @@ func requireHeap(t *rapid.T, h *Heap[*element, byRank], pool []element) {
 		}
 	}
 	require.Equal(t, count, h.Len())
+}
+
+func TestPilePopsInOrder(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		first, later := rapid.SliceOf(rapid.Int()).Draw(t, "first"), rapid.SliceOf(rapid.Int()).Draw(t, "later")
+		want := slices.Sorted(slices.Values(slices.Concat(first, later)))
+		pile := NewPile(first, func(a, b *int) bool { return *a < *b })
+		for _, x := range later {
+			pile.Push(x)
+		}
+		for _, x := range want {
+			require.Equal(t, x, pile.Pop())
+		}
+		require.Zero(t, pile.Len())
+	})
 }

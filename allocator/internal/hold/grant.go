@@ -1,30 +1,197 @@
 package hold
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/cluster"
-	"github.com/tender/tender/allocator/internal/timers"
-	"github.com/tender/tender/internal/vec"
-	"github.com/tender/tender/roles"
 )
 
-// reopenRefused follows newly held space. What it leaves may not be what a request refused.
-func (pr *Planner) reopenRefused(spaces, old []*cluster.HeldSpace) {
-	for _, s := range spaces {
-		same := func(was *cluster.HeldSpace) bool { return was.Agent == s.Agent && was.Kept.Equal(&s.Kept) }
-		if !s.Kept.Fixed.IsEmpty() && !s.Agent.Filters.IsEmpty() && !slices.ContainsFunc(old, same) {
-			pr.Reopen(s.Agent)
+// A GrantRule says what to do when the next in line has room already.
+type GrantRule bool
+
+// The rules.
+const (
+	UnlessItFits GrantRule = false // it has yet to be tried, in its fair turn
+	EvenIfItFits GrantRule = true  // it was tried, and something else is in its way
+)
+
+// A granting is one pass over the jobs that may get a hold.
+type granting struct {
+	*Planner
+	rule GrantRule
+	// promised are open agents that a job earlier in line is waiting to have.
+	promised map[*cluster.Agent]bool
+}
+
+// Grant gives holds to the jobs that are next in line.
+func (pr *Planner) Grant(rule GrantRule) {
+	pr.queue.RefileJobs()
+	if pr.Demand.MayHold.Len() == 0 {
+		return
+	}
+	pr.divide()
+	g := granting{Planner: pr, rule: rule}
+	for line := pr.lineUp(g.hasChance); !line.isEmpty(); {
+		j := line.pop()
+		if !g.hasChance(j) {
+			continue
 		}
+		k := j.Class
+		alone := k.Ranked.Len() == 1
+		if g.try(j); j.Hold != nil && !alone {
+			pr.queue.RefileJobs() // a job with a hold has a class of its own
+			line.add(k.First())
+		}
+	}
+	pr.queue.RefileJobs()
+}
+
+// hasChance rules out, cheaply, most of the jobs that can have no hold, or no better one.
+func (g *granting) hasChance(j *cluster.Job) bool {
+	if !j.Client.Eligible || j.Hold != nil && len(j.Hold.Spaces) > 0 {
+		return false
+	}
+	who := g.fit.Applicant(j)
+	if role := g.shortUnder(&who); role != nil {
+		return j.Hold == nil && g.gatherers(role, j) < g.Settings.MaxHolds || g.outranked(j, nil) != nil
+	}
+	return g.mayBeOpen(j.Wanted[0].Shape) && len(g.promised) < len(g.Agents) || g.outranked(j, j.Wanted[0]) != nil
+}
+
+func (g *granting) try(j *cluster.Job) {
+	if !g.qualifies(j) {
+		return
+	}
+	who := g.fit.Applicant(j)
+	if role := g.shortUnder(&who); role != nil {
+		if g.gatherers(role, j) >= g.Settings.MaxHolds {
+			g.EndHold(g.outranked(j, nil))
+		}
+		g.start(&who, g.limitSite(&who))
+		return
+	}
+	if g.hopeless(&who) || g.takeOver(&who) {
+		return
+	}
+	agents := slices.DeleteFunc(g.openFor(j), func(ag *cluster.Agent) bool { return g.promised[ag] })
+	if len(agents) == 0 {
+		if len(g.pools.taken)+len(g.promised) == 0 {
+			g.remember(&who, 0)
+		}
+		return
+	}
+	if g.rule == UnlessItFits && g.fit.FitsNow(who) {
+		g.promise(agents)
+		return
+	}
+	if g.blocked(&who) {
+		g.promise(agents)
+		return
+	}
+	if found := g.findSite(who, agents); found != nil {
+		g.start(&who, found)
+		return
+	}
+	// If only older holds are in its way, younger ones must not take their place for ever.
+	if len(g.pools.taken) > 0 && g.couldStart(who) {
+		g.remember(&who, g.pools.epoch)
+		g.promise(agents)
+	} else if len(g.promised) == 0 {
+		g.remember(&who, 0)
 	}
 }
 
-// mayHold reports whether a waiting job is within its limits now, and could be
-// within them and others' guarantees in an empty cluster.
-func (pr *Planner) mayHold(j *cluster.Job) bool {
+func (g *granting) promise(agents []*cluster.Agent) {
+	if g.promised == nil {
+		g.promised = map[*cluster.Agent]bool{}
+	}
+	for _, ag := range agents {
+		g.promised[ag] = true
+	}
+}
+
+// remember notes that a job has no site: while the pools stay as they are or, for 0, whatever they are.
+func (g *granting) remember(who *cluster.Applicant, pools uint64) {
+	passing := who.Client.Filters.Len() > 0 || !g.Ledger.Overdrawn.IsZero() || len(g.promised) > 0
+	if !passing {
+		who.Job.Class.Hold = cluster.Prospect{Sizes: g.SizeEpoch(), Rules: g.fit.RuleChanges(*who), Pools: pools}
+	}
+}
+
+// remembered reports whether the grounds on which a job was last found no site still hold.
+func (pr *Planner) remembered(who *cluster.Applicant) bool {
+	last := who.Job.Class.Hold
+	return last.Sizes == pr.SizeEpoch() && last.Rules == pr.fit.RuleChanges(*who)
+}
+
+func (pr *Planner) hopeless(who *cluster.Applicant) bool {
+	j := who.Job
+	return pr.Index.Exceeds(who.Request.Shape.Bundle.Scalars) || len(j.Wanted) == 1 && pr.fit.Cornered(who) ||
+		j.Class.Hold.Pools == 0 && pr.remembered(who)
+}
+
+func (pr *Planner) blocked(who *cluster.Applicant) bool {
+	return who.Job.Class.Hold.Pools == pr.pools.epoch && pr.remembered(who)
+}
+
+// couldStart reports whether a job would have a site, if there were no other hold.
+func (pr *Planner) couldStart(who cluster.Applicant) bool {
+	s := siteSearch{Planner: pr, who: who, agents: pr.suited(who.Job, pr.AgentList.All()), alone: true}
+	return s.run() != nil
+}
+
+// outranked returns a hold of a job's own client that has a lower priority: one on an
+// agent that suits a member or, for nil, one that only gathers room under a limit.
+func (pr *Planner) outranked(j *cluster.Job, member *cluster.Request) *cluster.Hold {
+	for _, h := range pr.HoldsUnder(j.Client.Now.Quota.Parent) {
+		switch {
+		case h.Job.Client != j.Client || h.Job.Priority >= j.Priority:
+		case member == nil && j.Hold == nil && len(h.Spaces) == 0:
+			return h
+		case member != nil && len(h.Spaces) > 0 && pr.fit.Suits(h.Spaces[0].Agent, member):
+			return h
+		}
+	}
+	return nil
+}
+
+// takeOver gives a job the place of a hold that it outranks, and reports whether it could.
+func (pr *Planner) takeOver(who *cluster.Applicant) bool {
+	h := pr.outranked(who.Job, who.Request)
+	if h == nil || pr.fit.FitsNow(*who) {
+		return false
+	}
+	agents := pr.poolOf(h)
+	old := h.Detach()
+	found := pr.findSite(*who, agents)
+	h.Attach(old)
+	if found != nil {
+		pr.EndHold(h)
+		pr.start(who, found)
+	}
+	return found != nil
+}
+
+// start gives a job a hold, in place of any that only gathered room under a limit.
+func (pr *Planner) start(who *cluster.Applicant, at *site) {
+	j := who.Job
+	if j.Hold != nil {
+		pr.EndHold(j.Hold)
+	} else {
+		pr.Demand.UpdateRecord(j.Client.Role, func(r *cluster.RoleRecord) { r.Holds++ })
+	}
+	h := &cluster.Hold{Job: j, Coverage: who.Coverage, Until: at.until, Yielding: at.yielding, Grown: pr.Now}
+	pr.FileHold(h)
+	pr.move(h, who, at)
+	pr.divide()
+	pr.Note(cluster.SpaceTaken)
+}
+
+// qualifies reports whether a waiting job could be within its limits, and others'
+// guarantees, in an empty cluster, and is within those of the hooks now.
+func (pr *Planner) qualifies(j *cluster.Job) bool {
 	c := j.Client
-	if !c.Eligible {
+	if !c.Eligible || !pr.Ledger.Total.Covers(j.Uses) {
 		return false
 	}
 	if c.HasReservations() {
@@ -33,106 +200,7 @@ func (pr *Planner) mayHold(j *cluster.Job) bool {
 	_, short := pr.fit.FirstShort(j.Extra, func(i int) cluster.Bound {
 		b := pr.fit.HookRoom(c, c.Now, i)
 		b.Room = min(b.Room, pr.Ledger.Now.Roles.Ceiling(c.Now.Quota, i))
-		for n := c.Now.Quota.Parent; !n.IsRoot(); n = n.Parent {
-			b.Room = min(b.Room, n.Left(i))
-		}
 		return b
 	})
 	return !short
-}
-
-// A grantRule says what to do when the next in line has room already.
-type grantRule bool
-
-const (
-	UnlessItFits grantRule = false // it has yet to be tried, in its fair turn
-	EvenIfItFits grantRule = true  // it was tried, and something else is in its way
-)
-
-func (pr *Planner) GrantHolds(rule grantRule) {
-	pr.queue.RefileJobs()
-	for len(pr.Holds) < pr.Settings.MaxHolds && pr.grantHold(rule) {
-		pr.queue.RefileJobs()
-	}
-}
-
-func (pr *Planner) grantHold(rule grantRule) bool {
-	line := pr.holdLine()
-	for sorted := false; len(line) > 0; line, sorted = line[1:], true {
-		if !sorted { // the first nearly always gets it
-			first := slices.Index(line, slices.MinFunc(line, pr.compareTurns))
-			line[0], line[first] = line[first], line[0]
-		}
-		j := line[0]
-		who := pr.fit.Applicant(j)
-		if rule == UnlessItFits && pr.fit.FitsNow(who) {
-			return false
-		}
-		site := pr.findSite(who)
-		if site.found {
-			pr.startHold(who, site)
-			return true
-		}
-		pr.Demand.Hope(j.Class, site.deferred)
-		if !sorted {
-			slices.SortFunc(line[1:], pr.compareTurns)
-		}
-	}
-	return false
-}
-
-func (pr *Planner) startHold(who cluster.Applicant, site site) {
-	j := who.Job
-	j.Hold = &cluster.Hold{Job: j, Coverage: who.Coverage, Until: site.until, Yielding: site.yielding, Grown: pr.Now}
-	j.Hold.Attach(site.spaces)
-	pr.reopenRefused(site.spaces, nil)
-	j.Hold.Peak = pr.Index.Size(j.Hold.Idle)
-	pr.Holds = append(pr.Holds, j.Hold)
-	if pr.Demand.Turns == nil {
-		pr.Demand.Turns = map[roles.Path]timers.Time{}
-	}
-	pr.Demand.Turns[j.Client.Role] = pr.Now
-	pr.TouchJob(j)
-}
-
-// holdLine returns, of each class that qualifies, the job that has waited longest.
-func (pr *Planner) holdLine() []*cluster.Job {
-	d := &pr.Demand
-	if d.MayHold.Len()+d.Hopeless.Len() == 0 {
-		return nil
-	}
-	if pr.Take(cluster.StaleSizes) {
-		pr.measureCluster()
-	}
-	line := pr.scratch.line[:0]
-	for k := range d.MayHold.All() {
-		switch j := k.Longest.Top(); {
-		case !d.Largest.Covers(k.Shape.Bundle.Scalars) || !pr.Ledger.Total.Covers(j.Uses):
-			d.Hope(k, false)
-		case j.Hold == nil && pr.mayHold(j):
-			line = append(line, j)
-		}
-	}
-	pr.scratch.line = line
-	return line
-}
-
-func (pr *Planner) measureCluster() {
-	d := &pr.Demand
-	d.Largest = make(vec.V, len(pr.Ledger.Total))
-	for ag := range pr.AgentList.All() {
-		for i, amount := range ag.Total.Scalars {
-			d.Largest[i] = max(d.Largest[i], amount)
-		}
-	}
-	for k := range d.Hopeless.All() {
-		d.Hope(k, true)
-	}
-}
-
-// compareTurns puts first the job that has waited longest since its role last got a hold.
-func (pr *Planner) compareTurns(x, y *cluster.Job) int {
-	return cmp.Or(
-		cmp.Compare(max(x.Since, pr.Demand.Turns[x.Client.Role]), max(y.Since, pr.Demand.Turns[y.Client.Role])),
-		cmp.Compare(x.Since, y.Since), cmp.Compare(x.Seq, y.Seq))
 }

@@ -1,10 +1,19 @@
-// Package hold decides which waiting job has space kept for it, and where.
+// Package hold decides which waiting job has room kept for it, and where.
+//
+// A job that has waited long enough first gathers room under its limits, if it
+// lacks any, and then on the agents where it would start soonest. Only so many holds
+// may want the same agent; see pools.go.
 package hold
 
 import (
+	"slices"
+	"time"
+
 	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/fit"
+	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/allocator/internal/queue"
+	"github.com/tender/tender/allocator/internal/timers"
 )
 
 // Planner grants, moves and ends holds.
@@ -12,10 +21,132 @@ type Planner struct {
 	*cluster.State
 	fit     *fit.Finder
 	queue   *queue.Queue
+	pools   pools
 	scratch scratch
+}
+
+// scratch is memory that calls reuse.
+type scratch struct {
+	openings   []opening
+	room, left ledger.Space
 }
 
 // New returns a planner for a cluster.
 func New(state *cluster.State, finder *fit.Finder, waiting *queue.Queue) *Planner {
 	return &Planner{State: state, fit: finder, queue: waiting}
+}
+
+// Update ends the holds that no longer qualify, and moves the others to where
+// their jobs would now start soonest.
+func (pr *Planner) Update() {
+	pr.queue.RefileJobs()
+	for _, h := range slices.Clone(pr.Holds) {
+		if !h.Job.Class.MayHold || !pr.qualifies(h.Job) {
+			pr.EndHold(h)
+		}
+	}
+	stale := pr.Take(cluster.StaleSites)
+	for _, h := range slices.Clone(pr.Holds) {
+		if (stale || h.Recheck <= pr.Now) && !pr.replan(h) {
+			pr.EndHold(h)
+		}
+	}
+	pr.divide()
+}
+
+// replan reports whether there is still any place for a hold.
+func (pr *Planner) replan(h *cluster.Hold) bool {
+	who := pr.fit.Applicant(h.Job)
+	if len(h.Spaces) == 0 || pr.shortUnder(&who) != nil {
+		pr.move(h, &who, pr.limitSite(&who))
+		return true
+	}
+	agents := pr.poolOf(h)
+	old := h.Detach()
+	found := pr.findSite(who, agents)
+	h.Attach(old)
+	if found != nil {
+		pr.move(h, &who, found)
+	}
+	return found != nil
+}
+
+// move gives a hold a site, and wakes the work that it has ceased to keep out.
+func (pr *Planner) move(h *cluster.Hold, who *cluster.Applicant, to *site) {
+	same := to.until == h.Until && who.Coverage == h.Coverage && to.yielding == h.Yielding
+	if h.Until != timers.Never && to.until == timers.Never {
+		h.Grown = pr.Now // it was not waiting in vain
+	}
+	h.Until, h.Recheck, h.Coverage, h.Yielding = to.until, to.recheck, who.Coverage, to.yielding
+	old := h.Detach()
+	h.Attach(to.spaces)
+	for _, was := range old {
+		keepsAsMuch := func(s *cluster.HeldSpace) bool { return s.Hold == h && s.Kept.Contains(&was.Kept) }
+		if !same || !slices.ContainsFunc(was.Agent.Held, keepsAsMuch) {
+			pr.Reopen(was.Agent)
+		}
+	}
+	for _, s := range to.spaces {
+		// Which ports it leaves to others may no longer be the ones that they refused.
+		unchanged := func(was *cluster.HeldSpace) bool { return was.Agent == s.Agent && was.Kept.Equal(&s.Kept) }
+		if !s.Kept.Fixed.IsEmpty() && !s.Agent.Filters.IsEmpty() && !slices.ContainsFunc(old, unchanged) {
+			pr.Reopen(s.Agent)
+		}
+	}
+	if !same {
+		pr.Note(cluster.ObstacleLifted) // other work may now pass it under a limit
+	}
+	if size := pr.gathered(h); size > h.Peak {
+		h.Peak, h.Grown = size, pr.Now
+	}
+}
+
+// gathered returns the size of the room that a hold has so far.
+func (pr *Planner) gathered(h *cluster.Hold) int64 {
+	if len(h.Spaces) > 0 {
+		return pr.Index.Size(h.Idle)
+	}
+	room := slices.Clone(h.Job.Extra)
+	for n := h.Job.Client.Now.Quota.Parent; !n.IsRoot(); n = n.Parent {
+		for i := range room {
+			room[i] = min(room[i], n.Left(i))
+		}
+	}
+	return pr.Index.Size(room)
+}
+
+// patience returns how long a job's hold may go without gathering more, if its start is not known.
+func (pr *Planner) patience(j *cluster.Job) time.Duration {
+	return cluster.Doubled(max(pr.Settings.HoldAfter, time.Second), min(j.Turn.Expired, 62))
+}
+
+// Expiry returns when a hold that has no expected end runs out.
+func (pr *Planner) Expiry(h *cluster.Hold) timers.Time {
+	if h.Until != timers.Never {
+		return timers.Never
+	}
+	return h.Grown.Add(pr.patience(h.Job))
+}
+
+// NextDeadline returns when time alone will end or move a hold, or never.
+func (pr *Planner) NextDeadline() timers.Time {
+	next := timers.Never
+	for _, h := range pr.Holds {
+		next = min(next, pr.Expiry(h), h.Recheck)
+	}
+	return next
+}
+
+// Expire ends the holds that have gathered nothing for too long, and reports whether there were any.
+func (pr *Planner) Expire() (expired bool) {
+	for _, h := range slices.Clone(pr.Holds) {
+		if pr.Expiry(h) > pr.Now {
+			continue
+		}
+		h.Job.Turn.Stayed = h.Grown
+		h.Job.Turn.Expired++
+		pr.EndHold(h)
+		expired = true
+	}
+	return expired
 }

@@ -1,269 +1,162 @@
 package hold
 
 import (
-	"cmp"
-	"iter"
-	"math"
-	"slices"
+	"time"
 
 	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/fit"
 	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/allocator/internal/timers"
+	"github.com/tender/tender/internal/vec"
 )
 
 // A site is where a job would start soonest.
 type site struct {
-	found    bool
-	spaces   []*cluster.HeldSpace
-	until    timers.Time
-	yielding bool
-	// opens is when it has room, and missing the size of what must be freed at no known time.
-	opens   timers.Time
-	missing int64
-	// deferred says that something passing ruled out an agent, so that a site
-	// may yet be found in the same cluster.
-	deferred bool
+	spaces []*cluster.HeldSpace
+	// until is when the job is expected to start there, and recheck when time alone may change the choice.
+	until, recheck timers.Time
+	yielding       bool
 }
 
-// An opening is room for some tasks on an agent, from some time on.
-type opening struct {
-	agent *cluster.Agent
-	at    timers.Time
-	count int
-	// missing is the size of what must still be freed, if nobody knows when.
-	missing int64
-}
+// horizon is how far off a known start must be for an unknown one to be worth a try.
+const horizon = 24 * time.Hour
 
-// A siteSearch finds a site, for one member of a job after another.
+// A siteSearch finds a site among some agents.
 type siteSearch struct {
 	*Planner
-	site
 	who    cluster.Applicant
-	chosen map[*cluster.Agent]*cluster.HeldSpace
-	// together, if set, is a rule that binds some members to each other. Those
-	// members keep to the agents of scope.
-	together *cluster.Neighbor
-	scope    []*cluster.Agent
+	agents []*cluster.Agent
+	// alone ignores the other holds.
+	alone bool
+	// wary takes the tasks that sat through the job's last hold to stay for ever.
+	wary bool
+
+	needs fit.Needs
+	// unknown is the time that stands in for a start that is not known, in comparing sites.
+	unknown timers.Time
+	recheck timers.Time
 }
 
-func (pr *Planner) findSite(who cluster.Applicant) site {
-	rule := bondOf(who.Job)
-	if rule == nil {
-		return (&siteSearch{Planner: pr, who: who}).run()
+// findSite returns nil if the job would not fit the agents even if they were empty.
+func (pr *Planner) findSite(who cluster.Applicant, agents []*cluster.Agent) *site {
+	s := siteSearch{Planner: pr, who: who, agents: agents, wary: true}
+	if found := s.run(); found != nil || who.Job.Turn.Expired == 0 {
+		return found
 	}
-	best := site{until: timers.Never, deferred: true}
-	for _, domain := range fit.Domains(cluster.Collect(&pr.AgentList), fit.Itself, rule.Attribute) {
-		s := siteSearch{Planner: pr, who: who, together: rule, scope: domain}
-		if site := s.run(); site.found && (!best.found || site.soonerThan(best)) {
-			best = site
-		}
-	}
-	return best
+	s.wary = false
+	return s.run()
 }
 
-// bondOf returns a rule by which a member of a gang follows another to a domain
-// that is yet to be picked, or nil.
-func bondOf(j *cluster.Job) *cluster.Neighbor {
-	for _, r := range j.Wanted {
-		for i := range r.Neighbors {
-			n := &r.Neighbors[i]
-			if n.Count.IsEmpty() && slices.ContainsFunc(j.Wanted, func(other *cluster.Request) bool { return other != r && n.Draws(other.Spec.Labels) }) {
-				return n
-			}
-		}
+func (s *siteSearch) run() *site {
+	j := s.who.Job
+	s.needs, s.unknown, s.recheck = fit.NeedsOf(j), timers.Never, timers.Never
+	if s.wary {
+		s.unknown = s.Now.Add(horizon)
 	}
-	return nil
-}
-
-func (s site) soonerThan(o site) bool {
-	return s.opens < o.opens || s.opens == o.opens && s.missing < o.missing
-}
-
-// agents yields those that the present member may have.
-func (s *siteSearch) agents() iter.Seq[*cluster.Agent] {
-	r, rule := s.who.Request, s.together
-	if rule != nil && (rule.Draws(r.Spec.Labels) || slices.ContainsFunc(r.Neighbors, func(n cluster.Neighbor) bool { return n.Name == rule.Name })) {
-		return slices.Values(s.scope)
+	var found *site
+	if len(j.Wanted) > 1 || fit.Intricate(j) || j.Size > 1 && len(j.Wanted[0].Neighbors) > 0 {
+		found = s.arrange()
+	} else {
+		found = s.pickOpenings()
 	}
-	return s.AgentList.All()
-}
-
-func (s *siteSearch) run() site {
-	a, who := s.Planner, s.who
-	s.until = a.Now
-	for _, r := range a.fit.HardestFirst(who.Job) {
-		s.who.Request = r
-		picked, until := s.choose(s.openings())
-		if picked == nil {
-			return site{until: timers.Never, deferred: s.deferred || len(who.Job.Wanted) > 1}
-		}
-		s.until = until
-		s.book(picked)
+	if found == nil {
+		return nil
 	}
-	s.opens = s.until
-	if s.until <= a.Now {
-		s.until = timers.Never // it has room, so what it waits for is not known
-		s.yielding = who.Client.Now.Share.Held.Covers(who.Job.Uses)
+	found.recheck = s.recheck
+	if found.until <= s.Now {
+		found.until = timers.Never // it has room, so what it waits for is not known
+		found.yielding = s.yields(&s.who)
 	}
-	for _, held := range s.spaces {
+	for _, held := range found.spaces {
 		held.Kept.Set(&held.Need)
-		if s.until != timers.Never {
-			held.Kept.Sub(s.unspoken(held.Agent, s.dueBy(held.Agent, s.until), nil))
+		if found.until != timers.Never {
+			due := s.dueBy(held.Agent, &ledger.Space{}, found.until)
+			held.Kept.Sub(s.beside(held.Agent, due))
 		}
-	}
-	s.found = true
-	return s.site
-}
-
-// openings lists the room for the present member on every agent.
-func (s *siteSearch) openings() []opening {
-	r, found := s.who.Request, s.scratch.openings[:0]
-	single, least := s.who.Job.Size == 1 && r.Tie() == nil, int64(math.MaxInt64)
-	for ag := range s.agents() {
-		// For one task, an agent on which nothing is due must lack less than the best so far.
-		if single && ag.Dated+ag.Offers.Len() == 0 {
-			if lacks := s.shortfall(ag, 1); lacks > 0 && lacks >= least {
-				continue
-			}
-		}
-		if !ag.Total.Scalars.Covers(r.Shape.Bundle.Scalars) || s.fit.ShutsOut(ag, r.Shape).Blocks() {
-			continue
-		}
-		if ag.Overcommitted() || s.bypasses(ag) {
-			s.deferred = true
-			continue
-		}
-		found = s.appendOpenings(found, ag, s.who.Job.Count(r))
-		if len(found) > 0 {
-			least = min(least, found[len(found)-1].missing)
-		}
-	}
-	s.scratch.openings = found
-	return found
-}
-
-// bypasses reports whether the member could not use an agent as things stand.
-func (s *siteSearch) bypasses(ag *cluster.Agent) bool {
-	r := s.who.Request
-	bar := s.fit.Defers(ag, &s.who)
-	if bar.Kind == fit.ByNeighbor && len(s.chosen) > 0 {
-		// It may be waiting for a member of its own gang, which has no task yet.
-		bar.Kind = s.besideGang(ag)
-	}
-	return bar.Blocks() || ag.Filters.Blocks(&s.who.Client.Filters, r.Spec.Resources) != nil
-}
-
-func (s *siteSearch) besideGang(ag *cluster.Agent) fit.Kind {
-	for i := range s.who.Request.Neighbors {
-		n := &s.who.Request.Neighbors[i]
-		if n.Allows(&ag.Host) {
-			continue
-		}
-		domain, _ := ag.Domain(n.Attribute)
-		drawn := slices.ContainsFunc(s.who.Job.Wanted, func(r *cluster.Request) bool { return n.Draws(r.Spec.Labels) })
-		if !drawn || !slices.ContainsFunc(s.spaces, func(held *cluster.HeldSpace) bool {
-			other, ok := held.Agent.Domain(n.Attribute)
-			return ok && other == domain
-		}) {
-			return fit.ByNeighbor
-		}
-	}
-	return ""
-}
-
-func (s *siteSearch) appendOpenings(found []opening, ag *cluster.Agent, most int) []opening {
-	r, own := s.who.Request, s.chosen[ag]
-	s.deferred = s.deferred || len(ag.Held) > 0
-	have := 0
-	note := func(room *ledger.Space, at timers.Time, upTo int, missing int64) {
-		if n := s.fit.Copies(s.unspoken(ag, room, own), ag, r, upTo, nil); n > have {
-			found, have = append(found, opening{ag, at, n - have, missing}), n
-		}
-	}
-	note(&ag.Free, s.Now, most, 0)
-	if dated := s.datedOn(ag); have < most && len(dated) > 0 {
-		room := &s.scratch.future
-		room.Set(&ag.Free)
-		for _, h := range dated {
-			room.Add(&h.Bundle.Space)
-			note(room, h.Due, most, 0)
-		}
-	}
-	if have < most {
-		note(&ag.Total.Space, timers.Never, have+1, s.shortfall(ag, have+1))
-	}
-	if have < most {
-		note(&ag.Total.Space, timers.Never, most, s.Index.Size(r.Shape.Bundle.Scalars))
 	}
 	return found
 }
 
-// shortfall returns the size of what an agent lacks for n tasks of the member.
-func (s *siteSearch) shortfall(ag *cluster.Agent, n int) int64 {
-	var buffer [8]int64
-	lacking := buffer[:0]
-	for i, amount := range s.who.Request.Shape.Bundle.Scalars {
-		lacking = append(lacking, max(0, int64(n)*amount-ag.FreeScalars.At(i)))
-	}
-	return s.Index.Size(lacking)
+// yields reports whether fair order is to decide between a job that has room and its equals.
+func (pr *Planner) yields(who *cluster.Applicant) bool {
+	return pr.Settings.HalfLife > 0 || who.Client.Now.Share.Held.Covers(who.Job.Uses)
 }
 
-// unspoken returns some room on an agent, less what other holds and own need.
-func (s *siteSearch) unspoken(ag *cluster.Agent, room *ledger.Space, own *cluster.HeldSpace) *ledger.Space {
-	if own == nil && len(ag.Held) == 0 {
+// returns is [cluster.State.Returns] that notes when the search must be made again.
+func (s *siteSearch) returns(ag *cluster.Agent) []cluster.Return {
+	returns := s.Returns(ag)
+	if len(returns) > 0 {
+		s.recheck = min(s.recheck, returns[0].At)
+	}
+	return returns
+}
+
+// admits reports whether the present member may use an agent, space aside.
+func (s *siteSearch) admits(ag *cluster.Agent, who *cluster.Applicant) bool {
+	if s.fit.Check(ag, who, nil).Blocks() || ag.Filters.Blocks(&who.Client.Filters, who.Request.Spec.Resources) != nil {
+		return false
+	}
+	if ag.Restrictions.Draining() {
+		s.recheck = min(s.recheck, ag.Restrictions.DrainBy-timers.Time(who.Duration)+1)
+	}
+	return true
+}
+
+// noteStart follows the finding of a known start, which will come within the horizon.
+func (s *siteSearch) noteStart(at timers.Time) {
+	if at > s.unknown {
+		s.recheck = min(s.recheck, at-timers.Time(horizon))
+	}
+}
+
+// dueBy returns, in scratch memory, some room with all that is due back on an agent by a time.
+func (s *siteSearch) dueBy(ag *cluster.Agent, base *ledger.Space, t timers.Time) *ledger.Space {
+	room, items := &s.scratch.room, s.needs.Items(ag)
+	room.Set(base)
+	for _, r := range s.Returns(ag) {
+		if r.At > t {
+			break
+		}
+		fit.Widen(room, &r.Bundle.Space, items)
+	}
+	return room
+}
+
+// inTheEnd returns, possibly in scratch memory, what an agent will have free at some unknown time.
+func (s *siteSearch) inTheEnd(ag *cluster.Agent) *ledger.Space {
+	turn := s.who.Job.Turn
+	if !s.wary || turn.Expired == 0 {
+		return &ag.Total.Space
+	}
+	room := &s.scratch.room
+	room.Set(&ag.Total.Space)
+	for t := range ag.Tasks.All() {
+		if t.Started <= turn.Stayed && s.ExpectedEnd(t) > s.unknown {
+			room.Sub(&t.Bundle.Space)
+		}
+	}
+	return room
+}
+
+// beside returns, possibly in scratch memory, some room on an agent less what other holds need there.
+func (s *siteSearch) beside(ag *cluster.Agent, room *ledger.Space) *ledger.Space {
+	if s.alone || len(ag.Held) == 0 {
 		return room
 	}
-	left := &s.scratch.usable
+	left := &s.scratch.left
 	left.Set(room)
 	for _, other := range ag.Held {
 		left.Sub(&other.Need)
 	}
-	if own != nil {
-		left.Sub(&own.Need)
-	}
 	return left
 }
 
-// datedOn returns, soonest first, the holdings on an agent that are due at some time.
-func (pr *Planner) datedOn(ag *cluster.Agent) []*cluster.Holding {
-	if ag.Dated == 0 && ag.Offers.Len() == 0 {
-		return nil
+// shortfall returns the size of what an agent lacks for some amounts, n times over and more besides.
+func (s *siteSearch) shortfall(ag *cluster.Agent, each vec.V, n int, besides vec.V) int64 {
+	var buffer [8]int64
+	lacking := buffer[:0]
+	for i, amount := range each {
+		lacking = append(lacking, max(0, int64(n)*amount+besides.At(i)-ag.FreeScalars.At(i)))
 	}
-	dated := pr.scratch.dated[:0]
-	for o := range ag.Offers.All() {
-		if o.Due != timers.Never && o.Due > pr.Now {
-			dated = append(dated, &o.Holding)
-		}
-	}
-	if ag.Dated > 0 {
-		for t := range ag.Tasks.All() {
-			if t.Due != timers.Never {
-				dated = append(dated, &t.Holding)
-			}
-		}
-	}
-	slices.SortFunc(dated, func(x, y *cluster.Holding) int { return cmp.Compare(x.Due, y.Due) })
-	pr.scratch.dated = dated
-	return dated
-}
-
-// dueBy returns, in scratch memory, what is due back on an agent by a time.
-func (pr *Planner) dueBy(ag *cluster.Agent, t timers.Time) *ledger.Space {
-	due := &pr.scratch.future
-	due.Set(&ledger.Space{})
-	for _, h := range pr.datedOn(ag) {
-		if h.Due <= t {
-			due.Add(&h.Bundle.Space)
-		}
-	}
-	return due
-}
-
-// scratch is memory that calls reuse.
-type scratch struct {
-	openings       []opening
-	dated          []*cluster.Holding
-	line           []*cluster.Job
-	usable, future ledger.Space
+	return s.Index.Size(lacking)
 }

@@ -59,6 +59,7 @@ func New[C any](o Options) *Ledger[C] {
 	}
 	if o.Reclaim {
 		l.Later = open(sharetree.DRF)
+		l.Later.Roles.LookAhead(l.Now.Roles)
 		l.books = append(l.books, l.Later)
 	}
 	return l

@@ -7,15 +7,12 @@ import (
 
 func (q *Queue) joinClass(j *cluster.Job, mayHold, mayClaim bool) {
 	r := j.Wanted[0]
-	key := cluster.ClassKey{Client: j.Client, Shape: r.Shape, Size: j.Size, Duration: j.Duration, MayHold: mayHold, MayClaim: mayClaim}
-	if len(j.Wanted) > 1 || len(r.Neighbors) > 0 || j.Hold != nil || q.fit.Hooks.Placing() {
+	key := cluster.ClassKey{Client: j.Client, Shape: r.Shape, Size: j.Size, Priority: j.Priority, Duration: j.Duration, MayHold: mayHold, MayClaim: mayClaim, Surplus: j.Surplus}
+	if len(j.Wanted) > 1 || len(r.Neighbors)+len(r.Spec.Prefer) > 0 || r.Failures != nil || j.Hold != nil || q.fit.Hooks.Placing() {
 		key.Own = j
 	}
 	if q.Settings.Reclaim.Enabled && !r.Spec.Labels.IsEmpty() {
 		key.Labels = r.Spec.Labels.String() // a claim may keep them out of its domain
-	}
-	if q.Settings.Reclaim.ByPriority {
-		key.Priority = j.Priority
 	}
 	if j.Class == nil || j.Class.ClassKey != key {
 		q.leaveClass(j)
@@ -24,11 +21,8 @@ func (q *Queue) joinClass(j *cluster.Job, mayHold, mayClaim bool) {
 	}
 	k := j.Class
 	k.Ranked.Put(j)
-	if mayHold {
-		k.Longest.Put(j)
-	}
 	if key.Own != nil {
-		q.Demand.Hope(k, true) // its key does not say whether it has changed
+		k.Forget() // its key does not say whether it has changed
 	}
 	q.reorder(k)
 }
@@ -39,10 +33,10 @@ func (q *Queue) classFor(key cluster.ClassKey) *cluster.Class {
 	if k == nil {
 		k = &cluster.Class{ClassKey: key}
 		d.Classes[key] = k
-		k.Shape.Classes.Push(&k.OfShape, k)
-		q.Lineup.Aside.Push(&k.Seat, k)
-		d.MayClaim.Keep(&k.ClaimLink, k, key.MayClaim)
-		d.MayHold.Keep(&k.HoldLink, k, key.MayHold)
+		k.Shape.Classes.Push(&k.Queue.OfShape, k)
+		q.Lineup.Aside.Push(&k.Queue.Seat, k)
+		d.MayClaim.Keep(&k.Queue.ClaimLink, k, key.MayClaim)
+		d.MayHold.Keep(&k.Queue.HoldLink, k, key.MayHold)
 	}
 	return k
 }
@@ -54,17 +48,15 @@ func (q *Queue) leaveClass(j *cluster.Job) {
 	}
 	j.Class = nil
 	k.Ranked.Remove(j)
-	k.Longest.Remove(j)
 	if k.Ranked.Len() > 0 {
 		q.reorder(k)
 		return
 	}
 	q.StepOut(k, cluster.ForClaims)
 	q.unseat(k)
-	d.Hope(k, true)
-	d.MayHold.Remove(&k.HoldLink)
-	d.MayClaim.Remove(&k.ClaimLink)
-	k.Shape.Classes.Remove(&k.OfShape)
+	d.MayHold.Remove(&k.Queue.HoldLink)
+	d.MayClaim.Remove(&k.Queue.ClaimLink)
+	k.Shape.Classes.Remove(&k.Queue.OfShape)
 	q.Lineup.file(k.Shape)
 	delete(d.Classes, k.ClassKey)
 }
@@ -74,6 +66,7 @@ func (q *Queue) RefileJobs() {
 	for i := 0; i < len(d.Touched); i++ { // refiling may touch more
 		j := d.Touched[i]
 		q.TrimClaims(j)
+		q.ShareRules(j)
 		d.Touched[i], j.Touched = nil, false
 		q.refile(j)
 	}
@@ -95,8 +88,11 @@ func (q *Queue) refile(j *cluster.Job) {
 		return
 	}
 	mayHold, mayClaim := j.Since.Add(q.Settings.HoldAfter), q.ClaimsFrom(j)
+	if j.Surplus {
+		mayHold = timers.Never // room is held only for work that cannot run at all
+	}
 	q.joinClass(j, mayHold <= q.Now, mayClaim <= q.Now)
-	q.wakeJobAt(j, mayHold, mayClaim)
+	q.wakeJobAt(j, mayHold, mayClaim, j.Reclaim.Affordable, q.nextRelaxation(j))
 }
 
 // ClaimsFrom returns when reclaim may act for a job.
@@ -117,4 +113,17 @@ func (q *Queue) wakeJobAt(j *cluster.Job, times ...timers.Time) {
 	if next != j.Timer.At() {
 		q.Timers.Jobs.Set(&j.Timer, j, next, j.Seq)
 	}
+}
+
+// nextRelaxation returns when the next of a job's preferences stops being binding, or never.
+func (q *Queue) nextRelaxation(j *cluster.Job) timers.Time {
+	next := timers.Never
+	for _, r := range j.Wanted {
+		for i := range r.Neighbors {
+			if until := r.Neighbors[i].BindsUntil(j); until > q.Now {
+				next = min(next, until)
+			}
+		}
+	}
+	return next
 }

@@ -15,7 +15,7 @@ func (q *Queue) laneOf(l cluster.Line) (*sharetree.Tree[*cluster.Client], sharet
 
 // Stand puts a class in a line, or moves it after a change in its first job.
 func (q *Queue) Stand(k *cluster.Class, l cluster.Line, coverage roletree.Coverage) {
-	t := &k.Tickets[l]
+	t := &k.Queue.Tickets[l]
 	t.Class, t.Job, t.Coverage = k, k.First(), coverage
 	k.Client.Ready[l].Put(t)
 	q.rank(k.Client, l)
@@ -23,7 +23,7 @@ func (q *Queue) Stand(k *cluster.Class, l cluster.Line, coverage roletree.Covera
 
 func (q *Queue) StepOut(k *cluster.Class, l cluster.Line) {
 	if k.In(l) {
-		k.Client.Ready[l].Remove(&k.Tickets[l])
+		k.Client.Ready[l].Remove(&k.Queue.Tickets[l])
 		q.rank(k.Client, l)
 	}
 }
@@ -32,7 +32,7 @@ func (q *Queue) StepOut(k *cluster.Class, l cluster.Line) {
 func (q *Queue) reorder(k *cluster.Class) {
 	for l := range cluster.Lines {
 		if k.In(l) {
-			q.Stand(k, l, k.Tickets[l].Coverage)
+			q.Stand(k, l, k.Queue.Tickets[l].Coverage)
 		}
 	}
 }

@@ -27,7 +27,7 @@ func (q *Queue) FirstRival() *cluster.Ticket {
 			return nil
 		}
 		j := t.Job
-		if j.Client.Eligible && q.fit.AnyFor(t.Class.Shape) && q.fit.Affordable(&cluster.Applicant{Client: j.Client, Job: j, Coverage: t.Coverage, Duration: j.Duration}) {
+		if j.Client.Eligible && q.fit.AnyFor(t.Class.Shape) && q.fit.Affordable(new(q.fit.CoveredApplicant(j, t.Coverage))) {
 			return t
 		}
 		q.PassOver(t.Class)

@@ -33,20 +33,20 @@ type Lineup struct {
 }
 
 func (u *Lineup) file(s *cluster.Shape) {
-	active := s.InLine > 0
-	s.Quiet = s.Quiet && (active || s.Parked.Len() > 0)
-	u.active.Keep(&s.ActiveLink, s, active)
-	u.dozing.Keep(&s.DozeWatch, s, s.Bundle.Scalars, active && s.Quiet)
-	u.parked.Keep(&s.ParkWatch, s, s.Bundle.Scalars, s.Parked.Len() > 0)
-	switch restless := active && !s.Quiet; {
-	case restless && !s.Restless:
+	active := s.Queue.InLine > 0
+	s.Queue.Quiet = s.Queue.Quiet && (active || s.Queue.Parked.Len() > 0)
+	u.active.Keep(&s.Queue.ActiveLink, s, active)
+	u.dozing.Keep(&s.Queue.DozeWatch, s, s.Bundle.Scalars, active && s.Queue.Quiet)
+	u.parked.Keep(&s.Queue.ParkWatch, s, s.Bundle.Scalars, s.Queue.Parked.Len() > 0)
+	switch restless := active && !s.Queue.Quiet; {
+	case restless && !s.Queue.Restless:
 		u.Restless++
-	case !restless && s.Restless:
+	case !restless && s.Queue.Restless:
 		u.Restless--
 	default:
 		return
 	}
-	s.Restless = !s.Restless
+	s.Queue.Restless = !s.Queue.Restless
 }
 
 // unseat takes a class out of wherever it is. The caller files its shape.
@@ -54,27 +54,27 @@ func (q *Queue) unseat(k *cluster.Class) {
 	switch u := &q.Lineup; {
 	case k.In(cluster.ForOffers):
 		q.StepOut(k, cluster.ForOffers)
-		u.guarded.Remove(&k.Seat)
-		k.Shape.InLine--
-	case k.Parked:
-		k.Shape.Parked.Remove(&k.Seat)
-		k.Parked = false
+		u.guarded.Remove(&k.Queue.Seat)
+		k.Shape.Queue.InLine--
+	case k.Queue.Parked:
+		k.Shape.Queue.Parked.Remove(&k.Queue.Seat)
+		k.Queue.Parked = false
 	default:
-		u.Aside.Remove(&k.Seat)
+		u.Aside.Remove(&k.Queue.Seat)
 	}
 }
 
 func (q *Queue) SetAside(k *cluster.Class) {
 	q.unseat(k)
-	q.Lineup.Aside.Push(&k.Seat, k)
+	q.Lineup.Aside.Push(&k.Queue.Seat, k)
 	q.Lineup.file(k.Shape)
 }
 
 // park is for a class whose shape fits no agent.
 func (q *Queue) park(k *cluster.Class) {
 	q.unseat(k)
-	k.Parked, k.Shape.Quiet = true, true
-	k.Shape.Parked.Push(&k.Seat, k)
+	k.Queue.Parked, k.Shape.Queue.Quiet = true, true
+	k.Shape.Queue.Parked.Push(&k.Queue.Seat, k)
 	q.Lineup.file(k.Shape)
 }
 
@@ -86,15 +86,15 @@ func (q *Queue) seat(k *cluster.Class) {
 	}
 	who := q.fit.Applicant(k.First())
 	if !k.Client.Eligible || !q.fit.Affordable(&who) {
-		if k.Parked {
+		if k.Queue.Parked {
 			q.SetAside(k)
 		}
 		return
 	}
 	q.unseat(k)
 	q.Stand(k, cluster.ForOffers, who.Coverage)
-	q.Lineup.guarded.Keep(&k.Seat, k, k.Client.Now.Quota.Guaranteed())
-	k.Shape.InLine++
+	q.Lineup.guarded.Keep(&k.Queue.Seat, k, k.Client.Now.Quota.Guaranteed())
+	k.Shape.Queue.InLine++
 	q.Lineup.file(k.Shape)
 }
 
@@ -108,7 +108,7 @@ func (q *Queue) Open() {
 	u.Open, u.failures = true, 0
 	q.Pass++
 	for k := range u.guarded.All() {
-		if coverage := q.fit.Coverage(k.First()); coverage != k.Tickets[cluster.ForOffers].Coverage {
+		if coverage := q.fit.Coverage(k.First()); coverage != k.Queue.Tickets[cluster.ForOffers].Coverage {
 			q.Stand(k, cluster.ForOffers, coverage)
 		}
 	}
@@ -131,7 +131,7 @@ func (q *Queue) wakeShapes() {
 	}
 	for _, s := range u.parked.Within(u.peakOf(u.grown[before:])) {
 		if q.fit.AnyFor(s) {
-			for k := range s.Parked.All() {
+			for k := range s.Queue.Parked.All() {
 				q.seat(k)
 			}
 		}
@@ -154,7 +154,7 @@ func (q *Queue) PassOver(k *cluster.Class) {
 		q.SetAside(k)
 		return
 	}
-	s.Quiet = true
+	s.Queue.Quiet = true
 	u.file(s)
 	// Looking at many grown agents is paid for by as many failures.
 	const agentsPerFailure = 16

@@ -18,13 +18,13 @@ func (q *Queue) AddShape(r *cluster.Request) {
 func (q *Queue) RemoveShape(r *cluster.Request) {
 	q.dropShape(r.Shape)
 	q.UnwatchNeighbors(r)
-	r.Shape, r.Cursors = nil, nil
+	r.Shape, r.Fit.Cursors = nil, nil
 }
 
 // UpdateShape follows a change in the settings of a request's framework.
 func (q *Queue) UpdateShape(r *cluster.Request) {
 	old := r.Shape
-	r.Shape, r.Cursors = q.shapeOf(r), nil
+	r.Shape, r.Fit.Cursors = q.shapeOf(r), nil
 	q.dropShape(old)
 	q.TouchJob(r.Job)
 }

@@ -9,17 +9,18 @@ import (
 	"github.com/tender/tender/internal/vec"
 )
 
-// shielded reports whether a victim is protected at or below a level of the tree.
-func (pr *Planner) shielded(v *cluster.Victim, level *roletree.Node) bool {
-	for t := range v.Live() {
+// protected reports whether a candidate is protected at or below a level of the tree.
+func (pr *Planner) protected(c *candidate, level *roletree.Node) bool {
+	if pr.ProtectedTasks.Len() == 0 {
+		return false
+	}
+	for _, t := range c.tasks() {
 		if !t.Protected {
 			continue
 		}
-		if !pr.Planning.shielded {
-			pr.raiseShields()
-		}
+		pr.findProtection()
 		for n := t.Client.Later.Quota; n.Depth >= level.Depth; n = n.Parent {
-			if t.ProtectedAt.At(n) {
+			if pr.protection[t].At(n) {
 				return true
 			}
 		}
@@ -27,29 +28,38 @@ func (pr *Planner) shielded(v *cluster.Victim, level *roletree.Node) bool {
 	return false
 }
 
-// raiseShields counts protected tasks against the guarantees above them, oldest
+// findProtection counts protected tasks against the guarantees above them, oldest
 // first, and a group's all at once.
-func (pr *Planner) raiseShields() {
-	pr.Planning.shielded = true
+func (pr *Planner) findProtection() {
+	if pr.protection != nil {
+		return
+	}
+	pr.protection = map[*cluster.Task]roletree.Coverage{}
 	tasks := cluster.Collect(&pr.ProtectedTasks)
 	slices.SortStableFunc(tasks, func(x, y *cluster.Task) int { return cmp.Compare(x.Started, y.Started) })
-	consumed, done := map[*roletree.Node]vec.V{}, map[*cluster.Group]bool{}
+	consumed := map[*roletree.Node]vec.V{}
 	for _, t := range tasks {
-		if done[t.Group] {
+		if _, done := pr.protection[t]; done {
 			continue
 		}
-		done[t.Group] = t.Group != nil
-		mates := slices.DeleteFunc(t.WithGroup(), func(mate *cluster.Task) bool { return !mate.Protected })
-		sum := cluster.NewVictim(t.Client, mates, nil).Sum
-		var shield roletree.Coverage
+		mates := []*cluster.Task{t}
+		if !t.Elastic() {
+			mates = slices.DeleteFunc(t.WithGroup(), func(mate *cluster.Task) bool { return !mate.Protected })
+		}
+		var sum vec.V
+		for _, mate := range mates {
+			sum.Add(mate.Bundle.Scalars, 1)
+		}
+		var levels roletree.Coverage
 		for n := t.Client.Later.Quota.Lowest(); !n.IsRoot(); n = n.Parent {
 			after := slices.Clone(consumed[n])
-			if after.Add(sum.Scalars, 1); n.Shields(sum.Scalars, after) {
-				consumed[n], shield = after, shield.With(n)
+			after.Add(sum, 1)
+			if n.Shields(sum, after) {
+				consumed[n], levels = after, levels.With(n)
 			}
 		}
 		for _, mate := range mates {
-			mate.ProtectedAt = shield
+			pr.protection[mate] = levels
 		}
 	}
 }

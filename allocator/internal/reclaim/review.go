@@ -4,55 +4,127 @@ import (
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/fit"
 )
 
-// Resume makes a plan for a claim that has been suspended, with no other victims than
-// some of these, or returns nil. If judge, each needs its reason again.
-func (p *Plan) Resume(c *cluster.Claim, victims []*cluster.Victim, judge bool) *Plan {
-	p.Planning.surveyed = true // what other claims leave over may be a younger one's
+// Revise judges again a claim that is out of the books, with only the older ones in
+// them. It returns a plan that has no new victim, or nil if the claim must end.
+func (pr *Planner) Revise(c *cluster.Claim) *Plan {
+	return pr.newReview(pr.fit.Applicant(c.Job)).resume(c.Spots, c.Victims, judgeAgain)
+}
+
+// Substitute returns a plan for a suspended claim with no other victims than some of
+// these, or nil. It asks no reason again, and leaves younger claims in the books.
+func (pr *Planner) Substitute(c *cluster.Claim, victims []*cluster.Victim) *Plan {
+	s := pr.newReview(pr.fit.Applicant(c.Job))
+	s.before = c.Seq
+	return s.resume(c.Spots, victims, takeOnTrust)
+}
+
+// verify puts a fresh plan through the review that its claim would meet in the next round,
+// so that no claim is made only to be dropped.
+func (pr *Planner) verify(p *Plan) *Plan {
+	spots := make([]*cluster.ClaimedSpot, len(p.Spots))
+	for i, spot := range p.Spots {
+		spots[i] = &cluster.ClaimedSpot{Spot: spot}
+	}
+	verified := pr.newReview(p.Who).resume(spots, p.Victims, judgeAgain)
+	if verified != nil {
+		verified.Loss = p.Loss
+	}
+	return verified
+}
+
+func (pr *Planner) newReview(who cluster.Applicant) *search {
+	s := pr.newSearch(who, mode{despiteAvailability: true})
+	s.reviewing = true
+	return s
+}
+
+// A scrutiny says whether each victim needs its reason again.
+type scrutiny bool
+
+const (
+	judgeAgain  scrutiny = true
+	takeOnTrust scrutiny = false
+)
+
+// resume makes a plan of some spots and victims, or returns nil.
+func (s *search) resume(spots []*cluster.ClaimedSpot, victims []*cluster.Victim, judge scrutiny) *Plan {
+	s.pledge(s.who.Job.Uses, s.who.Job.Extra, 1)
+	for _, spot := range spots {
+		t := s.siteOf(spot.Agent)
+		t.settled, t.items = true, t.items || !spot.Need.Fixed.IsEmpty()
+	}
 	for _, v := range victims {
-		if v.Measure(); v.First == nil {
-			continue
+		c := s.candidateFor(v)
+		switch {
+		case c == nil:
+		case judge == takeOnTrust || !c.judged():
+			s.count(c, 1)
+			s.add(c)
+		case s.take(c):
+			s.add(c)
 		}
-		if !judge || !v.Judged() {
-			p.count(v, 1)
-		} else if !p.takeLawfully(v) {
-			continue
-		}
-		p.add(v)
 	}
-	found := p.Who.Client.Eligible && p.reberth(c.Spots) && !p.short()
+	found := s.who.Client.Eligible && s.keepSpots(spots) && !s.short()
 	if found {
-		p.prune()
-		found = !judge || p.lawful(p.Victims)
+		s.prune()
+		found = judge == takeOnTrust || s.lawful(s.victims)
 	}
-	if p.finish(found); !found {
+	return s.finish(found)
+}
+
+// candidateFor returns what is left of a victim, or nil.
+func (pr *Planner) candidateFor(v *cluster.Victim) *candidate {
+	tasks := v.Tasks
+	if v.Claim != nil && slices.ContainsFunc(tasks, func(t *cluster.Task) bool { return t.Victim != v }) {
+		tasks = slices.Collect(v.Live())
+	}
+	if len(tasks)+len(v.Offers) == 0 {
 		return nil
 	}
-	return p
+	c, _ := pr.candidates.next()
+	c.setSeveral(tasks, v.Offers)
+	c.several.record, c.awaited = v, v.Awaited
+	if len(tasks) == 1 && tasks[0].Elastic() && hasUnclaimedMate(tasks[0]) {
+		c.kind = surplus
+	}
+	return c
 }
 
-// reberth keeps the spots that will still do, and finds others for the rest.
-func (p *Plan) reberth(spots []*cluster.ClaimedSpot) bool {
-	var moved []*cluster.Request
-	for _, b := range spots {
-		p.Who.Request, p.change(b.Agent).settled = b.Request, true
-		refused := b.Agent.Filters.Blocks(&p.Who.Client.Filters, b.Need.Resources) != nil
-		if !refused && !p.fit.Excludes(b.Agent, &p.Who).Blocks() && p.future(b.Agent).Contains(&b.Need.Space) {
-			p.book(&cluster.Spot{Request: b.Request, Agent: b.Agent, Need: b.Need})
-		} else {
-			moved = append(moved, b.Request)
+func hasUnclaimedMate(t *cluster.Task) bool {
+	for mate := range t.Group.Tasks.All() {
+		if mate != t && mate.Victim == nil {
+			return true
 		}
 	}
-	return !slices.ContainsFunc(moved, func(r *cluster.Request) bool { return !p.placeFree(r) })
+	return false
 }
 
-// ReplanAlone resumes a claim while younger claims are still in the books. It
-// asks no reason again.
-func (pr *Planner) ReplanAlone(c *cluster.Claim, victims []*cluster.Victim) *Plan {
-	pr.BeginPlanning()
-	defer pr.EndPlanning()
-	p := pr.NewPlan(c.Job)
-	p.before = c.Seq
-	return p.Resume(c, victims, false)
+// keepSpots books the spots that will still do, and finds others for the rest.
+func (s *search) keepSpots(spots []*cluster.ClaimedSpot) bool {
+	var moved []*cluster.Request
+	for _, spot := range spots {
+		s.who.Request = spot.Request
+		ag := spot.Agent
+		refused := ag.Filters.Blocks(&s.who.Client.Filters, spot.Need.Resources) != nil
+		if !refused && !s.fit.Check(ag, &s.who, nil).Blocks() && s.future(s.siteOf(ag)).Contains(&spot.Need.Space) {
+			s.book(spot.Spot)
+		} else {
+			moved = append(moved, spot.Request)
+		}
+	}
+	if len(moved) == 0 {
+		return true
+	}
+	if !fit.Intricate(s.who.Job) {
+		return !slices.ContainsFunc(moved, func(r *cluster.Request) bool { return !s.placeFree(r) })
+	}
+	for _, spot := range s.spots {
+		s.occupy(spot, -1)
+	}
+	s.spots = s.spots[:0]
+	s.gatherFree()
+	return s.fit.Arrange(&s.who, s) == fit.Placed
 }

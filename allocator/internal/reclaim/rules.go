@@ -1,133 +1,215 @@
 package reclaim
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/placement"
 	"github.com/tender/tender/internal/roletree"
 	"github.com/tender/tender/internal/sharetree"
 )
 
+// An Objection is a set of grounds on which victims may not be taken.
+type Objection uint16
+
+// The grounds.
 const (
-	ObjectNoReason cluster.Objection = 1 << iota
-	ObjectCovered
-	ObjectProtected
-	ObjectWon
-	ObjectYoung
-	ObjectVeto
-	ObjectCap
-	ObjectAnchor
-	ObjectBusy
+	NoReason Objection = 1 << iota // no guarantee, share or priority gives a right to them
+	Covered                        // by their own guarantees
+	Protected
+	Won // they won their places after the claimant was declared
+	Young
+	Vetoed
+	Capped     // too much is under notice
+	Wanted     // the claimant asks to be with them
+	Busy       // they are starting, or were killed and have not exited
+	Needed     // for their request's availability
+	Minimum    // their elastic gangs have no surplus
+	Costly     // they would lose too much for a fair share
+	Preference // the claimant fits but for a preference
 )
 
-// take counts a victim as gone in the later books, if that is lawful so far.
-func (p *Plan) take(v *cluster.Victim) bool {
-	if v.Awaited && v.Immunity == 0 && !p.anchors(v) {
-		p.count(v, 1)
+// take counts a candidate as gone in the later books, if that is lawful so far.
+// One that is about to end anyway needs no reason.
+func (s *search) take(c *candidate) bool {
+	if c.awaited && c.immunity == 0 && !s.wants(c) {
+		s.count(c, 1)
 		return true
 	}
-	return p.takeLawfully(v)
-}
-
-// takeLawfully is take with no allowance for a victim that is nearly done.
-func (p *Plan) takeLawfully(v *cluster.Victim) bool {
-	if objection := p.objection(v); objection != 0 {
-		p.Objections |= objection
+	if !s.mayTake(c) {
 		return false
 	}
-	if p.count(v, 1); p.reason(v) == "" {
-		p.count(v, -1)
-		p.Objections |= ObjectNoReason
+	s.count(c, 1)
+	if s.reason(c) == "" {
+		s.count(c, -1)
+		s.objections |= NoReason
 		return false
 	}
 	return true
 }
 
-// count takes a victim out of the later books, or with -1 puts it back.
-func (p *Plan) count(v *cluster.Victim, sign int) {
-	p.Ledger.Pledge(&v.Client.Account, &v.Sum, int64(-sign))
-	v.Chosen = sign > 0
-	if v.Painless() {
+// mayTake reports whether nothing but a lack of reason keeps a candidate from being taken next.
+func (s *search) mayTake(c *candidate) bool {
+	objection := s.objection(c)
+	s.objections |= objection
+	return objection == 0
+}
+
+// count takes a candidate out of the later books, or with -1 puts it back.
+func (s *search) count(c *candidate, sign int) {
+	s.pledgeFor(c.client(), c.scalars, c.unreserved(), -sign)
+	c.chosen = sign > 0
+	if s.evictsNeighbors {
+		for _, t := range c.tasks() {
+			s.TryNeighbor(t.Agent, nil, t.Labels, -sign)
+		}
+		for _, o := range c.offers() {
+			if o.Request != nil {
+				s.TryNeighbor(o.Agent, nil, o.Request.Spec.Labels, -sign)
+			}
+		}
+	}
+	if c.painless() {
 		return
 	}
-	p.noticed.Add(v.Sum.Scalars, int64(sign))
-	if p.price != nil {
-		for t := range v.Live() {
-			if !t.Leaving {
-				p.newlyNoticed[t.Client.Framework] += sign
-			}
+	s.noticed.Add(c.scalars, int64(sign))
+	for _, t := range c.tasks() {
+		if s.price != nil && !t.Leaving {
+			tally(&s.newlyLeaving, t.Client.Framework, sign)
+		}
+		if r := t.Request; r != nil && r.Spec.Min+r.Spec.MinAvailable > 0 && t.Available() {
+			tally(&s.newlyUnavailable, r, sign)
 		}
 	}
 }
 
-// objection returns why a victim may not be taken next, whatever the reason.
-func (p *Plan) objection(v *cluster.Victim) cluster.Objection {
-	if v.Immunity != 0 {
-		return v.Immunity
+func tally[K comparable](counts *map[K]int, key K, delta int) {
+	if *counts == nil {
+		*counts = map[K]int{}
 	}
-	own, level := p.Who.Client, v.Client.Later.Quota.Lowest()
-	if v.Client.Role != own.Role {
-		_, level = roletree.Part(own.Later.Quota, v.Client.Later.Quota)
-		if level.Covers(v.Sum.Scalars, nil) {
-			return ObjectCovered
+	(*counts)[key] += delta
+}
+
+// objection returns why a candidate may not be taken next, whatever the reason.
+func (s *search) objection(c *candidate) Objection {
+	if c.immunity != 0 {
+		return c.immunity
+	}
+	own, theirs := s.who.Client, c.client()
+	level := theirs.Later.Quota.Lowest()
+	if theirs.Later.Quota != own.Later.Quota {
+		_, level = roletree.Part(own.Later.Quota, theirs.Later.Quota)
+		if level.Covers(c.scalars, nil) {
+			return Covered
 		}
-	} else if !p.Settings.Reclaim.ByPriority || v.Priority >= p.Who.Job.Priority {
-		return ObjectNoReason
+	} else if !s.Settings.Reclaim.ByPriority || c.priority >= s.who.Job.Priority {
+		return NoReason
 	}
 	switch {
-	case p.peer(v):
-		return ObjectNoReason
-	case p.shielded(v, level):
-		return ObjectProtected
-	case p.outranked(v):
-		return ObjectWon
-	case p.anchors(v):
-		return ObjectAnchor
-	case v.Painless():
+	case s.isPeer(c):
+		return NoReason
+	case s.protected(c, level):
+		return Protected
+	case s.hasWon(c):
+		return Won
+	case s.wants(c):
+		return Wanted
+	case c.painless():
 		return 0
-	case p.overCap(v):
-		return ObjectCap
-	case p.vetoed(v):
-		return ObjectVeto
+	}
+	return s.brake(c)
+}
+
+// brake returns what keeps a candidate that would lose work from being put under notice.
+func (s *search) brake(c *candidate) Objection {
+	switch {
+	case c.kind != loose && c.record() == nil && slices.ContainsFunc(c.tasks(), func(t *cluster.Task) bool { return t.Victim != nil }):
+		return Busy // part of its elastic gang has been claimed since it was listed
+	case c.kind == surplus && s.beyondSurplus(c.tasks()[0]):
+		return Minimum
+	case s.needed(c) && !(s.mode.despiteAvailability && s.byGuarantee(c)):
+		return Needed
+	case s.overCap(c):
+		return Capped
+	case s.vetoed(c):
+		return Vetoed
 	}
 	return 0
 }
 
-// peer reports whether a victim would come back as the claimant's equal: it is a
+// isPeer reports whether a candidate would come back as the claimant's equal: it is a
 // task of the claimant, or its request in the same role has since been raised.
-func (p *Plan) peer(v *cluster.Victim) bool {
-	for t := range v.Live() {
-		r, j := t.Request, p.Who.Job
-		if r != nil && r.Job != nil && (r.Job == j || r.Client.Role == j.Client.Role && r.Spec.Priority >= j.Priority) {
+func (s *search) isPeer(c *candidate) bool {
+	j := s.who.Job
+	for _, t := range c.tasks() {
+		r := t.Request
+		if r != nil && r.Job != nil && (r.Job == j || r.Client.Now.Quota == j.Client.Now.Quota && r.Spec.Priority >= j.Priority) {
 			return true
 		}
 	}
 	return false
 }
 
-// outranked applies the rule that makes evictions end: what was won through a
+// hasWon applies the rule that makes evictions end: what was won through a
 // claim yields only to a request declared later, or to one better covered.
-func (p *Plan) outranked(v *cluster.Victim) bool {
-	won := v.First.Won
-	if won.Claim == 0 || p.Who.Job.Declared > won.Claim || p.Who.Coverage > won.Coverage {
+func (s *search) hasWon(c *candidate) bool {
+	won := c.first.Won
+	if won.Claim == 0 || s.who.Job.Declared > won.Claim || s.who.Coverage > won.Coverage {
 		return false
 	}
-	if p.oldestWin == 0 || won.Claim < p.oldestWin {
-		p.oldestWin = won.Claim
+	if s.oldestWin == 0 || won.Claim < s.oldestWin {
+		s.oldestWin = won.Claim
 	}
 	return true
 }
 
-// anchors reports whether the claimant asks to be with the victim.
-func (p *Plan) anchors(v *cluster.Victim) bool {
-	if p.Demand.Attractions == 0 {
+// wants reports whether the claimant asks to be with the candidate.
+func (s *search) wants(c *candidate) bool {
+	if s.Demand.Attractions == 0 {
 		return false
 	}
-	for _, r := range p.Who.Job.Wanted {
+	for _, r := range s.who.Job.Wanted {
 		for i := range r.Neighbors {
-			n := &r.Neighbors[i]
-			if slices.ContainsFunc(v.Tasks, func(t *cluster.Task) bool { return n.Draws(t.Labels) }) ||
-				slices.ContainsFunc(v.Offers, func(o *cluster.Offer) bool { return o.Request != nil && n.Draws(o.Request.Spec.Labels) }) {
+			for _, labels := range c.labels() {
+				if r.Neighbors[i].Draws(labels) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// labels yields the agent and the labels of each of the candidate's tasks and sized offers.
+func (c *candidate) labels() iter.Seq2[*cluster.Agent, placement.Attributes] {
+	return func(yield func(*cluster.Agent, placement.Attributes) bool) {
+		for _, t := range c.tasks() {
+			if !yield(t.Agent, t.Labels) {
+				return
+			}
+		}
+		for _, o := range c.offers() {
+			if o.Request != nil && !yield(o.Agent, o.Request.Spec.Labels) {
+				return
+			}
+		}
+	}
+}
+
+// beyondSurplus reports whether taking one more task would leave its elastic request below its minimum.
+func (s *search) beyondSurplus(t *cluster.Task) bool {
+	left := t.Request.Surplus() - s.newlyUnavailable[t.Request]
+	return left < 0 || left == 0 && t.Available()
+}
+
+// needed reports whether taking a candidate would leave a request with fewer tasks available than it asks for.
+func (s *search) needed(c *candidate) bool {
+	var more map[*cluster.Request]int
+	for _, t := range c.tasks() {
+		if r := t.Request; r != nil && r.Spec.MinAvailable > 0 && t.Available() {
+			tally(&more, r, 1)
+			if more[r]+s.newlyUnavailable[r] > r.Spare() {
 				return true
 			}
 		}
@@ -135,73 +217,67 @@ func (p *Plan) anchors(v *cluster.Victim) bool {
 	return false
 }
 
-func (p *Plan) overCap(v *cluster.Victim) bool {
-	return slices.ContainsFunc(p.Planning.mostUnderNotice, func(b roletree.Bound) bool {
-		more := v.Sum.Scalars.At(b.Index)
-		return more > 0 && p.Claims.Noticed.At(b.Index)+p.noticed.At(b.Index)+more > b.Amount
-	})
-}
-
-func (p *Plan) vetoed(v *cluster.Victim) bool {
-	if p.price == nil {
-		return false
-	}
-	f := v.Client.Framework
-	others := f.Leaving + p.newlyNoticed[f]
-	for t := range v.Live() {
-		if !t.Leaving {
-			others++
-		}
-		if others == 1 && v.Claim == nil {
-			continue // it was asked just this for the price
-		}
-		if _, ok := p.price(t, p.workLost(t), others-1); !ok {
+func (s *search) overCap(c *candidate) bool {
+	for _, most := range s.mostUnderNotice {
+		more := c.scalars.At(most.Index)
+		if more > 0 && s.Claims.Noticed.At(most.Index)+s.noticed.At(most.Index)+more > most.Amount {
 			return true
 		}
 	}
 	return false
 }
 
-// reason returns why a victim that has been counted may be taken, or nothing.
-func (p *Plan) reason(v *cluster.Victim) cluster.Cause {
-	own := p.Who.Client
-	if v.Client.Role == own.Role {
+func (s *search) vetoed(c *candidate) bool {
+	if s.price == nil {
+		return false
+	}
+	f := c.client().Framework
+	leaving := f.Leaving + s.newlyLeaving[f]
+	for _, t := range c.tasks() {
+		if !t.Leaving {
+			leaving++
+		}
+		if leaving == 1 && c.record() == nil {
+			continue // it was asked just this for the price
+		}
+		if _, allowed := s.price(t, s.workLost(t), leaving-1); !allowed {
+			return true
+		}
+	}
+	return false
+}
+
+// byGuarantee reports whether the claimant, which is in the books, is covered against a candidate.
+func (s *search) byGuarantee(c *candidate) bool {
+	own, theirs := s.who.Client.Later.Quota, c.client().Later.Quota
+	if own == theirs {
+		return false
+	}
+	level, _ := roletree.Part(own, theirs)
+	return level.Covers(s.who.Job.Uses, nil)
+}
+
+// reason returns why a candidate that has been counted may be taken, or nothing.
+func (s *search) reason(c *candidate) cluster.Cause {
+	own, theirs := s.who.Client, c.client()
+	switch {
+	case own.Later.Quota == theirs.Later.Quota:
 		return cluster.CausePriority
-	}
-	if level, _ := roletree.Part(own.Later.Quota, v.Client.Later.Quota); level.Covers(p.Who.Job.Uses, nil) {
+	case s.byGuarantee(c):
 		return cluster.CauseGuarantee
+	case s.Settings.Reclaim.NoFairShare:
+		return ""
+	case !s.reviewing && s.BehindInHistory(theirs, own):
+		return "" // history moves by time alone, so it does not end a claim that is under way
 	}
-	mine, theirs := sharetree.Part(own.Later.Share, v.Client.Later.Share)
-	if !p.Settings.Reclaim.NoFairShare && p.fairShare().Allows(side(mine), side(theirs), p.Who.Job.Uses) {
+	mine, other := sharetree.Part(own.Later.Share, theirs.Later.Share)
+	if s.fairShare().Allows(side(mine), side(other), s.who.Job.Uses) {
 		return cluster.CauseFairShare
 	}
 	return ""
 }
 
-// worth reports whether there could be a reason to take from a sibling of one
-// of the claimant's ancestors.
-func (p *Plan) worth(mine, other *sharetree.Node[*cluster.Client]) bool {
-	level := p.Who.Client.Later.Quota
-	for n := p.Who.Client.Later.Share.Parent; n != mine; n = n.Parent {
-		level = level.Parent
-	}
-	if level.Covers(p.Who.Job.Uses, nil) || !p.Settings.Reclaim.NoFairShare && p.fairShare().Behind(side(mine), side(other)) {
-		return true
-	}
-	p.Objections |= ObjectNoReason
-	return false
-}
-
-func (pr *Planner) fairShare() Rule {
-	return Rule{Total: pr.Ledger.Counted(), DeadZone: pr.Settings.DeadZone}
-}
-
-func side(n *sharetree.Node[*cluster.Client]) Side {
-	return Side{Held: n.Held, Weight: n.Weight}
-}
-
-// lawful reports whether there is a reason for each of some victims, now that
-// all are counted.
-func (p *Plan) lawful(victims []*cluster.Victim) bool {
-	return !slices.ContainsFunc(victims, func(v *cluster.Victim) bool { return v.Judged() && p.reason(v) == "" })
+// lawful reports whether there is a reason for each of some victims, now that all are counted.
+func (s *search) lawful(victims []*candidate) bool {
+	return !slices.ContainsFunc(victims, func(c *candidate) bool { return c.judged() && s.reason(c) == "" })
 }

@@ -4,161 +4,186 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/tender/tender/allocator/internal/capacity"
 	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/fit"
 	"github.com/tender/tender/allocator/internal/ledger"
+	"github.com/tender/tender/allocator/internal/timers"
+	"github.com/tender/tender/allocator/placement"
+	"github.com/tender/tender/internal/roletree"
+	"github.com/tender/tender/internal/vec"
 )
 
-// A searchProgress is how far the search for one kind of task has got in a round. Each
-// claim makes the next harder, so what has failed once is not tried again.
-type searchProgress struct {
-	surplus int
-	free    *capacity.Cursor[cluster.Agent]
-	// roomy is an index into the roomy list of the plan that last used the memo.
-	roomy int
-	plan  *Plan
+// A search is one attempt at a plan. While it runs, the claimant and the victims so
+// far are counted in the later books; when it ends they are not, so that planning
+// changes nothing.
+type search struct {
+	*Planner
+	who   cluster.Applicant
+	mode  mode
+	stamp uint64
+	needs fit.Needs
+	// mayHoldItems says that the claimant wants something that no share counts.
+	mayHoldItems bool
+	// evictsNeighbors says that it has a binding Away rule, so that victims count as gone from their domains.
+	evictsNeighbors bool
+	// reviewing says that it judges a claim again, and before, unless 0, hides the claims from that seq on.
+	reviewing bool
+	before    uint64
 
-	painful, painless victimProgress
+	givers  []giver
+	spots   []cluster.Spot
+	victims []*candidate
+	// marks has, for each spot that Take added, how many victims there were before.
+	marks []int
+	// ready lists the agents that could be cleared, and slots counts the tasks that they could take.
+	ready []*cluster.Agent
+	slots int
+	// roomy lists the agents that it has made room on. It only grows.
+	roomy    []*cluster.Agent
+	progress map[*cluster.Request]*progress
+
+	// pledged and pledgedExtra are the claimant's part in the later books.
+	pledged, pledgedExtra vec.V
+	noticed               vec.V
+	newlyLeaving          map[*cluster.Framework]int
+	newlyUnavailable      map[*cluster.Request]int
+
+	objections Objection
+	oldestWin  uint64 // of the victims that were safe for having won their place
+	// hasRight says that it has met a victim that it may take, and metSurplus one of an elastic gang.
+	hasRight, metSurplus bool
+
+	scratch scratch
 }
 
-// A victimProgress is the part of a memo that concerns victims.
-type victimProgress struct {
-	skip   map[*victimList]int
-	failed map[*cluster.Agent]bool
+// scratch is memory that searches reuse.
+type scratch struct {
+	room, trial, beside ledger.Space
+	order, taken, best  []*candidate
+	books               ledger.Bundle
 }
 
-func (p *Plan) memoFor(r *cluster.Request) *searchProgress {
-	m := p.memo
-	if m == nil {
-		m = p.memos[r]
-		if m == nil {
-			m = new(searchProgress)
-			if p.memos == nil {
-				p.memos = map[*cluster.Request]*searchProgress{}
-			}
-			p.memos[r] = m
-		}
-	}
-	if m.plan != p {
-		m.plan, m.roomy = p, 0
-	}
-	return m
+// A mode says which victims a search may take, and how it compares them.
+type mode struct {
+	// painless confines it to victims that lose no work.
+	painless bool
+	// breakElastic takes elastic gangs whole, and not by their surplus. spareGroups breaks no group.
+	breakElastic, spareGroups bool
+	// despiteAvailability lets a guarantee take tasks that their request needs.
+	despiteAvailability bool
+	// below, unless 0, has it go by the loss alone, and take only victims that cost less.
+	below float64
+	// savers confines it to victims whose loss does not grow with time.
+	savers bool
+	// priorities bounds the priority of the victims in some roles.
+	priorities map[*roletree.Node]int
 }
 
-// admits reports whether the present request may go to an agent, space aside.
-func (p *Plan) admits(ag *cluster.Agent) bool {
-	if ag.Overcommitted() || p.fit.Excludes(ag, &p.Who).Blocks() {
+func (m *mode) allows(c *candidate) bool {
+	switch {
+	case c.painless():
+		return true
+	case m.painless, m.below != 0 && c.cost >= m.below:
+		return false
+	case c.kind == surplus:
+		return !m.breakElastic
+	case c.kind == elastic && !m.breakElastic, c.kind != loose && m.spareGroups:
 		return false
 	}
-	return len(p.barred) == 0 || p.Who.Request.Tie() == nil || !slices.ContainsFunc(p.barred, func(d domain) bool {
-		value, _ := ag.Domain(d.attribute)
-		return value == d.value
-	})
+	if m.priorities == nil {
+		return true
+	}
+	most, bounded := m.priorities[c.client().Later.Quota]
+	return !bounded || c.priority <= most
 }
 
-// fitIn returns what a task of the present request would take of some room, or nil.
-func (p *Plan) fitIn(room *ledger.Space, ag *cluster.Agent) *ledger.Bundle {
-	b := p.fit.Carve(room, ag, p.Who.Request)
-	if b == nil || ag.Filters.Blocks(&p.Who.Client.Filters, b.Resources) != nil {
+// newSearch starts a search, in the memory of the last.
+func (pr *Planner) newSearch(who cluster.Applicant, m mode) *search {
+	s := &pr.search
+	*s = search{
+		Planner: pr, who: who, mode: m, stamp: pr.newStamp(), needs: fit.NeedsOf(who.Job),
+		givers: s.givers[:0], spots: s.spots[:0], victims: s.victims[:0], marks: s.marks[:0], ready: s.ready[:0], roomy: s.roomy[:0],
+		pledged: s.pledged[:0], pledgedExtra: s.pledgedExtra[:0], noticed: s.noticed[:0], scratch: s.scratch,
+	}
+	pr.sites.rewind()
+	for _, r := range who.Job.Wanted {
+		s.mayHoldItems = s.mayHoldItems || !r.Shape.Plain
+		for i := range r.Neighbors {
+			n := &r.Neighbors[i]
+			s.evictsNeighbors = s.evictsNeighbors || n.Rule == placement.Away && !n.Prefer
+		}
+	}
+	return s
+}
+
+// run looks for a plan, and returns it or nil.
+func (s *search) run() *Plan {
+	j := s.who.Job
+	s.findGivers()
+	if len(s.givers) == 0 && !s.mayNeedNoVictim() {
 		return nil
 	}
-	return b
+	s.steps += stepsPerSearch
+	s.pledge(j.Uses, j.Extra, 1)
+	// Room under limits comes first, since its victims may free agents too. With
+	// reservations, how much is needed is known only once the spots are.
+	found := (s.who.Client.HasReservations() || s.makeRoom()) && s.findSpots() && s.makeRoom()
+	if found {
+		s.prune()
+		found = s.lawful(s.victims) && (s.hasRight || s.mode.painless || len(s.victims) == 0)
+	}
+	return s.finish(found)
 }
 
-// placeFree books a spot that needs no further victim.
-func (p *Plan) placeFree(r *cluster.Request) bool {
-	p.Who.Request = r
-	m := p.memoFor(r)
-	var found *cluster.Spot
-	fits := func(ag *cluster.Agent) bool {
-		if b := p.fitIn(p.future(ag), ag); b != nil && p.admits(ag) {
-			found = &cluster.Spot{Request: r, Agent: ag, Need: b}
-		}
-		return found != nil
-	}
-	for m.roomy < len(p.roomy) && !fits(p.roomy[m.roomy]) {
-		m.roomy++
-	}
-	if found == nil && p.fit.FirstFor(r.Shape) != nil {
-		if m.free == nil {
-			m.free = new(capacity.Cursor[cluster.Agent])
-			m.free.CopyFrom(&r.Shape.Cursor)
-		}
-		// The cursor may ask about several agents, but asks last about the one that it returns.
-		ag := p.Index.First(m.free, r.Shape.Bundle.Scalars, func(ag *cluster.Agent) bool { found = nil; return r.Shape.MayFit(ag) && fits(ag) })
-		if ag == nil {
-			found = nil
-		}
-	}
-	for surplus := p.surplus(); found == nil && m.surplus < len(surplus) && !fits(surplus[m.surplus]); {
-		m.surplus++
-	}
-	if found != nil {
-		p.book(found)
-	}
-	return found != nil
+// mayNeedNoVictim reports false unless the claims under way could leave room for the job.
+func (s *search) mayNeedNoVictim() bool {
+	shape := s.who.Request.Shape
+	return s.Claims.All.Len() > 0 && (s.fit.FirstFor(shape) != nil || s.anyLeftover(shape))
 }
 
-func (pr *Planner) surplus() []*cluster.Agent {
-	if pl := &pr.Planning; !pl.surveyed {
-		pl.surveyed, pl.surplus = true, cluster.Collect(&pr.Claims.Agents)
-		slices.SortFunc(pl.surplus, func(x, y *cluster.Agent) int { return cmp.Compare(x.Seq, y.Seq) })
-	}
-	return pr.Planning.surplus
+// pledge adds to the claimant's part in the later books.
+func (s *search) pledge(scalars, unreserved vec.V, sign int) {
+	s.pledgeFor(s.who.Client, scalars, unreserved, sign)
+	s.pledged.Add(scalars, int64(sign))
+	s.pledgedExtra.Add(unreserved, int64(sign))
 }
 
-// NoteSurplus lets later plans know of the room that a plan may leave over.
-func (pr *Planner) NoteSurplus(p *Plan) {
-	for _, ag := range p.roomy {
-		if c := p.changes[ag]; !c.noted && !c.spent.Contains(&c.gained) {
-			c.noted, pr.Planning.surplus = true, append(pr.Planning.surplus, ag)
-		}
-	}
+func (s *search) pledgeFor(c *cluster.Client, scalars, unreserved vec.V, sign int) {
+	books := &s.scratch.books
+	books.Scalars, books.Unreserved = scalars, unreserved
+	s.Ledger.Pledge(&c.Account, books, int64(sign))
 }
 
-// candidates visits the victims that the plan could take next: in the reverse
-// of DRF order, and each client's cheapest first. If visit calls a victim
-// useless, and all before it were too, the hunt passes it over from then on.
-func (p *Plan) candidates(h *victimProgress, visit func(*cluster.Victim) (useless, more bool)) {
-	through := func(q *victimList) bool {
-		for q.head < len(q.victims) && q.victims[q.head].Claim != nil {
-			q.head++
+// finish takes the search out of the books, and returns its plan if it was found.
+func (s *search) finish(found bool) (p *Plan) {
+	if found {
+		p = &Plan{Who: s.who, Spots: slices.Clone(s.spots), Victims: make([]*cluster.Victim, len(s.victims))}
+		for i, c := range s.victims {
+			p.Victims[i] = s.recordOf(c)
+			p.Loss += c.cost
 		}
-		start := max(q.head, h.skip[q])
-		skip, more := start, true
-		for i := start; i < len(q.victims) && more; i++ {
-			useless := true
-			if v := q.victims[i]; v.Claim == nil && !v.Chosen {
-				useless, more = visit(v)
-				p.Planning.Effort++
-			}
-			if useless && skip == i {
-				skip++
-			}
-		}
-		if skip > start {
-			if h.skip == nil {
-				h.skip = map[*victimList]int{}
-			}
-			h.skip[q] = skip
-		}
-		return more
 	}
-	if p.painless {
-		through(p.painlessQueue())
-		return
+	for _, c := range s.victims {
+		s.count(c, -1)
 	}
-	own := p.Who.Client
-	p.Ledger.Later.Shares.DescendAround(own.Later.Share, cluster.LaneHolding, p.worth, func(c *cluster.Client) bool {
-		return c.Role == own.Role && !p.Settings.Reclaim.ByPriority || through(p.queueOf(c))
-	})
+	for _, spot := range s.spots {
+		s.TryNeighbor(spot.Agent, spot.Request, spot.Request.Spec.Labels, -1)
+	}
+	s.pledgeFor(s.who.Client, s.pledged, s.pledgedExtra, -1)
+	return p
 }
 
-// opens reports whether a victim may be the first of a plan's on an agent.
-// In a painless plan the claimant has shown its right already.
-func (p *Plan) opens(v *cluster.Victim) bool {
-	if p.painless {
-		return p.take(v)
+// recordOf returns the victim that a candidate is, with the reason for taking it.
+func (s *search) recordOf(c *candidate) *cluster.Victim {
+	v := c.record()
+	if v == nil {
+		v = &cluster.Victim{Client: c.client(), Tasks: slices.Clone(c.tasks()), Offers: c.offers(), Awaited: c.awaited, Deadline: timers.Never}
 	}
-	return p.takeLawfully(v)
+	switch {
+	case c.judged():
+		v.Cause = cmp.Or(s.reason(c), v.Cause)
+	case !c.awaited:
+		v.Cause = cmp.Or(v.Cause, s.reason(c), cluster.CauseGangBroken) // it is going anyway
+	}
+	return v
 }

@@ -69,10 +69,45 @@ func (r Rule) atMost(a, b share) bool {
 	left := [...]uint64{a.amount, b.total, millionths(b.weight), uint64(1000 + r.DeadZone)}
 	right := [...]uint64{b.amount, a.total, millionths(a.weight), 1000}
 	// Floats settle all but near ties, whichever way they round.
-	if x, y := estimate(left), estimate(right); x < 0.999*y || y < 0.999*x {
+	if x, y := estimate(left), estimate(right); x < nearly*y || y < nearly*x {
 		return x < y
 	}
 	return product(left).Cmp(product(right)) <= 0
+}
+
+// nearly is further from 1 than a few roundings of a float can go.
+const nearly = 1 - 1e-12
+
+// Slack bounds from above what a victim's side could give, and still be taken from.
+// It sets slack to an amount for each resource, of which at least one must not be
+// passed, and reports whether there is any.
+func (r Rule) Slack(claimant Standing, victim Side, uses vec.V, slack *vec.V) bool {
+	*slack = (*slack)[:0]
+	ahead, gives := false, false
+	for i, total := range r.Total {
+		held, most := float64(victim.Held.At(i)), int64(-1)
+		scale := float64(float64(total) * victim.Weight)
+		if total > 0 && held > 0 && held >= float64(claimant.overall*scale) {
+			ahead = true
+		}
+		if kept := float64(claimant.inUses * scale); total > 0 && uses.At(i) > 0 && claimant.inUses > 0 && held > kept {
+			most, gives = int64(held-kept)+1, true
+		}
+		*slack = append(*slack, most)
+	}
+	return ahead && gives
+}
+
+// Standing is a little less than a claimant's weighted dominant shares, with the dead zone added.
+type Standing struct{ overall, inUses float64 }
+
+// Standing returns the standing of a claimant whose request uses some resources.
+func (r Rule) Standing(claimant Side, uses vec.V) Standing {
+	const lenient = 1 - 1e-5 // weights count in millionths where it is exact
+	value := func(s share) float64 {
+		return float64(s.amount) / float64(s.total) / s.weight * float64(1000+r.DeadZone) / 1000 * lenient
+	}
+	return Standing{value(r.dominant(claimant, r.Total)), value(r.dominant(claimant, uses))}
 }
 
 // millionths makes weights such as 0.1 and 0.3 stand in the ratio that was meant.

@@ -56,7 +56,7 @@ func (wk *Walker) exhausted(c *cluster.Client, offered *ledger.Bundle) bool {
 		return false
 	}
 	for i, amount := range offered.Unreserved {
-		if amount > 0 && wk.Ledger.Now.Roles.Spare(i) > 0 && wk.fit.Room(c, i, nil).Room == 0 {
+		if amount > 0 && wk.Ledger.Now.Roles.Spare(i) > 0 && wk.fit.Room(c, i, &cluster.Applicant{Client: c}).Room == 0 {
 			return true
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/internal/roletree"
 	"github.com/tender/tender/internal/sharetree"
-	"github.com/tender/tender/internal/vec"
 	"github.com/tender/tender/resources"
 )
 
@@ -209,18 +208,18 @@ func (wk *Walker) WholeOffer(ag *cluster.Agent, c *cluster.Client, owed bool) (*
 }
 
 // WholeFree returns the part of an agent that a client may have, quota aside,
-// and the amounts in the cluster that are held against it.
-func (wk *Walker) WholeFree(ag *cluster.Agent, c *cluster.Client, owed bool) (b *ledger.Bundle, aside vec.V) {
+// and the client as holds and closed agents see it, or nil if neither matters.
+func (wk *Walker) WholeFree(ag *cluster.Agent, c *cluster.Client, owed bool) (b *ledger.Bundle, aside *cluster.Applicant) {
 	b = wk.Ledger.Available(&ag.Agent)
-	if len(wk.Holds) > 0 {
-		who := cluster.Applicant{Client: c}
+	if len(wk.Holds) > 0 || wk.fit.ClosedMatters(b.Unreserved) {
+		who := cluster.Applicant{Client: c, OnClosed: wk.Closed(ag)}
 		if owed {
 			who.Coverage = c.Now.Quota.Unmet()
 		}
 		if usable := wk.Usable(ag, &who); usable != &ag.Free {
 			b = wk.Ledger.Freeze(usable)
 		}
-		aside = wk.HeldAgainst(&who)
+		aside = &who
 	}
 	b = wk.Ledger.For(b, c.Role, c.Framework.Spec.Revocable)
 	if c.Framework.Spec.NoRefined && len(b.Owners) > 0 {
@@ -241,7 +240,7 @@ func (wk *Walker) owedAny(c *cluster.Client, b *ledger.Bundle) bool {
 }
 
 // Cut shrinks the unreserved scalars of a bundle to the client's room.
-func (wk *Walker) Cut(c *cluster.Client, b *ledger.Bundle, aside vec.V) *ledger.Bundle {
+func (wk *Walker) Cut(c *cluster.Client, b *ledger.Bundle, aside *cluster.Applicant) *ledger.Bundle {
 	var buffer [8]int64
 	room, fits := buffer[:0], true
 	for i, amount := range b.Unreserved {

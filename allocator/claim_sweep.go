@@ -1,0 +1,109 @@
+package allocator
+
+import (
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/internal/roletree"
+)
+
+// Reclaim sweeps the covered jobs, and the rest, each within a budget of steps a round.
+// A sweep that runs out goes on in the next round with the jobs that it has not tried.
+const (
+	covered = iota
+	uncovered
+)
+
+// A sweep is this round's part of both.
+type sweep struct {
+	*Allocator
+	// spent counts the steps of each, and counted those of the session so far.
+	spent   [2]int
+	counted int
+	// present is the one that the last ticket belongs to.
+	present    int
+	tried      [2][]*cluster.Job
+	unfinished [2]bool
+}
+
+func tierOf(coverage roletree.Coverage) int {
+	if coverage != 0 {
+		return covered
+	}
+	return uncovered
+}
+
+// newSweep lines up the jobs that are to be tried, or returns nil if there is no cause to.
+func (a *Allocator) newSweep(stale bool) *sweep {
+	d := &a.state.Demand
+	if d.MayClaim.Len() == 0 {
+		d.Sweeps = [2]cluster.Sweep{}
+		return nil
+	}
+	var active [2]bool
+	for tier := range d.Sweeps {
+		state := &d.Sweeps[tier]
+		state.Again = state.Again || stale
+		active[tier] = state.Again || state.Number != 0
+		if state.Number == 0 {
+			state.Again = false
+		}
+	}
+	if active == [2]bool{} {
+		return nil
+	}
+	for k := range d.MayClaim.All() {
+		j := k.First()
+		if !k.Client.Eligible || k.Client.Framework.AtCap(k.Size) {
+			continue
+		}
+		coverage := a.fit.Coverage(j)
+		tier := tierOf(coverage)
+		if number := d.Sweeps[tier].Number; active[tier] && (number == 0 || j.Reclaim.Sweep != number) {
+			a.queue.Stand(k, cluster.ForClaims, coverage)
+		}
+	}
+	return &sweep{Allocator: a}
+}
+
+// next returns the next ticket whose sweep has budget left, or nil.
+func (s *sweep) next() *cluster.Ticket {
+	s.spent[s.present] += s.reclaim.Steps() - s.counted
+	s.counted = s.reclaim.Steps()
+	for {
+		t := s.queue.FirstIn(cluster.ForClaims)
+		if t == nil {
+			return nil
+		}
+		s.present = tierOf(t.Coverage)
+		if s.spent[s.present] <= s.state.Settings.Budget(len(s.state.Agents)) {
+			return t
+		}
+		s.unfinished[s.present] = true
+		s.queue.StepOut(t.Class, cluster.ForClaims)
+	}
+}
+
+// passOver deals with the last ticket, for which there is no plan.
+func (s *sweep) passOver(t *cluster.Ticket) {
+	s.tried[s.present] = append(s.tried[s.present], t.Job)
+	s.queue.StepOut(t.Class, cluster.ForClaims)
+}
+
+// finish records how far each sweep has got.
+func (s *sweep) finish() {
+	for tier := range s.state.Demand.Sweeps {
+		state := &s.state.Demand.Sweeps[tier]
+		if s.unfinished[tier] {
+			if state.Number == 0 {
+				state.Number = s.state.NextSeq()
+			}
+			for _, j := range s.tried[tier] {
+				j.Reclaim.Sweep = state.Number
+			}
+		} else {
+			state.Number = 0
+		}
+		if state.Number != 0 || state.Again {
+			s.state.Note(cluster.WorkLeft)
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/tender/tender/allocator/placement"
+	"github.com/tender/tender/internal/vec"
+)
+
+// service knows the agents that no owner of a guarantee could use. What is free
+// there backs no guarantee. All of it is worked out on demand.
+type service struct {
+	epoch  uint64
+	closed []*Agent
+	// free sums what is free on them, if summed.
+	free   vec.V
+	summed bool
+}
+
+// recountClosed follows a change in what an agent has free.
+func (st *State) recountClosed(ag *Agent) {
+	if ag.closed {
+		st.service.summed = false
+	}
+}
+
+// Closed reports whether an agent is out of service for every owner of a guarantee.
+func (st *State) Closed(ag *Agent) bool {
+	st.findClosed()
+	return ag.closed
+}
+
+// ClosedFree returns the unreserved amounts that are unused on closed agents.
+func (st *State) ClosedFree() vec.V {
+	s := &st.service
+	st.findClosed()
+	if s.summed {
+		return s.free
+	}
+	s.free, s.summed = s.free[:0], true
+	for _, ag := range s.closed {
+		s.free.Add(ag.Free.Loose, 1)
+		if ag.Claims == nil {
+			continue
+		}
+		for _, spot := range ag.Claims.Spots {
+			if spot.Secured != nil {
+				s.free.Add(spot.Secured.Loose, 1)
+			}
+		}
+	}
+	return s.free
+}
+
+// A reach says which agents an owner may use.
+type reach struct {
+	constraint  placement.Constraint
+	tolerations []placement.Toleration
+}
+
+func (r reach) includes(ag *Agent) bool {
+	return r.constraint.Match(ag.Attributes) && (ag.Restrictions == nil || ag.Restrictions.Repels(r.tolerations) == "")
+}
+
+func (st *State) findClosed() {
+	s := &st.service
+	if s.epoch == st.SizeEpoch() || st.Settings.AgentsInIDOrder {
+		return
+	}
+	*s = service{epoch: st.SizeEpoch()}
+	owners := st.owners()
+	for ag := range st.AgentList.All() {
+		open := slices.ContainsFunc(owners, func(r reach) bool { return r.includes(ag) })
+		ag.closed = !ag.Active || ag.Restrictions.Draining() || !open
+		if ag.closed {
+			s.closed = append(s.closed, ag)
+		}
+	}
+}
+
+// owners returns, in no order, the different reaches of the clients that a
+// guarantee serves. If none has subscribed yet, it assumes an ordinary one.
+func (st *State) owners() []reach {
+	reaches := map[[2]string]reach{}
+	for _, f := range st.Frameworks {
+		for _, c := range f.Clients {
+			if c.Subscribed && c.Now.Quota.Guaranteed() {
+				reaches[[2]string{c.Constraint.String(), TolerationsKey(f.Spec.Tolerations)}] = reach{c.Constraint, f.Spec.Tolerations}
+			}
+		}
+	}
+	if len(reaches) == 0 {
+		return []reach{{}}
+	}
+	return slices.Collect(maps.Values(reaches))
+}
+
+// ForgetAgent drops what has been worked out about an agent that is being removed.
+func (st *State) ForgetAgent(ag *Agent) {
+	st.unhold(ag)
+	st.service = service{}
+}

@@ -1,0 +1,104 @@
+package hold
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/timers"
+	"github.com/tender/tender/internal/roletree"
+)
+
+// turnLength is how far each hold that a role has had sets back its jobs that were waiting.
+const turnLength = time.Hour
+
+// A line is the jobs that may get a hold, by role. Roles take turns, and within
+// each the fair order and priority decide.
+type line struct {
+	*Planner
+	// roles has each role's jobs, the next last. The role whose turn it is comes last.
+	roles [][]*cluster.Job
+}
+
+// lineUp lines up the first job of each class that has waited long enough, if it passes a test.
+func (pr *Planner) lineUp(passes func(*cluster.Job) bool) *line {
+	l := &line{Planner: pr}
+	index := map[*roletree.Node]int{}
+	for k := range pr.Demand.MayHold.All() {
+		if !passes(k.First()) {
+			continue
+		}
+		i, listed := index[k.Client.Now.Quota]
+		if !listed {
+			i = len(l.roles)
+			index[k.Client.Now.Quota] = i
+			l.roles = append(l.roles, nil)
+		}
+		l.roles[i] = append(l.roles[i], k.First())
+	}
+	for _, jobs := range l.roles {
+		slices.SortFunc(jobs, func(x, y *cluster.Job) int { return pr.withinRole(y, x) })
+	}
+	slices.SortFunc(l.roles, l.laterFirst)
+	return l
+}
+
+// add lines up one more job.
+func (l *line) add(j *cluster.Job) {
+	jobs := []*cluster.Job{j}
+	if i := slices.IndexFunc(l.roles, func(jobs []*cluster.Job) bool { return next(jobs).Client.Role == j.Client.Role }); i >= 0 {
+		jobs = append(l.roles[i], j)
+		l.roles = slices.Delete(l.roles, i, i+1)
+	}
+	slices.SortFunc(jobs, func(x, y *cluster.Job) int { return l.withinRole(y, x) })
+	l.insert(jobs)
+}
+
+func (l *line) insert(jobs []*cluster.Job) {
+	at, _ := slices.BinarySearchFunc(l.roles, jobs, l.laterFirst)
+	l.roles = slices.Insert(l.roles, at, jobs)
+}
+
+func (l *line) isEmpty() bool { return len(l.roles) == 0 }
+
+func next(jobs []*cluster.Job) *cluster.Job { return jobs[len(jobs)-1] }
+
+// pop removes the job whose turn it is.
+func (l *line) pop() *cluster.Job {
+	first := len(l.roles) - 1
+	// Where history is kept it decides, or holds would undo it.
+	for i := first - 1; i >= 0 && l.Settings.HalfLife > 0; i-- {
+		if l.BehindInHistory(next(l.roles[i]).Client, next(l.roles[first]).Client) {
+			first = i
+		}
+	}
+	jobs := l.roles[first]
+	l.roles = slices.Delete(l.roles, first, first+1)
+	if rest := jobs[:len(jobs)-1]; len(rest) > 0 {
+		l.insert(rest)
+	}
+	return next(jobs)
+}
+
+func (l *line) laterFirst(x, y []*cluster.Job) int {
+	j, k := next(x), next(y)
+	return cmp.Or(cmp.Compare(l.turnOf(k), l.turnOf(j)), cmp.Compare(k.Seq, j.Seq))
+}
+
+// turnOf returns since when a job has waited, set back for each hold that its role has had since.
+func (pr *Planner) turnOf(j *cluster.Job) timers.Time {
+	const mostCounted = 1 << 20 // so that the product cannot overflow
+	holds := min(pr.Demand.Records[j.Client.Role].Holds-j.Turn.Before, mostCounted)
+	return j.Turn.Since.Add(time.Duration(holds) * turnLength)
+}
+
+func (pr *Planner) withinRole(x, y *cluster.Job) int {
+	if x.Client != y.Client {
+		total := pr.Ledger.Counted()
+		if order := cmp.Compare(x.Client.Now.Share.Held.Dominant(total), y.Client.Now.Share.Held.Dominant(total)); order != 0 {
+			return order
+		}
+	}
+	return cluster.CompareBools(y.Precedes(x), x.Precedes(y))
+}
