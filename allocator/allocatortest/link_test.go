@@ -77,6 +77,9 @@ func TestWorkGetsDoneThroughAnyFaults(t *testing.T) {
 			service := tasks(8, "cpus:0.5")
 			service.MinAvailable, service.Retry.Elsewhere = 2, true
 			addEager(c, "service", service)
+			elastic := tasks(4, "cpus:0.5;gpus:0.3")
+			elastic.Min = 2
+			addEager(c, "elastic", elastic)
 
 			for range 12 {
 				c.Run(seconds(40))
@@ -104,6 +107,7 @@ func TestWorkGetsDoneThroughAnyFaults(t *testing.T) {
 			assert.GreaterOrEqual(t, c.Count("shares", allocator.Finished), shares.Count)
 			assert.GreaterOrEqual(t, c.Count("gang", allocator.Finished), gang.Count)
 			assert.GreaterOrEqual(t, c.Count("service", allocator.Finished), service.Count)
+			assert.GreaterOrEqual(t, c.Count("elastic", allocator.Finished), elastic.Count)
 		})
 	}
 }
