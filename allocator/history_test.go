@@ -107,3 +107,36 @@ func TestHalfLifeOfForeverIsRefused(t *testing.T) {
 	_, err := allocator.New(allocator.Config{HalfLife: allocator.Forever})
 	assert.ErrorContains(t, err, "HalfLife")
 }
+
+func reclaimingWithHistory() allocator.Config {
+	config := remembering(1000)
+	config.Reclaim.Enabled = true
+	return config
+}
+
+func TestUsageJustifiesNoEviction(t *testing.T) {
+	r := newRig(t, reclaimingWithHistory())
+	r.agents(1, "cpus:2")
+	r.run("old", "a1", taskOf("t1", "cpus:1"))
+	r.expect(5000)
+	r.run("new", "a1", taskOf("t2", "cpus:1"))
+	r.want("new", ask("more", 1, "cpus:1"))
+	r.expect(50_000)
+}
+
+func TestClaimForAFairShareWaitsUntilHistoryAllowsIt(t *testing.T) {
+	r := newRig(t, reclaimingWithHistory())
+	r.agents(1, "cpus:2")
+	r.run("heavy", "a1", taskOf("t", "cpus:2"))
+	r.expect(10_000)
+	r.release("t")
+	r.want("heavy", ask("heavy", 1, "cpus:1"))
+	r.want("light", ask("light", 2, "cpus:1"))
+	require.Equal(t, []string{"light", "light"}, r.fill().requests())
+
+	// With equal shares afterwards, the two change places when their usages meet, at one half.
+	r.expect(10_990)
+	timeline := r.until(11_040)
+	require.NotEmpty(t, timeline)
+	assert.Contains(t, timeline[0], "fair share")
+}

@@ -57,3 +57,16 @@ func TestGangThatIsWholeAfterARestartMayGrowOrStartAgainAtOnce(t *testing.T) {
 	r.ok(r.ReleaseAs("on-a1", allocator.Evicted))
 	r.round().is("offer f a1 cpus:1")
 }
+
+func TestElasticGangIsShortOnlyBelowItsMinimum(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	request := ask("w", 3, "cpus:1")
+	request.Min = 2
+	r.want("f", request)
+	r.reportWorker("a1", "before")
+	r.expect(100)
+	r.reportWorker("a2", "before")
+	assert.Len(t, r.fill().offers(), 1)
+	r.expect(5000)
+	assert.Equal(t, "before", r.task("w1").Group)
+}

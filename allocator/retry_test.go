@@ -203,3 +203,21 @@ func TestEndedSaysHowEachTaskWent(t *testing.T) {
 	}, lines)
 	assert.Equal(t, before, ends[0].Task)
 }
+
+func TestElasticGangOutlivesAFailureAboveItsMinimum(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agents(1, "cpus:8")
+	request := retried(ask("w", 3, "cpus:1"), allocator.Retry{Max: 1})
+	request.Min = 2
+	r.want("f", request)
+	r.fill()
+	r.fill()
+	r.crash("w1")
+	assert.Len(t, r.startsAt(5).offers(), 1)
+	r.crash("w4")
+	r.expect(100)
+	r.crash("w2")
+	r.round().is("kill w3: gang broken")
+	r.release("w3")
+	r.expect(1000)
+}

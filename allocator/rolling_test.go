@@ -92,3 +92,21 @@ func TestSettingMinAvailableDuringADrainStartsTheMove(t *testing.T) {
 	r.want("f", request)
 	r.round().is("notice web1 by 25s: drain")
 }
+
+func TestFairShareLeavesAServiceItsMinimumAndAGuaranteeDoesNot(t *testing.T) {
+	r := newRig(t, allocator.Config{Reclaim: allocator.ReclaimConfig{Enabled: true}})
+	r.agents(1, "cpus:4")
+	request := ask("web", 4, "cpus:1")
+	request.MinAvailable = 3
+	r.want("f", request)
+	r.fill()
+	r.want("rival", ask("job", 2, "cpus:1"))
+	victims := r.round().notice().Victims
+	assert.Len(t, victims, 1)
+	r.release(victims[0].Task)
+	r.fill()
+	r.expect(1000)
+
+	r.roles(guaranteed("rival", "cpus:2"))
+	assert.Equal(t, allocator.CauseGuarantee, r.round().notice().Cause)
+}
