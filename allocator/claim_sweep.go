@@ -15,8 +15,8 @@ const (
 // A sweep is this round's part of both.
 type sweep struct {
 	*Allocator
-	// spent counts the steps of each, and counted those of the session so far.
-	spent   [2]int
+	active [2]bool
+	// counted is how many steps of the session have been charged to either.
 	counted int
 	// present is the one that the last ticket belongs to.
 	present    int
@@ -31,6 +31,8 @@ func tierOf(coverage roletree.Coverage) int {
 	return uncovered
 }
 
+func (a *Allocator) budget() int { return a.state.Settings.Budget(len(a.state.Agents)) }
+
 // newSweep lines up the jobs that are to be tried, or returns nil if there is no cause to.
 func (a *Allocator) newSweep(stale bool) *sweep {
 	d := &a.state.Demand
@@ -42,8 +44,12 @@ func (a *Allocator) newSweep(stale bool) *sweep {
 	for tier := range d.Sweeps {
 		state := &d.Sweeps[tier]
 		state.Again = state.Again || stale
+		state.Debt = max(0, state.Debt-a.budget())
 		active[tier] = state.Again || state.Number != 0
-		if state.Number == 0 {
+		if active[tier] && state.Debt >= a.budget() {
+			active[tier] = false
+			a.state.Note(cluster.WorkLeft)
+		} else if state.Number == 0 {
 			state.Again = false
 		}
 	}
@@ -61,12 +67,12 @@ func (a *Allocator) newSweep(stale bool) *sweep {
 			a.queue.Stand(k, cluster.ForClaims, coverage)
 		}
 	}
-	return &sweep{Allocator: a}
+	return &sweep{Allocator: a, active: active}
 }
 
 // next returns the next ticket whose sweep has budget left, or nil.
 func (s *sweep) next() *cluster.Ticket {
-	s.spent[s.present] += s.reclaim.Steps() - s.counted
+	s.state.Demand.Sweeps[s.present].Debt += s.reclaim.Steps() - s.counted
 	s.counted = s.reclaim.Steps()
 	for {
 		t := s.queue.FirstIn(cluster.ForClaims)
@@ -74,7 +80,7 @@ func (s *sweep) next() *cluster.Ticket {
 			return nil
 		}
 		s.present = tierOf(t.Coverage)
-		if s.spent[s.present] <= s.state.Settings.Budget(len(s.state.Agents)) {
+		if s.state.Demand.Sweeps[s.present].Debt < s.budget() {
 			return t
 		}
 		s.unfinished[s.present] = true
@@ -92,6 +98,9 @@ func (s *sweep) passOver(t *cluster.Ticket) {
 func (s *sweep) finish() {
 	for tier := range s.state.Demand.Sweeps {
 		state := &s.state.Demand.Sweeps[tier]
+		if !s.active[tier] {
+			continue
+		}
 		if s.unfinished[tier] {
 			if state.Number == 0 {
 				state.Number = s.state.NextSeq()

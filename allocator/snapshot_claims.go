@@ -30,6 +30,8 @@ func (s *archive) codeRecords() {
 		sweep := &s.a.state.Demand.Sweeps[i]
 		wire.Int(s.Codec, &sweep.Number)
 		s.Bool(&sweep.Again)
+		wire.Int(s.Codec, &sweep.Debt)
+		s.Require(sweep.Debt >= 0 && sweep.Debt < 1<<40, "a sweep is out of range")
 	}
 }
 

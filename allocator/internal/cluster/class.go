@@ -32,6 +32,9 @@ type Sweep struct {
 	Number uint64
 	// Again says that something has changed since it began, so that another must follow.
 	Again bool
+	// Debt counts its steps, less the budget of each round since. A
+	// search is never cut short, so later rounds make up for a long one.
+	Debt int
 }
 
 // A Class is jobs of one client that stand or fall together: if the first

@@ -195,6 +195,7 @@ func (h *Hold) Detach() []*HeldSpace {
 	spaces := h.Spaces
 	for _, s := range spaces {
 		s.Agent.Held = slices.DeleteFunc(s.Agent.Held, func(other *HeldSpace) bool { return other == s })
+		s.idle = s.idle[:0]
 	}
 	h.Spaces, h.Idle = nil, nil
 	return spaces

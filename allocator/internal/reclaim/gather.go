@@ -29,6 +29,9 @@ func (s *search) findSpots() bool {
 	if fit.Intricate(j) {
 		want += tiedSlots + 4*j.Size
 	}
+	if s.mode.below != 0 {
+		want *= growth // the cheapest are not the first to be met
+	}
 	s.findPainless()
 	if j.Size > 1 || s.evictsNeighbors || fit.Intricate(j) {
 		s.gatherFree()
@@ -36,9 +39,9 @@ func (s *search) findSpots() bool {
 	want += s.slots
 	for ; ; want *= growth {
 		exhausted := s.gather(want)
+		s.cheapest = s.mode.below
 		if s.mayHold(j.Size) && s.fit.Arrange(&s.who, s) == fit.Placed {
-			// An agent that the task dislikes is no reason to stop looking.
-			if exhausted || !s.dislikesAnySpot() {
+			if exhausted || s.goodEnough() {
 				return true
 			}
 			for len(s.marks) > 0 {
@@ -55,8 +58,11 @@ func (s *search) findSpots() bool {
 // slots count the tasks of only one member.
 func (s *search) mayHold(tasks int) bool { return s.slots*len(s.who.Job.Wanted) >= tasks }
 
-func (s *search) dislikesAnySpot() bool {
-	return slices.ContainsFunc(s.spots, func(spot cluster.Spot) bool { return spot.Request.Aversion(spot.Agent) > 0 })
+// goodEnough reports whether the spots so far are a reason to stop looking: the tasks
+// dislike none of their agents, and the loss is within any bound.
+func (s *search) goodEnough() bool {
+	disliked := slices.ContainsFunc(s.spots, func(spot cluster.Spot) bool { return spot.Request.Aversion(spot.Agent) > 0 })
+	return !disliked && (s.mode.below == 0 || s.costOf(s.victims).Sum < s.mode.below)
 }
 
 // gatherFree starts with the agents that may have room without any victim of their own.
@@ -106,7 +112,7 @@ func (s *search) gather(want int) (exhausted bool) {
 		}
 		s.hasRight, s.metSurplus = true, s.metSurplus || c.kind == surplus
 		s.list(c)
-		exhausted = s.slots < want || s.mode.below != 0
+		exhausted = s.slots < want
 		return exhausted
 	})
 	return exhausted
@@ -136,6 +142,7 @@ func (s *search) meetPainless(c *candidate) {
 // list adds a candidate to the sites of its agents.
 func (s *search) list(c *candidate) {
 	c.listed = s.stamp
+	s.steps += stepsPerCandidate
 	for ag, held := range c.portions() {
 		t := s.open(ag)
 		t.victims = append(t.victims, c)

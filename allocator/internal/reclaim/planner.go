@@ -77,10 +77,11 @@ func (pr *Planner) Steps() int { return pr.steps }
 
 // The steps that the other parts of a search count for.
 const (
-	stepsPerJob    = 32
-	stepsPerSearch = 64
-	stepsPerSite   = 8
-	stepsPerQuote  = 96
+	stepsPerJob       = 32
+	stepsPerSearch    = 64
+	stepsPerSite      = 8
+	stepsPerCount     = 6
+	stepsPerCandidate = 5
 )
 
 // Applying tells the session of a plan that is about to be carried out.

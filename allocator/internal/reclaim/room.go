@@ -48,9 +48,40 @@ func (s *search) unchosen(t *site) []*candidate {
 
 // Quote returns the cost of the best way to clear a spot on an agent.
 func (s *search) Quote(ag *cluster.Agent, _ *cluster.Applicant) (fit.Cost, bool) {
-	_, cost, ok := s.bestOption(s.siteOf(ag))
+	t := s.siteOf(ag)
+	if s.cheapest != 0 && s.leastCost(t) > s.cheapest {
+		return fit.Cost{}, false
+	}
+	_, cost, ok := s.bestOption(t)
 	cost.Worst[1] = int64(s.fit.Reluctance(ag, &s.who))
+	if ok && s.cheapest != 0 && s.who.Job.Size == 1 && cost.Worst[1] == 0 && cost.Worst[0] <= painful && cost.Sum > 0 && !fit.Intricate(s.who.Job) {
+		s.cheapest = min(s.cheapest, cost.Sum)
+	}
 	return cost, ok
+}
+
+// leastCost returns no more than it costs to clear a spot on a site: all that it lacks of
+// one resource, at the best price that any victim there has for it.
+func (s *search) leastCost(t *site) (least float64) {
+	s.steps += stepsPerSite
+	if t.agent.Total.Mixed || len(t.agent.Held) > 0 {
+		return 0
+	}
+	room := s.future(t).Loose
+	for i, amount := range s.who.Request.Shape.Bundle.Loose {
+		lacking, price := amount-room.At(i), math.MaxFloat64
+		if lacking <= 0 {
+			continue
+		}
+		for _, c := range t.victims {
+			if frees := min(lacking, c.on(t.agent).Loose.At(i)); frees > 0 && !c.chosen {
+				price = min(price, c.cost/float64(frees))
+			}
+		}
+		const rounding = 1 - 1e-9
+		least = max(least, float64(price*rounding)*float64(lacking))
+	}
+	return least
 }
 
 // Take books a spot, and the victims that clear it.
@@ -92,10 +123,10 @@ func (s *search) bestOption(t *site) (victims []*candidate, cost fit.Cost, ok bo
 	if s.fitsWith(t, objectors) {
 		return objectors, s.costOf(objectors), s.lawful(objectors)
 	}
-	s.steps += stepsPerQuote
 	ok = false
 	try := func(order func(x, y *candidate) int) {
 		candidates := s.unchosen(t)
+		s.steps += stepsPerSite * (2 + len(candidates)/2)
 		slices.SortFunc(candidates, order)
 		taken := s.clear(t, objectors, candidates)
 		if c := s.costOf(taken); taken != nil && (!ok || c.Compare(cost) < 0) {

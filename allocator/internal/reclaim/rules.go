@@ -60,6 +60,7 @@ func (s *search) mayTake(c *candidate) bool {
 func (s *search) count(c *candidate, sign int) {
 	s.pledgeFor(c.client(), c.scalars, c.unreserved(), -sign)
 	c.chosen = sign > 0
+	s.steps += stepsPerCount
 	if s.evictsNeighbors {
 		for _, t := range c.tasks() {
 			s.TryNeighbor(t.Agent, nil, t.Labels, -sign)

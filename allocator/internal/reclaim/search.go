@@ -38,6 +38,8 @@ type search struct {
 	// ready lists the agents that could be cleared, and slots counts the tasks that they could take.
 	ready []*cluster.Agent
 	slots int
+	// cheapest, unless 0, is a cost from which no agent is worth a quote.
+	cheapest float64
 	// roomy lists the agents that it has made room on. It only grows.
 	roomy    []*cluster.Agent
 	progress map[*cluster.Request]*progress
