@@ -86,7 +86,7 @@ func (m *machine) run(game func()) {
 func (m *machine) fresh() *Allocator {
 	a, err := New(m.config)
 	must(err == nil, "New: %v", err)
-	return a
+	return m.budgeted(a)
 }
 
 // A violation is a panic that says which rule was broken.

@@ -64,6 +64,23 @@ func (a *Allocator) forgetShortcuts() {
 
 func TestRestoringChangesNoEvent(t *testing.T) { checkHistories(t, 60, 100, playRestoredTwin) }
 
+func TestRestoringChangesNoEventWhenTheBudgetRunsOut(t *testing.T) {
+	checkHistories(t, 40, 100, func(t require.TestingT, h history) {
+		h.always = withSized | withReclaim | withSmallBudget
+		playRestoredTwin(t, h)
+	})
+}
+
+// withSmallBudget gives reclaim so few steps that most sweeps take several rounds.
+const withSmallBudget feature = 1 << 57
+
+func (m *machine) budgeted(a *Allocator) *Allocator {
+	if m.has(withSmallBudget) {
+		a.state.Settings.StepsPerAgent, a.state.Settings.LeastSteps = 0, 300
+	}
+	return a
+}
+
 func playRestoredTwin(t require.TestingT, h history) {
 	m := newMachine(t, h, 0, notForTwins)
 	every := oneOf(m.dice, 2, 8, 30)
@@ -84,7 +101,7 @@ func (m *machine) restored(state []byte) *Allocator {
 	a, err := Restore(bytes.NewReader(state), m.config)
 	must(err == nil, "Restore: %v", err)
 	mustBeSameState(snapshotOf(a), state, "the state after Restore")
-	return a
+	return m.budgeted(a)
 }
 
 func snapshotOf(a *Allocator) []byte {

@@ -30,20 +30,31 @@ func (pr *Planner) Grant(rule GrantRule) {
 		return
 	}
 	pr.divide()
-	g := granting{Planner: pr, rule: rule}
-	for line := pr.lineUp(g.hasChance); !line.isEmpty(); {
+	for again := true; again; {
+		g := granting{Planner: pr, rule: rule}
+		// A new hold sets its role back, perhaps behind a job that had to stand aside.
+		again = g.pass() && len(g.promised) > 0
+	}
+}
+
+// pass tries each job in turn, and reports whether any got a hold.
+func (g *granting) pass() (granted bool) {
+	for line := g.lineUp(g.hasChance); !line.isEmpty(); {
 		j := line.pop()
 		if !g.hasChance(j) {
 			continue
 		}
-		k := j.Class
+		k, had := j.Class, j.Hold
 		alone := k.Ranked.Len() == 1
-		if g.try(j); j.Hold != nil && !alone {
-			pr.queue.RefileJobs() // a job with a hold has a class of its own
+		g.try(j)
+		granted = granted || j.Hold != had
+		if j.Hold != nil && !alone {
+			g.queue.RefileJobs() // a job with a hold has a class of its own
 			line.add(k.First())
 		}
 	}
-	pr.queue.RefileJobs()
+	g.queue.RefileJobs()
+	return granted
 }
 
 // hasChance rules out, cheaply, most of the jobs that can have no hold, or no better one.
@@ -94,7 +105,9 @@ func (g *granting) try(j *cluster.Job) {
 	}
 	// If only older holds are in its way, younger ones must not take their place for ever.
 	if len(g.pools.taken) > 0 && g.couldStart(who) {
-		g.remember(&who, g.pools.epoch)
+		if g.Settings.MaxHolds == 1 { // otherwise it also matters where they are
+			g.remember(&who, g.pools.epoch)
+		}
 		g.promise(agents)
 	} else if len(g.promised) == 0 {
 		g.remember(&who, 0)

@@ -60,7 +60,7 @@ func (pr *Planner) limitSite(who *cluster.Applicant) *site {
 	s := &site{until: pr.Now, recheck: timers.Never}
 	for n := who.Client.Now.Quota.Parent; !n.IsRoot(); n = n.Parent {
 		if lacking := pr.lacks(n, who); lacking != nil {
-			opens, first := pr.whenReturned(n, lacking)
+			opens, first := pr.whenReturned(n, lacking, who.Job)
 			s.until, s.recheck = max(s.until, opens), min(s.recheck, first)
 		}
 	}
@@ -73,10 +73,12 @@ func (pr *Planner) limitSite(who *cluster.Applicant) *site {
 
 // whenReturned returns when the tasks of a role's subtree are expected to have given
 // back some amounts, and when the first of them ends. Either may be never.
-func (pr *Planner) whenReturned(role *roletree.Node, lacking vec.V) (all, first timers.Time) {
+func (pr *Planner) whenReturned(role *roletree.Node, lacking vec.V, j *cluster.Job) (all, first timers.Time) {
 	var returns []cluster.Return
+	overstayed := false
 	for _, c := range pr.Ledger.Now.Shares.Find(role.Path).Clients() {
 		for t := range c.Tasks.All() {
+			overstayed = overstayed || pr.overstays(t, j)
 			if end := pr.ExpectedEnd(t); end != timers.Never && end > pr.Now {
 				returns = append(returns, cluster.Return{At: end, Bundle: t.Bundle})
 			}
@@ -87,7 +89,7 @@ func (pr *Planner) whenReturned(role *roletree.Node, lacking vec.V) (all, first 
 		r := pile.Pop()
 		first = min(first, r.At)
 		lacking.Add(r.Bundle.Unreserved, -1)
-		if vec.V(nil).Covers(lacking) {
+		if !overstayed && vec.V(nil).Covers(lacking) {
 			return r.At, first
 		}
 	}

@@ -1,6 +1,7 @@
 package hold
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tender/tender/allocator/internal/cluster"
@@ -67,6 +68,9 @@ func (s *siteSearch) run() *site {
 		found.until = timers.Never // it has room, so what it waits for is not known
 		found.yielding = s.yields(&s.who)
 	}
+	if found.until != timers.Never && slices.ContainsFunc(found.spaces, s.overstayed) {
+		found.until = timers.Never
+	}
 	for _, held := range found.spaces {
 		held.Kept.Set(&held.Need)
 		if found.until != timers.Never {
@@ -75,6 +79,21 @@ func (s *siteSearch) run() *site {
 		}
 	}
 	return found
+}
+
+func (s *siteSearch) overstayed(held *cluster.HeldSpace) bool {
+	for t := range held.Agent.Tasks.All() {
+		if s.overstays(t, s.who.Job) {
+			return true
+		}
+	}
+	return false
+}
+
+// overstays reports whether a task that was let in ahead of a job has outlived its hint.
+// Backfill then stops, since such tasks could put off the job's start for ever.
+func (pr *Planner) overstays(t *cluster.Task, j *cluster.Job) bool {
+	return t.Duration > 0 && t.Started.Add(t.Duration) <= pr.Now && t.Started > j.Turn.Since.Add(pr.Settings.HoldAfter)
 }
 
 // yields reports whether fair order is to decide between a job that has room and its equals.
