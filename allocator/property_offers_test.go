@@ -38,6 +38,24 @@ func playNothingLeftWaiting(t require.TestingT, h history) {
 	m.run(func() { m.play(h, everyMove) })
 }
 
+func TestReconsideringAtRestChangesNothing(t *testing.T) {
+	checkHistories(t, 100, 100, playReconsidering)
+}
+
+// The hooks keep their mood, so a round that forgets all it has concluded must conclude the same.
+func playReconsidering(t require.TestingT, h history) {
+	m := newMachine(t, h, withSized|withHolds|withReclaim|withPureHooks, withPurePanics|withLostWork)
+	reconsider := func(m *machine) {
+		m.rest()
+		before, stats := len(m.heard), m.a.Stats()
+		m.do("Reconsider", (*Allocator).Reconsider)
+		m.rest()
+		mustEqual(len(m.heard), before, "events after Reconsider")
+		mustEqual([2]int{m.a.Stats().Holds, m.a.Stats().Claims}, [2]int{stats.Holds, stats.Claims}, "holds and claims after Reconsider")
+	}
+	m.run(func() { m.play(h, append(slices.Clone(everyMove), move{15, 0, reconsider})) })
+}
+
 // plainlyFits searches every agent, using no index. It leaves out held agents, and
 // the gangs that only a clever packing would fit.
 func (m *machine) plainlyFits(j *cluster.Job) bool {

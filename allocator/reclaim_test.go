@@ -469,6 +469,15 @@ func TestTaskWonByAClaimYieldsOnlyToALaterRequest(t *testing.T) {
 	assert.Equal(t, "won1", r.victims())
 }
 
+func TestExplainNamesTheResourceThatLeavesARequestUncovered(t *testing.T) {
+	r := newRig(t, reclaiming())
+	r.agent("a1", "cpus:2;gpus:1")
+	r.roles(guaranteed("ml", "gpus:1"), guaranteed("web", "cpus:2"))
+	r.run("guest", "a1", taskOf("t", "cpus:2"))
+	r.want("ml", ask("r", 1, "cpus:1;gpus:1"))
+	assert.Contains(t, r.whyNot("ml", "r").String(), `the guarantee of role "ml", which leaves out cpus`)
+}
+
 func TestQuotaHookBindsAClaim(t *testing.T) {
 	config := reclaiming()
 	config.Hooks = []allocator.Hook{{Name: "budget", Quota: limitBy(func(roles.Path) resources.Limits { return resources.MustParseLimits("cpus:1") })}}

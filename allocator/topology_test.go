@@ -1,0 +1,48 @@
+package allocator_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/allocator/placement"
+)
+
+func racks(t *testing.T, cpus ...int) *rig {
+	r := newRig(t, allocator.Config{})
+	for i, n := range cpus {
+		r.agents(1, fmt.Sprint("cpus:", n), fmt.Sprint("rack:k", i+1))
+	}
+	return r
+}
+
+func TestPreferredRackBindsForItsWaitAndThenSpansTheFewest(t *testing.T) {
+	r := racks(t, 1, 3, 2)
+	rule := placement.Neighbor{Rule: placement.Same, Attribute: "rack", Prefer: true, Wait: forSeconds(30)}
+	r.want("ml", withRules(ask("w", 4, "cpus:1", "gang=g"), rule))
+	r.expect(29)
+	r.reopen(allocator.Config{})
+	assert.ElementsMatch(t, []string{"a2", "a2", "a2", "a1"}, r.at(30).agents())
+}
+
+func TestRuleOverAGangCoversEveryMember(t *testing.T) {
+	r := racks(t, 2, 3)
+	r.want("ml", withRules(ask("chief", 1, "cpus:1", "gang=g"), placement.Neighbor{Rule: placement.Same, Attribute: "rack", Gang: true}), ask("w", 2, "cpus:1", "gang=g"))
+	assert.Equal(t, []string{"a2", "a2", "a2"}, r.round().agents())
+}
+
+func TestEvenWaitsForAFullDomain(t *testing.T) {
+	r := racks(t, 1, 8)
+	r.want("ml", withRules(ask("w", 8, "cpus:1"), placement.Neighbor{Rule: placement.Even, Attribute: "rack"}))
+	assert.ElementsMatch(t, []string{"a1", "a2", "a2"}, r.round().agents())
+}
+
+func TestPreferredAgentsAreTriedInOrderAndThenAny(t *testing.T) {
+	r := racks(t, 1, 1, 1)
+	request := ask("w", 3, "cpus:1")
+	request.Prefer = []placement.Constraint{attributeIs("rack", "k3"), attributeIs("rack", "k2")}
+	r.want("ml", request)
+	assert.Equal(t, []string{"a3", "a2", "a1"}, r.round().agents())
+}
