@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/tender/tender/allocator"
 	"github.com/tender/tender/benchmark/internal/input"
 )
 
@@ -73,6 +74,14 @@ func (f *fields) seconds(key string, value *float64, absent time.Duration) time.
 	d, err := input.Seconds(*value)
 	f.check(key, err)
 	return d
+}
+
+// period is seconds for a time whose default is the allocator's.
+func (f *fields) period(key string, value *float64) allocator.Period {
+	if value == nil {
+		return 0
+	}
+	return allocator.For(f.seconds(key, value, 0))
 }
 
 // span is seconds for a time that cannot be zero.

@@ -58,6 +58,8 @@ type neighborSpec struct {
 	Rule      string            `json:"rule"`
 	Attribute string            `json:"attribute"`
 	Tasks     map[string]string `json:"tasks"`
+	Prefer    bool              `json:"prefer"`
+	Wait      *float64          `json:"wait"`
 }
 
 type retrySpec struct {

@@ -105,7 +105,8 @@ func (f *fields) preferences(specs []map[string]string) (constraints []placement
 
 func (f *fields) neighbors(specs []neighborSpec) (neighbors []placement.Neighbor) {
 	for _, spec := range specs {
-		n := placement.Neighbor{Attribute: spec.Attribute, Tasks: f.constraint("neighbors: tasks", spec.Tasks)}
+		n := placement.Neighbor{Attribute: spec.Attribute, Tasks: f.constraint("neighbors: tasks", spec.Tasks), Prefer: spec.Prefer}
+		n.Wait = f.period("neighbors: wait", spec.Wait)
 		f.check("neighbors: rule", n.Rule.UnmarshalText([]byte(spec.Rule)))
 		f.check("neighbors", n.Validate())
 		neighbors = append(neighbors, n)
@@ -116,9 +117,5 @@ func (f *fields) neighbors(specs []neighborSpec) (neighbors []placement.Neighbor
 func (f *fields) retry(spec retrySpec) allocator.Retry {
 	_, err := notNegative(spec.Max)
 	f.check("retry: max", err)
-	retry := allocator.Retry{Max: spec.Max, Elsewhere: spec.Elsewhere}
-	if spec.Backoff != nil {
-		retry.Backoff = allocator.For(f.seconds("retry: backoff", spec.Backoff, 0))
-	}
-	return retry
+	return allocator.Retry{Max: spec.Max, Backoff: f.period("retry: backoff", spec.Backoff), Elsewhere: spec.Elsewhere}
 }

@@ -157,15 +157,19 @@ func randomScenario(t *rapid.T, sized bool) *scenario.Scenario {
 	var jobs, events []string
 	extras := []string{""}
 	if sized {
-		extras = append(extras, `, "fail_after": [30, 3]`)
+		extras = append(extras, `, "fail_after": [30, 3]`, `, "min": 1`, `, "min": 1, "fail_after": [30]`, `, "min": 2`)
 	}
 	for i := range number(1, 12) {
+		extra, least := pick(extras...), 1
+		if extra == `, "min": 2` {
+			least = 2
+		}
 		jobs = append(jobs, fmt.Sprintf(`{"id": "j%d", "role": %q, "submit": %d, "tasks": %d, "resources": "cpus:%d", "duration": %d, "gang": %t, "priority": %d%s%s%s%s}`,
-			i, pick("a", "b", "b/c"), number(0, 200), number(1, 3), number(1, 3), number(1, 300), sized && number(0, 2) == 0, number(0, 1),
+			i, pick("a", "b", "b/c"), number(0, 200), number(least, 3), number(1, 3), number(1, 300), sized && number(0, 2) == 0, number(0, 1),
 			pick("", `, "save_seconds": 0`, `, "save_seconds": 5, "restore_seconds": 7`, `, "save_seconds": 40`),
 			pick("", `, "checkpoint_every": 11`, `, "estimate": 100`),
 			pick("", `, "tolerations": [{"key": "k"}]`, `, "tolerations": [{"key": "k", "seconds": 20}]`),
-			pick(extras...)))
+			extra))
 	}
 	for range number(0, 4) {
 		events = append(events, fmt.Sprintf(`{"at": %d, "agent": "n-%d", %s}`, number(0, 200), number(1, 2),

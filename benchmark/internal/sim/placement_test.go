@@ -49,3 +49,14 @@ func TestATaskDoesNotSpanDevices(t *testing.T) {
 			assert.Len(t, r.Attempts[4].Devices, 2)
 		})
 }
+
+func TestPreferredAgents(t *testing.T) {
+	r := play(t, `{`+racks+`, "jobs": [{"id": "j", "role": "a", "resources": "cpus:1", "duration": 9, "prefer": [{"rack": "z"}, {"rack": "r"}]}]}`)
+	assert.Equal(t, []string{"r"}, agentsOf(r)["j"])
+}
+
+func TestAPreferredRuleBindsOnlyForItsWait(t *testing.T) {
+	r := play(t, `{`+racks+`, "jobs": [{"id": "j", "role": "a", "resources": "cpus:1", "duration": 9, "tasks": 10, "gang": true,
+		"neighbors": [{"rule": "same", "attribute": "rack", "prefer": true, "wait": 300}]}]}`)
+	assert.Equal(t, 300.0, r.Fates[0].Start.Seconds())
+}
