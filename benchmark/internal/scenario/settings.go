@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -105,11 +104,8 @@ func (s Settings) Config() allocator.Config {
 	c.Seed = s.Seed
 	c.Lend = s.Policy == Lend
 	c.Reclaim.Enabled = s.Policy == Kill || s.Policy == Preserve
-	switch s.Policy {
-	case Kill: // stands for other schedulers, which take no account of the loss
+	if s.Policy == Kill { // which stands for other schedulers, and takes no account of the loss
 		c.Reclaim.StrictOrder, c.Reclaim.LossRatio = true, 0
-	case Preserve:
-		c.Reclaim.LossRatio = cmp.Or(c.Reclaim.LossRatio, 1)
 	}
 	for _, setting := range s.Given {
 		setting.apply(&c)

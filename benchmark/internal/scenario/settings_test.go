@@ -22,7 +22,8 @@ func TestThePolicyAloneTurnsReclaimOn(t *testing.T) {
 	assert.Equal(t, allocator.BatchConfig().HoldAfter, lend.HoldAfter)
 	assert.True(t, lend.Lend && lend.GuessDurations && !lend.Reclaim.Enabled && !lend.Reclaim.ObserveOnly)
 
-	assert.Equal(t, allocator.ReclaimConfig{Enabled: true, LossRatio: 1}, configOf(t, ``).Reclaim)
+	assert.Equal(t, allocator.ReclaimConfig{Enabled: true}, configOf(t, ``).Reclaim)
+	assert.Equal(t, allocator.BatchConfig().Reclaim.LossRatio, configOf(t, `"preset": "batch"`).Reclaim.LossRatio)
 	kill := configOf(t, `"preset": "batch", "policy": "kill"`).Reclaim
 	assert.True(t, kill.Enabled && kill.StrictOrder && kill.LossRatio == 0 && kill.Grace == allocator.For(0))
 }
