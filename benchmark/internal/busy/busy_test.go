@@ -11,16 +11,19 @@ import (
 
 // The books check every launch, so this is also a test of the allocator.
 func TestASmallClusterStaysFullAndServesGuarantees(t *testing.T) {
+	config := allocator.Config{Reclaim: allocator.ReclaimConfig{Enabled: true, Delay: 30 * time.Second}}
+	t.Run("plain", func(t *testing.T) { runSmall(t, Options{Config: config}) })
+	t.Run("devices and elastic gangs", func(t *testing.T) { runSmall(t, Options{Config: config, Devices: true, Elastic: true}) })
+}
+
+func runSmall(t *testing.T, o Options) {
 	var readings time.Duration
-	c := Start(t, Options{
-		Agents: 100,
-		Seed:   1,
-		Config: allocator.Config{Reclaim: allocator.ReclaimConfig{Enabled: true, Delay: 30 * time.Second}},
-		Stopwatch: func() time.Duration {
-			readings++
-			return readings
-		},
-	}, time.Minute)
+	o.Agents, o.Seed = 100, 1
+	o.Stopwatch = func() time.Duration {
+		readings++
+		return readings
+	}
+	c := Start(t, o, time.Minute)
 	const ticks = 100
 	for range ticks {
 		c.Tick()
