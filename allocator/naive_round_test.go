@@ -118,8 +118,10 @@ func (r *naiveRound) offerWhole() {
 // exhausted reports whether, after an offer, a member may have no more of what is free.
 func (r *naiveRound) exhausted(m member, offer resources.Resources) bool {
 	spare := amounts{}
-	for _, free := range r.free {
-		spare.add(free, unreserved)
+	for id, free := range r.free {
+		if r.agent(id).Active {
+			spare.add(free, unreserved)
+		}
 	}
 	r.onOpen = true
 	for name := range (amounts{}).add(offer, unreserved) {

@@ -13,10 +13,29 @@ func (a *Allocator) advanceClaims() {
 	for c := range a.state.Timers.Claims.Due(a.state.Now) {
 		a.timeOut(c)
 	}
+	if a.claimOutlastsDrain() {
+		a.state.Note(cluster.GroundsChanged)
+	}
 	if a.state.Take(cluster.StaleClaims) && a.state.Claims.All.Len() > 0 {
 		a.reviewClaims()
 		a.serveClaims()
 	}
+}
+
+// claimOutlastsDrain reports whether time alone has spoilt a claim's spot: its task
+// would no longer end before the agent is drained.
+func (a *Allocator) claimOutlastsDrain() bool {
+	for ag := range a.state.Claims.Agents.All() {
+		if !ag.Restrictions.Draining() {
+			continue
+		}
+		for _, spot := range ag.Claims.Spots {
+			if !a.state.EndsBy(a.fit.Applicant(spot.Claim.Job).Duration, ag.Restrictions.DrainBy) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // timeOut ends a claim whose victims have not left, unless a late round has

@@ -21,6 +21,8 @@ type granting struct {
 	rule GrantRule
 	// promised are open agents that a job earlier in line is waiting to have.
 	promised map[*cluster.Agent]bool
+	// displaced says that a job has lost its hold to another, and may find a new one.
+	displaced bool
 }
 
 // Grant gives holds to the jobs that are next in line.
@@ -33,7 +35,7 @@ func (pr *Planner) Grant(rule GrantRule) {
 	for again := true; again; {
 		g := granting{Planner: pr, rule: rule}
 		// A new hold sets its role back, perhaps behind a job that had to stand aside.
-		again = g.pass() && len(g.promised) > 0
+		again = g.pass() && (len(g.promised) > 0 || g.displaced)
 	}
 }
 
@@ -77,11 +79,16 @@ func (g *granting) try(j *cluster.Job) {
 	if role := g.shortUnder(&who); role != nil {
 		if g.gatherers(role, j) >= g.Settings.MaxHolds {
 			g.EndHold(g.outranked(j, nil))
+			g.displaced = true
 		}
 		g.start(&who, g.limitSite(&who))
 		return
 	}
-	if g.hopeless(&who) || g.takeOver(&who) {
+	if g.hopeless(&who) {
+		return
+	}
+	if g.takeOver(&who) {
+		g.displaced = true
 		return
 	}
 	agents := slices.DeleteFunc(g.openFor(j), func(ag *cluster.Agent) bool { return g.promised[ag] })

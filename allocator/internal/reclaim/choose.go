@@ -190,9 +190,7 @@ func (c *choice) affordable(p *Plan, size float64) bool {
 		}
 		loss += c.lossOf(v)
 		for _, t := range v.Tasks {
-			if !c.saves(t) {
-				growth += t.Bundle.Scalars.Dominant(c.Ledger.Counted())
-			}
+			growth += c.growthOf(t)
 		}
 	}
 	excess := loss - float64(rate*time.Duration(c.Now-c.who.Job.Since).Seconds())
@@ -205,6 +203,20 @@ func (c *choice) affordable(p *Plan, size float64) bool {
 		c.Affordable = min(c.Affordable, c.Now.Add(max(1, time.Duration(seconds))*time.Second))
 	}
 	return false
+}
+
+// growthOf returns by how much the price of evicting a task rises in a second.
+func (pr *Planner) growthOf(t *cluster.Task) float64 {
+	if pr.saves(t) {
+		return 0
+	}
+	growth := t.Bundle.Scalars.Dominant(pr.Ledger.Counted())
+	if pr.price == nil {
+		return growth
+	}
+	now, _ := pr.price(t, pr.workLost(t), 0)
+	soon, _ := pr.price(t, pr.workLost(t)+growth, 0)
+	return soon - now
 }
 
 // lossOf returns the price of a victim of a fresh plan.
