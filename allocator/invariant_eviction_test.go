@@ -22,15 +22,18 @@ func (m *machine) checkWarned(e *Kill) {
 
 // checkFullGrace looks at the tasks that a notice is the first to name. A drain
 // may give less time, and so may a framework that names a substitute, or adds a
-// task to a group that is under notice.
+// task to a group that is under notice. So may an elastic gang that loses its surplus
+// while some of its tasks are under a taint's notice.
 func (m *machine) checkFullGrace(e *Notice, call string) {
 	grace := m.a.state.Settings.Grace
 	if e.Negotiable {
 		grace = m.a.state.Settings.ReclaimGrace
 	}
 	for _, v := range e.Victims {
-		g := m.a.state.Tasks[cluster.TaskID(v.Task)].Group
-		latecomer := g != nil && g.Name == reportedGroup
+		t := m.a.state.Tasks[cluster.TaskID(v.Task)]
+		g := t.Group
+		elastic := g != nil && slices.ContainsFunc(t.WithGroup(), (*cluster.Task).Elastic)
+		latecomer := g != nil && g.Name == reportedGroup || elastic && !e.Negotiable && e.Revision > 1
 		if !m.warned[v.Task] && !latecomer && e.Cause != CauseDrain && call != "Substitute" {
 			mustEqual(v.Deadline.Sub(m.now), grace, "the time that a task is given")
 		}

@@ -17,6 +17,7 @@ var keptOnPurpose = []string{
 	"spare", "events", "watching", "freelist", "sizes", "dirty", "scouts",
 	"kinds",   // of a packer's history, which halves its counts
 	"retired", // it fades away
+	"queues",  // of a packer, which outlast shapes since those come back
 }
 
 // checkNothingLeaked walks all that an allocator with no agents, frameworks or

@@ -118,13 +118,13 @@ func (r *naiveRound) offerWhole() {
 // exhausted reports whether, after an offer, a member may have no more of what is free.
 func (r *naiveRound) exhausted(m member, offer resources.Resources) bool {
 	spare := amounts{}
-	for id, free := range r.free {
-		if r.agent(id).Active {
-			spare.add(free, unreserved)
-		}
+	for _, free := range r.free {
+		spare.add(free, unreserved)
 	}
-	r.onOpen = true
 	for name := range (amounts{}).add(offer, unreserved) {
+		// Closed agents make a difference only while something is held back, for anyone.
+		heldBack, _ := r.heldBackAround(member{role: "nobody"}, "", name, 0)
+		r.onOpen = heldBack > 0
 		if spare[name] > 0 && !r.allows(m, name, 1) {
 			return true
 		}

@@ -94,12 +94,17 @@ func (t *Tree) resettle(n *Node) {
 
 // Unbounded reports that no limit or guarantee can cut what an Own node is given.
 func (t *Tree) Unbounded(own *Node) bool {
-	for n := own.Parent; t.limited && n != t.root; n = n.Parent {
+	return !(t.limited && own.UnderLimit()) && t.root.inner.IsZero()
+}
+
+// UnderLimit reports whether any role above an Own node has a limit.
+func (n *Node) UnderLimit() bool {
+	for n = n.Parent; !n.IsRoot(); n = n.Parent {
 		if len(n.limit) > 0 {
-			return false
+			return true
 		}
 	}
-	return t.root.inner.IsZero()
+	return false
 }
 
 // Room returns how much more of unreserved resource i an Own node may hold, and

@@ -188,6 +188,14 @@ func TestSleepersWithinAPeak(t *testing.T) {
 					sleepers.Add(&watches[id], &id, asleep[id])
 				}
 			},
+			"keep": func(t *rapid.T) {
+				id := rapid.IntRange(0, len(watches)-1).Draw(t, "id")
+				needs, in := watches[id].needs, rapid.Bool().Draw(t, "in")
+				sleepers.Keep(&watches[id], &id, needs, in)
+				if delete(asleep, id); in {
+					asleep[id] = needs
+				}
+			},
 			"": func(t *rapid.T) {
 				peak := vec.V(vectors.Draw(t, "peak"))
 				var want, got []int

@@ -23,12 +23,14 @@ type Watch[S any] struct {
 	resource int
 	amount   int64
 	tie      uint64
+	// awake says that the shape has left, and is still filed only because it may soon be back.
+	awake bool
 }
 
 // Add adds a shape that needs at least some amounts.
 func (s *Sleepers[S]) Add(w *Watch[S], shape *S, needs vec.V) {
 	s.count++
-	w.shape, w.needs, w.tie = shape, needs, s.count
+	w.shape, w.needs, w.tie, w.awake = shape, needs, s.count, false
 	s.watch(w, max(0, len(needs)-1))
 }
 
@@ -42,7 +44,7 @@ func (s *Sleepers[S]) watch(w *Watch[S], resource int) {
 	s.watching[resource].ReplaceOrInsert(w)
 }
 
-// Remove removes a shape, if it is asleep.
+// Remove removes a shape, and keeps no reference to it.
 func (s *Sleepers[S]) Remove(w *Watch[S]) {
 	if w.shape != nil {
 		s.watching[w.resource].Delete(w)
@@ -50,11 +52,11 @@ func (s *Sleepers[S]) Remove(w *Watch[S]) {
 	}
 }
 
-// Keep adds or removes a shape, so that it is among the sleepers exactly when in is true.
+// Keep has a shape among the sleepers exactly when in is true. Most shapes go in and
+// out every round, so one that leaves stays filed until a search meets it.
 func (s *Sleepers[S]) Keep(w *Watch[S], shape *S, needs vec.V, in bool) {
-	if !in {
-		s.Remove(w)
-	} else if w.shape == nil {
+	w.awake = !in
+	if in && w.shape == nil {
 		s.Add(w, shape, needs)
 	}
 }
@@ -68,12 +70,14 @@ func (s *Sleepers[S]) Within(peak vec.V) []*S { return s.within(peak, math.MaxIn
 
 func (s *Sleepers[S]) within(peak vec.V, most int) []*S {
 	var within []*S
-	var lacking []*Watch[S]
+	var lacking, awake []*Watch[S]
 	for resource, watches := range s.watching {
 		watches.Ascend(func(w *Watch[S]) bool {
 			switch {
 			case len(within) == most || w.amount > peak.At(resource):
 				return false
+			case w.awake:
+				awake = append(awake, w)
 			case peak.Covers(w.needs):
 				within = append(within, w.shape)
 			default:
@@ -81,6 +85,9 @@ func (s *Sleepers[S]) within(peak vec.V, most int) []*S {
 			}
 			return true
 		})
+	}
+	for _, w := range awake {
+		s.Remove(w)
 	}
 	for _, w := range lacking {
 		s.watching[w.resource].Delete(w)

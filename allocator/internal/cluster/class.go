@@ -109,7 +109,9 @@ type Ticket struct {
 	Class    *Class
 	Job      *Job // the first of the class
 	Coverage roletree.Coverage
-	place    heap.Place
+	// Precedence is that of Job, kept here so that sorting tickets need not visit their jobs.
+	Precedence Precedence
+	place      heap.Place
 }
 
 // ByPrecedence orders a client's tickets.
@@ -117,10 +119,10 @@ type ByPrecedence struct{}
 
 // Less puts minimums before surplus, and then the better covered first.
 func (ByPrecedence) Less(x, y *Ticket) bool {
-	if x.Coverage != y.Coverage && x.Job.Surplus == y.Job.Surplus {
+	if x.Coverage != y.Coverage && x.Precedence.surplus == y.Precedence.surplus {
 		return x.Coverage > y.Coverage
 	}
-	return x.Job.Precedes(y.Job)
+	return x.Precedence.before(&y.Precedence)
 }
 
 // Place returns the ticket's place among its client's.

@@ -34,6 +34,8 @@ type Hold struct {
 type Contention struct {
 	// Wanted counts the holds that may use it, while any hold has spaces.
 	Wanted int
+	// Promised is the stamp of the last pass in which a job was waiting to have it.
+	Promised uint64
 }
 
 // A Turn is what holds remember of a job.

@@ -210,18 +210,34 @@ func CompareDeadlines(x, y time.Time) int {
 	return x.Compare(y)
 }
 
-// Precedes orders a framework's jobs: minimums before surplus, and then by priority, then deadline, then age.
-func (j *Job) Precedes(o *Job) bool {
-	if j.Surplus != o.Surplus {
-		return o.Surplus
+// A Precedence orders a framework's jobs: minimums before surplus, and then by priority, then deadline, then age.
+type Precedence struct {
+	surplus  bool
+	priority int
+	deadline time.Time
+	seq      uint64
+}
+
+func (p *Precedence) before(o *Precedence) bool {
+	if p.surplus != o.surplus {
+		return o.surplus
 	}
-	if j.Priority != o.Priority {
-		return j.Priority > o.Priority
+	if p.priority != o.priority {
+		return p.priority > o.priority
 	}
-	if order := CompareDeadlines(j.deadline, o.deadline); order != 0 {
+	if order := CompareDeadlines(p.deadline, o.deadline); order != 0 {
 		return order < 0
 	}
-	return j.Seq < o.Seq
+	return p.seq < o.seq
+}
+
+// Precedence returns the job's place among those of its framework.
+func (j *Job) Precedence() Precedence { return Precedence{j.Surplus, j.Priority, j.deadline, j.Seq} }
+
+// Precedes reports whether the job comes before another of its framework.
+func (j *Job) Precedes(o *Job) bool {
+	p, q := j.Precedence(), o.Precedence()
+	return p.before(&q)
 }
 
 // TouchJob has a job refiled before the call ends.

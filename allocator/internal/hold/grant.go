@@ -19,8 +19,10 @@ const (
 type granting struct {
 	*Planner
 	rule GrantRule
-	// promised are open agents that a job earlier in line is waiting to have.
-	promised map[*cluster.Agent]bool
+	// promised counts the open agents that a job earlier in line is waiting to have.
+	promised int
+	// left has the other open agents, once any is promised.
+	left vacancies
 	// displaced says that a job has lost its hold to another, and may find a new one.
 	displaced bool
 }
@@ -33,15 +35,16 @@ func (pr *Planner) Grant(rule GrantRule) {
 	}
 	pr.divide()
 	for again := true; again; {
+		pr.passes++
 		g := granting{Planner: pr, rule: rule}
 		// A new hold sets its role back, perhaps behind a job that had to stand aside.
-		again = g.pass() && (len(g.promised) > 0 || g.displaced)
+		again = g.pass() && (g.promised > 0 || g.displaced)
 	}
 }
 
 // pass tries each job in turn, and reports whether any got a hold.
 func (g *granting) pass() (granted bool) {
-	for line := g.lineUp(g.hasChance); !line.isEmpty(); {
+	for line := g.lineUp(g.classHasChance); !line.isEmpty(); {
 		j := line.pop()
 		if !g.hasChance(j) {
 			continue
@@ -59,6 +62,12 @@ func (g *granting) pass() (granted bool) {
 	return granted
 }
 
+// classHasChance is hasChance for a class's first job. It seldom needs to look at the job.
+func (g *granting) classHasChance(k *cluster.Class) bool {
+	own := k.Client.Now.Quota
+	return (own.UnderLimit() || g.mayBeLeft(k.Shape) || len(g.HoldsUnder(own.Parent)) > 0) && g.hasChance(k.First())
+}
+
 // hasChance rules out, cheaply, most of the jobs that can have no hold, or no better one.
 func (g *granting) hasChance(j *cluster.Job) bool {
 	if !j.Client.Eligible || j.Hold != nil && len(j.Hold.Spaces) > 0 {
@@ -68,7 +77,7 @@ func (g *granting) hasChance(j *cluster.Job) bool {
 	if role := g.shortUnder(&who); role != nil {
 		return j.Hold == nil && g.gatherers(role, j) < g.Settings.MaxHolds || g.outranked(j, nil) != nil
 	}
-	return g.mayBeOpen(j.Wanted[0].Shape) && len(g.promised) < len(g.Agents) || g.outranked(j, j.Wanted[0]) != nil
+	return g.mayBeLeft(j.Wanted[0].Shape) || g.outranked(j, j.Wanted[0]) != nil
 }
 
 func (g *granting) try(j *cluster.Job) {
@@ -91,9 +100,9 @@ func (g *granting) try(j *cluster.Job) {
 		g.displaced = true
 		return
 	}
-	agents := slices.DeleteFunc(g.openFor(j), func(ag *cluster.Agent) bool { return g.promised[ag] })
+	agents := g.leftFor(j)
 	if len(agents) == 0 {
-		if len(g.pools.taken)+len(g.promised) == 0 {
+		if len(g.pools.taken)+g.promised == 0 {
 			g.remember(&who, 0)
 		}
 		return
@@ -116,23 +125,48 @@ func (g *granting) try(j *cluster.Job) {
 			g.remember(&who, g.pools.epoch)
 		}
 		g.promise(agents)
-	} else if len(g.promised) == 0 {
+	} else if g.promised == 0 {
 		g.remember(&who, 0)
 	}
 }
 
 func (g *granting) promise(agents []*cluster.Agent) {
-	if g.promised == nil {
-		g.promised = map[*cluster.Agent]bool{}
-	}
 	for _, ag := range agents {
-		g.promised[ag] = true
+		ag.Hold.Promised = g.passes
 	}
+	first := g.promised == 0
+	g.promised += len(agents)
+	const fewOf = 32
+	switch {
+	case first:
+		g.left = vacancies{agents: slices.Collect(g.openAgents())}
+	case len(agents)*fewOf < len(g.left.agents):
+		return // the list may as well keep so few
+	}
+	g.left.strikeOff(g.isGone, g.Settings.ShareGPUAgents)
+}
+
+func (g *granting) isGone(ag *cluster.Agent) bool {
+	return ag.Hold.Promised == g.passes || g.isTaken(ag)
+}
+
+// mayBeLeft reports false if no agent that is open, and not promised, is large enough for a shape.
+func (g *granting) mayBeLeft(s *cluster.Shape) bool {
+	return g.mayBeOpen(s) && (g.promised == 0 || g.left.mayTake(s))
+}
+
+// leftFor returns, oldest first, the agents that suit a job, are open, and are not promised.
+func (g *granting) leftFor(j *cluster.Job) []*cluster.Agent {
+	among := g.openAgents()
+	if g.promised > 0 {
+		among = slices.Values(g.left.agents)
+	}
+	return slices.DeleteFunc(g.suited(j, among), g.isGone)
 }
 
 // remember notes that a job has no site: while the pools stay as they are or, for 0, whatever they are.
 func (g *granting) remember(who *cluster.Applicant, pools uint64) {
-	passing := who.Client.Filters.Len() > 0 || !g.Ledger.Overdrawn.IsZero() || len(g.promised) > 0
+	passing := who.Client.Filters.Len() > 0 || !g.Ledger.Overdrawn.IsZero() || g.promised > 0
 	if !passing {
 		who.Job.Class.Hold = cluster.Prospect{Sizes: g.SizeEpoch(), Rules: g.fit.RuleChanges(*who), Pools: pools}
 	}

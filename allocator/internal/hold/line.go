@@ -22,11 +22,11 @@ type line struct {
 }
 
 // lineUp lines up the first job of each class that has waited long enough, if it passes a test.
-func (pr *Planner) lineUp(passes func(*cluster.Job) bool) *line {
+func (pr *Planner) lineUp(passes func(*cluster.Class) bool) *line {
 	l := &line{Planner: pr}
 	index := map[*roletree.Node]int{}
 	for k := range pr.Demand.MayHold.All() {
-		if !passes(k.First()) {
+		if !passes(k) {
 			continue
 		}
 		i, listed := index[k.Client.Now.Quota]

@@ -19,9 +19,11 @@ import (
 // Planner grants, moves and ends holds.
 type Planner struct {
 	*cluster.State
-	fit     *fit.Finder
-	queue   *queue.Queue
-	pools   pools
+	fit   *fit.Finder
+	queue *queue.Queue
+	pools pools
+	// passes stamps each pass that grants holds.
+	passes  uint64
 	scratch scratch
 }
 

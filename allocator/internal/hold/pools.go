@@ -17,10 +17,35 @@ type pools struct {
 	epoch, sizes uint64
 	// taken has one for each hold that has spaces, oldest first.
 	taken []pool
-	// open lists, oldest first, the agents that another hold may have. It is unset while no hold has any.
-	open []*cluster.Agent
-	// largest is the most that any open agent has: of those for any work, and of all.
-	largest [2]vec.V
+	// open has the agents that another hold may have. It is unset while no hold has any.
+	open vacancies
+}
+
+// vacancies lists some agents, oldest first, and perhaps a few that have ceased to belong.
+type vacancies struct {
+	agents []*cluster.Agent
+	// plain is the most that any has of those for any work, and largest of all.
+	plain, largest vec.V
+}
+
+// strikeOff removes the agents that are gone.
+func (v *vacancies) strikeOff(gone func(*cluster.Agent) bool, shareGPUAgents bool) {
+	*v = vacancies{agents: slices.DeleteFunc(v.agents, gone)}
+	for _, ag := range v.agents {
+		v.largest.Raise(ag.Total.Scalars)
+		if !ag.HasGPUs || shareGPUAgents {
+			v.plain.Raise(ag.Total.Scalars)
+		}
+	}
+}
+
+// mayTake reports false if none is large enough for a shape.
+func (v *vacancies) mayTake(s *cluster.Shape) bool {
+	largest := v.plain
+	if s.GPU {
+		largest = v.largest
+	}
+	return len(v.agents) > 0 && largest.Covers(s.Bundle.Scalars)
 }
 
 // A pool is the agents that one hold may use.
@@ -61,8 +86,8 @@ func (pr *Planner) divide() {
 func (pr *Planner) takePool(j *cluster.Job) {
 	p := &pr.pools
 	if len(p.taken) == 0 {
-		p.sizes, p.open = pr.SizeEpoch(), cluster.Collect(&pr.AgentList)
-		for _, ag := range p.open {
+		p.sizes, p.open.agents = pr.SizeEpoch(), cluster.Collect(&pr.AgentList)
+		for _, ag := range p.open.agents {
 			ag.Hold.Wanted = 0
 		}
 	}
@@ -76,14 +101,7 @@ func (pr *Planner) takePool(j *cluster.Job) {
 	if len(p.taken) > 1 && pr.pinned(j) {
 		return
 	}
-	p.open = slices.DeleteFunc(p.open, func(ag *cluster.Agent) bool { return !pr.isOpen(ag) })
-	p.largest = [2]vec.V{}
-	for _, ag := range p.open {
-		p.largest[1].Raise(ag.Total.Scalars)
-		if !ag.HasGPUs || pr.Settings.ShareGPUAgents {
-			p.largest[0].Raise(ag.Total.Scalars)
-		}
-	}
+	p.open.strikeOff(pr.isTaken, pr.Settings.ShareGPUAgents)
 }
 
 // poolOf returns the agents that a hold with spaces may use.
@@ -93,18 +111,14 @@ func (pr *Planner) poolOf(h *cluster.Hold) []*cluster.Agent {
 	return pr.pools.taken[slices.IndexFunc(pr.pools.taken, func(p pool) bool { return p.demand == own })].agents
 }
 
-func (pr *Planner) isOpen(ag *cluster.Agent) bool {
-	return len(pr.pools.taken) == 0 || ag.Hold.Wanted < pr.Settings.MaxHolds
+// isTaken reports whether an agent is wanted by as many holds as may compete.
+func (pr *Planner) isTaken(ag *cluster.Agent) bool {
+	return len(pr.pools.taken) > 0 && ag.Hold.Wanted >= pr.Settings.MaxHolds
 }
 
 // mayBeOpen reports false if no open agent is large enough for a shape.
 func (pr *Planner) mayBeOpen(s *cluster.Shape) bool {
-	p := &pr.pools
-	largest := p.largest[0]
-	if s.GPU {
-		largest = p.largest[1]
-	}
-	return len(p.taken) == 0 || len(p.open) > 0 && largest.Covers(s.Bundle.Scalars)
+	return len(pr.pools.taken) == 0 || pr.pools.open.mayTake(s)
 }
 
 func (pr *Planner) pinned(j *cluster.Job) bool {
@@ -113,11 +127,15 @@ func (pr *Planner) pinned(j *cluster.Job) bool {
 
 // openFor returns, oldest first, the agents that suit a job and that a new hold may have.
 func (pr *Planner) openFor(j *cluster.Job) []*cluster.Agent {
-	agents := slices.Values(pr.pools.open)
-	if pr.pools.open == nil {
-		agents = pr.AgentList.All()
+	return slices.DeleteFunc(pr.suited(j, pr.openAgents()), pr.isTaken)
+}
+
+// openAgents yields, oldest first, the agents that a new hold may have, and perhaps a few others.
+func (pr *Planner) openAgents() iter.Seq[*cluster.Agent] {
+	if pr.pools.open.agents == nil {
+		return pr.AgentList.All()
 	}
-	return slices.DeleteFunc(pr.suited(j, agents), func(ag *cluster.Agent) bool { return !pr.isOpen(ag) })
+	return slices.Values(pr.pools.open.agents)
 }
 
 // suited returns those of some agents that suit any member of a job, or for a pinned job, all that do.

@@ -17,6 +17,7 @@ func (q *Queue) laneOf(l cluster.Line) (*sharetree.Tree[*cluster.Client], sharet
 func (q *Queue) Stand(k *cluster.Class, l cluster.Line, coverage roletree.Coverage) {
 	t := &k.Queue.Tickets[l]
 	t.Class, t.Job, t.Coverage = k, k.First(), coverage
+	t.Precedence = t.Job.Precedence()
 	k.Client.Ready[l].Put(t)
 	q.rank(k.Client, l)
 }

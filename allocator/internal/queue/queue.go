@@ -38,6 +38,10 @@ func (u *Lineup) file(s *cluster.Shape) {
 	u.active.Keep(&s.Queue.ActiveLink, s, active)
 	u.dozing.Keep(&s.Queue.DozeWatch, s, s.Bundle.Scalars, active && s.Queue.Quiet)
 	u.parked.Keep(&s.Queue.ParkWatch, s, s.Bundle.Scalars, s.Queue.Parked.Len() > 0)
+	if s.Classes.Len() == 0 {
+		u.dozing.Remove(&s.Queue.DozeWatch)
+		u.parked.Remove(&s.Queue.ParkWatch)
+	}
 	switch restless := active && !s.Queue.Quiet; {
 	case restless && !s.Queue.Restless:
 		u.Restless++

@@ -84,7 +84,7 @@ func (pr *Planner) taskCandidate(t *cluster.Task) *candidate {
 		c.setTask(t)
 		c.kind = surplus
 	default:
-		c.setGroup(t.Group)
+		c.setGroup(pr.mustGoWith(t.Group))
 	}
 	for _, mate := range c.tasks() {
 		if mate == t || !mate.Elastic() {
@@ -102,26 +102,36 @@ func (pr *Planner) elasticCandidate(g *cluster.Group) *candidate {
 			return nil
 		}
 	}
+	tasks := pr.mustGoWith(g)
+	if len(tasks) == 0 {
+		return nil
+	}
 	c, _ := pr.candidates.next()
-	c.setGroup(g)
+	c.setGroup(tasks)
 	pr.appraise(c)
 	return c
 }
 
-// setGroup makes the candidate a group, less the surplus tasks that claims have already.
-func (c *candidate) setGroup(g *cluster.Group) {
+// mustGoWith returns the tasks that breaking a group would stop, the rigid ones first. It leaves
+// out the elastic ones that claims have already, or that are nearly done and so candidates in any mode.
+func (pr *Planner) mustGoWith(g *cluster.Group) []*cluster.Task {
 	var tasks, surplusTasks []*cluster.Task
 	for t := range g.Tasks.All() {
 		switch {
 		case !t.Elastic():
 			tasks = append(tasks, t)
-		case t.Victim == nil:
+		case t.Victim == nil && !pr.NearlyDone(t):
 			surplusTasks = append(surplusTasks, t)
 		}
 	}
-	c.setSeveral(append(tasks, surplusTasks...), nil)
+	return append(tasks, surplusTasks...)
+}
+
+// setGroup makes the candidate the tasks of a group.
+func (c *candidate) setGroup(tasks []*cluster.Task) {
+	c.setSeveral(tasks, nil)
 	c.kind = rigid
-	if len(surplusTasks) > 0 {
+	if tasks[len(tasks)-1].Elastic() {
 		c.kind = elastic
 	}
 }

@@ -249,7 +249,7 @@ func (s *search) clear(t *site, already, candidates []*candidate) []*candidate {
 			continue
 		}
 		taken = append(taken, c)
-		if len(t.agent.Held) == 0 {
+		if t.additive() {
 			fit.Widen(room, c.on(t.agent), t.items)
 		} else {
 			room = s.futureWith(t, taken)
@@ -278,7 +278,7 @@ func (s *search) clear(t *site, already, candidates []*candidate) []*candidate {
 // fitsWithout reports whether a task fits if a candidate stays. Room is what it has with
 // that one gone, and is left as what it has with the better choice.
 func (s *search) fitsWithout(t *site, c *candidate, rest []*candidate, room *ledger.Space) bool {
-	if len(t.agent.Held) > 0 || t.items || len(t.agent.Total.Devices) > 0 {
+	if !t.additive() || t.items || len(t.agent.Total.Devices) > 0 {
 		return s.fitsWith(t, rest)
 	}
 	held := c.on(t.agent).Loose

@@ -27,6 +27,10 @@ type site struct {
 	settled bool
 }
 
+// additive reports whether each victim adds just what it holds to the site's room.
+// Holds and other claims may take some of that.
+func (t *site) additive() bool { return len(t.agent.Held) == 0 && t.agent.Claims == nil }
+
 // siteOf returns the search's site on an agent, making it if there is none.
 func (s *search) siteOf(ag *cluster.Agent) *site {
 	if ag.Reclaim.Stamp == s.stamp {
@@ -150,7 +154,7 @@ func (s *search) future(t *site) *ledger.Space {
 
 // futureWith is future once some more candidates have left, too.
 func (s *search) futureWith(t *site, more []*candidate) *ledger.Space {
-	if len(t.agent.Held) == 0 && t.spots == 0 {
+	if t.additive() && t.spots == 0 {
 		room := s.gross(t)
 		for _, c := range more {
 			if held := c.on(t.agent); held != nil {
