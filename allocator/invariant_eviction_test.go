@@ -30,10 +30,8 @@ func (m *machine) checkFullGrace(e *Notice, call string) {
 		grace = m.a.state.Settings.ReclaimGrace
 	}
 	for _, v := range e.Victims {
-		t := m.a.state.Tasks[cluster.TaskID(v.Task)]
-		g := t.Group
-		elastic := g != nil && slices.ContainsFunc(t.WithGroup(), (*cluster.Task).Elastic)
-		latecomer := g != nil && g.Name == reportedGroup || elastic && !e.Negotiable && e.Revision > 1
+		g := m.a.state.Tasks[cluster.TaskID(v.Task)].Group
+		latecomer := g != nil && (g.Name == reportedGroup || m.has(withElastic) && !e.Negotiable && e.Revision > 1)
 		if !m.warned[v.Task] && !latecomer && e.Cause != CauseDrain && call != "Substitute" {
 			mustEqual(v.Deadline.Sub(m.now), grace, "the time that a task is given")
 		}

@@ -117,14 +117,15 @@ func (r *naiveRound) offerWhole() {
 
 // exhausted reports whether, after an offer, a member may have no more of what is free.
 func (r *naiveRound) exhausted(m member, offer resources.Resources) bool {
-	spare := amounts{}
-	for _, free := range r.free {
+	spare, open := amounts{}, amounts{}
+	for id, free := range r.free {
 		spare.add(free, unreserved)
+		if !r.closed(id) {
+			open.add(free, unreserved)
+		}
 	}
 	for name := range (amounts{}).add(offer, unreserved) {
-		// Closed agents make a difference only while something is held back, for anyone.
-		heldBack, _ := r.heldBackAround(member{role: "nobody"}, "", name, 0)
-		r.onOpen = heldBack > 0
+		r.onOpen = open[name] > 0
 		if spare[name] > 0 && !r.allows(m, name, 1) {
 			return true
 		}

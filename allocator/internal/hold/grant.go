@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/internal/roletree"
 )
 
 // A GrantRule says what to do when the next in line has room already.
@@ -23,8 +24,9 @@ type granting struct {
 	promised int
 	// left has the other open agents, once any is promised.
 	left vacancies
-	// displaced says that a job has lost its hold to another, and may find a new one.
-	displaced bool
+	// upset says that a new hold may have given a chance to a job that was passed over:
+	// it has taken that job's hold, or left it short under a limit.
+	upset bool
 }
 
 // Grant gives holds to the jobs that are next in line.
@@ -38,7 +40,7 @@ func (pr *Planner) Grant(rule GrantRule) {
 		pr.passes++
 		g := granting{Planner: pr, rule: rule}
 		// A new hold sets its role back, perhaps behind a job that had to stand aside.
-		again = g.pass() && (g.promised > 0 || g.displaced)
+		again = g.pass() && (g.promised > 0 || g.upset)
 	}
 }
 
@@ -52,7 +54,9 @@ func (g *granting) pass() (granted bool) {
 		k, had := j.Class, j.Hold
 		alone := k.Ranked.Len() == 1
 		g.try(j)
-		granted = granted || j.Hold != had
+		if j.Hold != had {
+			granted, g.upset = true, g.upset || j.Client.Now.Quota.UnderLimit()
+		}
 		if j.Hold != nil && !alone {
 			g.queue.RefileJobs() // a job with a hold has a class of its own
 			line.add(k.First())
@@ -85,19 +89,15 @@ func (g *granting) try(j *cluster.Job) {
 		return
 	}
 	who := g.fit.Applicant(j)
-	if role := g.shortUnder(&who); role != nil {
-		if g.gatherers(role, j) >= g.Settings.MaxHolds {
-			g.EndHold(g.outranked(j, nil))
-			g.displaced = true
-		}
-		g.start(&who, g.limitSite(&who))
-		return
-	}
 	if g.hopeless(&who) {
 		return
 	}
+	if role := g.shortUnder(&who); role != nil {
+		g.gatherUnder(role, &who)
+		return
+	}
 	if g.takeOver(&who) {
-		g.displaced = true
+		g.upset = true
 		return
 	}
 	agents := g.leftFor(j)
@@ -128,6 +128,29 @@ func (g *granting) try(j *cluster.Job) {
 	} else if g.promised == 0 {
 		g.remember(&who, 0)
 	}
+}
+
+// gatherUnder gives a job a hold on room under a role's limit, unless no agents could take it.
+func (g *granting) gatherUnder(role *roletree.Node, who *cluster.Applicant) {
+	if !g.hasAnySite(*who) {
+		g.remember(who, 0)
+		return
+	}
+	if g.gatherers(role, who.Job) >= g.Settings.MaxHolds {
+		g.EndHold(g.outranked(who.Job, nil))
+	}
+	g.start(who, g.limitSite(who))
+}
+
+// hasAnySite is couldStart that tries a few agents first, since any site will do.
+func (pr *Planner) hasAnySite(who cluster.Applicant) bool {
+	few := siteSearch{Planner: pr, who: who, alone: true}
+	for ag := range pr.fit.Suited(who.Request) {
+		if few.agents = append(few.agents, ag); len(few.agents) > 16*who.Job.Size {
+			return few.run() != nil || pr.couldStart(who)
+		}
+	}
+	return len(few.agents) > 0 && pr.couldStart(who)
 }
 
 func (g *granting) promise(agents []*cluster.Agent) {

@@ -65,12 +65,28 @@ func (pr *Planner) replan(h *cluster.Hold) bool {
 	}
 	agents := pr.poolOf(h)
 	old := h.Detach()
-	found := pr.findSite(who, agents)
+	found := pr.stay(who, old, agents)
+	if found == nil {
+		found = pr.findSite(who, agents)
+	}
 	h.Attach(old)
 	if found != nil {
 		pr.move(h, &who, found)
 	}
 	return found != nil
+}
+
+// stay returns a site on a hold's own agents if a task there overstays, or else nil. Were
+// it to move, the next agent's tasks could overstay too, and so on for ever.
+func (pr *Planner) stay(who cluster.Applicant, spaces []*cluster.HeldSpace, pool []*cluster.Agent) *site {
+	if !pr.overstayed(spaces, who.Job) {
+		return nil
+	}
+	own := map[*cluster.Agent]bool{}
+	for _, held := range spaces {
+		own[held.Agent] = true
+	}
+	return pr.findSite(who, slices.DeleteFunc(slices.Clone(pool), func(ag *cluster.Agent) bool { return !own[ag] }))
 }
 
 // move gives a hold a site, and wakes the work that it has ceased to keep out.

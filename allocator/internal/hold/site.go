@@ -1,7 +1,6 @@
 package hold
 
 import (
-	"slices"
 	"time"
 
 	"github.com/tender/tender/allocator/internal/cluster"
@@ -68,7 +67,7 @@ func (s *siteSearch) run() *site {
 		found.until = timers.Never // it has room, so what it waits for is not known
 		found.yielding = s.yields(&s.who)
 	}
-	if found.until != timers.Never && slices.ContainsFunc(found.spaces, s.overstayed) {
+	if found.until != timers.Never && s.overstayed(found.spaces, j) {
 		found.until = timers.Never
 	}
 	for _, held := range found.spaces {
@@ -81,10 +80,13 @@ func (s *siteSearch) run() *site {
 	return found
 }
 
-func (s *siteSearch) overstayed(held *cluster.HeldSpace) bool {
-	for t := range held.Agent.Tasks.All() {
-		if s.overstays(t, s.who.Job) {
-			return true
+// overstayed reports whether any task overstays on the agents of some spaces.
+func (pr *Planner) overstayed(spaces []*cluster.HeldSpace, j *cluster.Job) bool {
+	for _, held := range spaces {
+		for t := range held.Agent.Tasks.All() {
+			if pr.overstays(t, j) {
+				return true
+			}
 		}
 	}
 	return false

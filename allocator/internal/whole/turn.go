@@ -56,7 +56,12 @@ func (wk *Walker) exhausted(c *cluster.Client, offered *ledger.Bundle) bool {
 		return false
 	}
 	for i, amount := range offered.Unreserved {
-		if amount > 0 && wk.Ledger.Now.Roles.Spare(i) > 0 && wk.fit.Room(c, i, &cluster.Applicant{Client: c}).Room == 0 {
+		spare := wk.Ledger.Now.Roles.Spare(i)
+		if amount == 0 || spare <= 0 {
+			continue
+		}
+		onlyOnClosed := spare <= wk.ClosedFree().At(i)
+		if wk.fit.Room(c, i, &cluster.Applicant{Client: c, OnClosed: onlyOnClosed}).Room == 0 {
 			return true
 		}
 	}
