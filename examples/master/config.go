@@ -70,7 +70,7 @@ func (c *config) flags() *flag.FlagSet {
 	flags.StringVar(&c.data, "data", "", "`directory` for the log and snapshots (default: keep them in memory)")
 	flags.Func("peers", "the -listen `addresses` of all nodes, this one included, with commas between", c.addPeers)
 	flags.BoolVar(&c.fromSnapshot, "from-snapshot", false, "if the log is damaged, give up what was written after the snapshot")
-	flags.IntVar(&c.maxOffers, "max-offers", 500, "`number` of offers that a Mesos framework may hold at once; 0 is no bound")
+	flags.IntVar(&c.maxOffers, "max-offers", 100, "`number` of offers that a Mesos framework may hold at once; 0 is no bound")
 	flags.StringVar(&c.configFile, "config", "", "`file` with the allocator's settings in JSON, the same on all nodes")
 	flags.BoolVar(&c.realAgents, "real-agents", false, "take real agents and jobs in place of simulated agents; tasks are not isolated")
 	flags.DurationVar(&c.silence, "deactivate-after", 10*time.Second, "`time` without a report after which a real agent gets no new tasks")

@@ -103,7 +103,13 @@ func (api *API) perform(framework allocator.FrameworkID, call *scheduler.Call) e
 	if err != nil {
 		return err
 	}
-	err = api.Node.Do(translated)
+	send := api.Node.Do
+	if call.Type == scheduler.Call_ACKNOWLEDGE {
+		// A scheduler calls one at a time, and each task takes two of these. To wait for
+		// the disk would let its offers expire, while to lose one only repeats a status.
+		send = api.Node.Post
+	}
+	err = send(translated)
 	if err != nil && statusOf(err) == http.StatusBadRequest {
 		api.Log.Warn("call dropped", "framework", framework, "type", call.Type, "error", clip(err.Error()))
 		return nil

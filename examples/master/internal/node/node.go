@@ -134,6 +134,17 @@ func (n *Node) Do(call state.Call) error {
 	return t.do(call)
 }
 
+// Post is like [Node.Do], but does not wait until the outcome is stored. It is for
+// a call that a change of leader may undo without harm.
+func (n *Node) Post(call state.Call) error {
+	t, leading := n.leading()
+	if !leading {
+		return cmp.Or(n.machine.failure(), ErrNotLeader)
+	}
+	_, err := t.join(t.applying(call))
+	return err
+}
+
 // View calls read between two calls, and then waits until a majority confirms
 // that what it saw is current. Read must not change the state or keep it.
 func (n *Node) View(read func(*state.State) error) error {

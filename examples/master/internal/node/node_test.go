@@ -68,6 +68,20 @@ func hasRole(n *Node) (found bool) {
 	return found
 }
 
+func TestPostDoesNotWaitForTheLog(t *testing.T) {
+	dir := t.TempDir()
+	n, stop := startLeading(t, dir)
+	n.machine.mu.Lock() // No entry can be committed now.
+	err := n.Post(setRole)
+	n.machine.mu.Unlock()
+	require.NoError(t, err)
+
+	require.NoError(t, n.Do(state.Tick{}))
+	require.NoError(t, stop())
+	n, _ = startLeading(t, dir)
+	assert.True(t, hasRole(n), "it is stored all the same")
+}
+
 // TestVersion1Directory opens what a killed node left: a snapshot with three
 // agents, and after it a log entry that sets a role.
 func TestVersion1Directory(t *testing.T) {

@@ -41,22 +41,30 @@ func newTerm(elected context.Context, n *Node, number uint64, s *state.State) *t
 	return &term{node: n, number: number, ctx: ctx, end: end, wanted: make(chan struct{}, 1), state: s, open: newBatch()}
 }
 
-func (t *term) do(call state.Call) error {
-	return t.use(func(s *state.State) error {
+func (t *term) do(call state.Call) error { return t.use(t.applying(call)) }
+
+// applying returns what makes the call, and keeps its events for the open batch.
+func (t *term) applying(call state.Call) func(*state.State) error {
+	return func(s *state.State) error {
 		outbox, err := s.Apply(time.Now().UTC(), call)
 		t.open.outboxes = append(t.open.outboxes, outbox)
 		return err
-	})
+	}
 }
 
-// use runs f on the state, and returns its error once the batch is committed.
-func (t *term) use(f func(*state.State) error) (err error) {
-	var b *batch
+// join runs f on the state, and has the batch that it falls in committed.
+func (t *term) join(f func(*state.State) error) (b *batch, err error) {
 	t.peek(func(s *state.State) { b, err = t.open, f(s) })
 	select {
 	case t.wanted <- struct{}{}:
 	default:
 	}
+	return b, err
+}
+
+// use runs f on the state, and returns its error once the batch is committed.
+func (t *term) use(f func(*state.State) error) error {
+	b, err := t.join(f)
 	select {
 	case <-b.committed:
 		return err

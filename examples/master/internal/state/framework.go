@@ -107,8 +107,8 @@ func (call Subscribe) apply(s *State) error {
 			s.send(f, Passed{event})
 		}
 	}
-	for _, status := range s.Unacknowledged(f.ID) {
-		s.send(f, status)
+	for _, t := range f.unacknowledged() {
+		s.sendPending(f, t)
 	}
 	return nil
 }

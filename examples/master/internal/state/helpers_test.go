@@ -129,3 +129,13 @@ func summary(s *State) (lines []string) {
 	}
 	return append(lines, fmt.Sprint("removed ", s.removed))
 }
+
+// Unacknowledged returns the statuses that wait for the framework's acknowledgement.
+func (s *State) Unacknowledged(id allocator.FrameworkID) (waiting []Status) {
+	if f, ok := s.frameworks[id]; ok {
+		for _, t := range f.unacknowledged() {
+			waiting = append(waiting, t.Pending[0])
+		}
+	}
+	return waiting
+}

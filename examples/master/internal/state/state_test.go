@@ -37,6 +37,24 @@ func TestTaskEndsAtItsDeadline(t *testing.T) {
 	assert.Empty(t, d.must(Reconcile{Framework: "f"}))
 }
 
+func TestStatusIsRepeatedLessAndLessOften(t *testing.T) {
+	d := newDriver(t, 1)
+	d.must(subscription("f", "s", 0))
+	running := only[Status](d.must(launch(d.offers("f")[0], "t", time.Second))["s"])
+	repeatsWithin := func(seconds int) (times []int) {
+		for second := 1; second <= seconds; second++ {
+			d.clock = d.clock.Add(time.Second)
+			if len(only[Status](d.must(Resend{"f", 5 * time.Second})["s"])) > 0 {
+				times = append(times, second)
+			}
+		}
+		return times
+	}
+	assert.Equal(t, []int{5, 15, 35}, repeatsWithin(60))
+	d.must(acknowledgement("f", running[0]))
+	assert.Equal(t, []int{5}, repeatsWithin(10), "the next status is old, but has only now been sent")
+}
+
 func TestRefusedAccepts(t *testing.T) {
 	for name, tt := range map[string]struct {
 		spoil func(call *Accept, other allocator.OfferID)

@@ -2,6 +2,7 @@ package state
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -67,8 +68,14 @@ func (s *State) report(f *framework, t *task, how ending) {
 	}
 	t.Pending = append(t.Pending, status)
 	if len(t.Pending) == 1 {
-		s.send(f, status)
+		s.sendPending(f, t)
 	}
+}
+
+// sendPending sends a task's first unacknowledged status, and starts the wait for its repeat.
+func (s *State) sendPending(f *framework, t *task) {
+	t.sent, t.repeats = s.now, 0
+	s.send(f, t.Pending[0])
 }
 
 // uuidOf returns a UUID of the random form, drawn from the seed so that a
@@ -92,32 +99,32 @@ func (call Acknowledge) apply(s *State) error {
 	t.Pending = t.Pending[1:]
 	s.touch(f, t)
 	if len(t.Pending) > 0 {
-		s.send(f, t.Pending[0])
+		s.sendPending(f, t)
 	} else if !t.running() {
 		delete(f.Tasks, t.ID)
 	}
 	return nil
 }
 
-// Unacknowledged returns the statuses that wait for the framework's acknowledgement.
-func (s *State) Unacknowledged(id allocator.FrameworkID) []Status {
-	f, ok := s.frameworks[id]
-	if !ok {
-		return nil
-	}
-	var waiting []Status
-	for _, taskID := range slices.Sorted(maps.Keys(f.Tasks)) {
-		if t := f.Tasks[taskID]; len(t.Pending) > 0 {
-			waiting = append(waiting, t.Pending[0])
+// unacknowledged returns the tasks whose statuses wait for the framework, in order of ID.
+func (f *framework) unacknowledged() (tasks []*task) {
+	for _, t := range f.Tasks {
+		if len(t.Pending) > 0 {
+			tasks = append(tasks, t)
 		}
 	}
-	return waiting
+	slices.SortFunc(tasks, func(a, b *task) int { return cmp.Compare(a.ID, b.ID) })
+	return tasks
 }
 
-// Resend sends again the statuses from before a time that are not acknowledged.
+// maxDoublings bounds how the wait for a status's repeat grows.
+const maxDoublings = 6
+
+// Resend repeats the statuses that have not been acknowledged for a while. The wait
+// doubles each time, or a framework that is behind would fall ever further behind.
 type Resend struct {
 	Framework allocator.FrameworkID
-	Before    time.Time
+	After     time.Duration
 }
 
 func (call Resend) apply(s *State) error {
@@ -125,9 +132,11 @@ func (call Resend) apply(s *State) error {
 	if err != nil {
 		return err
 	}
-	for _, status := range s.Unacknowledged(f.ID) {
-		if !status.Time.After(call.Before) {
-			s.send(f, status)
+	for _, t := range f.unacknowledged() {
+		if s.now.Sub(t.sent) >= call.After<<min(t.repeats, maxDoublings) {
+			t.sent = s.now
+			t.repeats++
+			s.send(f, t.Pending[0])
 		}
 	}
 	return nil

@@ -45,6 +45,10 @@ type task struct {
 	Job     protocol.JobID   `json:"job,omitempty"`
 	Rank    int              `json:"rank,omitempty"`
 	Process *process         `json:"process,omitempty"`
+
+	// The first of Pending was last sent at this time, and has been repeated this often.
+	sent    time.Time
+	repeats int
 }
 
 func (t *task) running() bool { return !t.Ends.IsZero() || t.Process != nil }

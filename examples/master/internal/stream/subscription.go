@@ -31,7 +31,7 @@ type Relay struct {
 	Node *node.Node
 	// Streams must be given the node's events.
 	Streams *Set
-	// Heartbeat is the time between heartbeats, and between retries of a status.
+	// Heartbeat is the time between heartbeats, and the least before a status is repeated.
 	Heartbeat time.Duration
 	Log       *slog.Logger
 }
@@ -72,10 +72,10 @@ func (r *Relay) relay(ctx context.Context, s *Stream, call state.Subscribe, out 
 		select {
 		case <-s.Ready():
 			err = out.Events(s.Take())
-		case now := <-heartbeat.C:
+		case <-heartbeat.C:
 			err = out.Heartbeat()
 			// If this fails, the term is over or the framework gone, which ends the stream.
-			_ = r.Node.Do(state.Resend{Framework: call.Framework.ID, Before: now.Add(-r.Heartbeat)})
+			_ = r.Node.Do(state.Resend{Framework: call.Framework.ID, After: r.Heartbeat})
 		case <-ctx.Done():
 			err = context.Cause(ctx)
 		}
