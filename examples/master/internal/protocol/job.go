@@ -46,8 +46,10 @@ type Job struct {
 	Duration allocator.Period `json:"duration,omitempty"`
 	Save     allocator.Period `json:"save,omitempty"`
 
+	// These are as in an [allocator.Request].
 	Constraint  placement.Constraint   `json:"constraint,omitzero"`
 	Neighbors   []placement.Neighbor   `json:"neighbors,omitempty"`
+	Labels      map[string]string      `json:"labels,omitempty"`
 	Tolerations []placement.Toleration `json:"tolerations,omitempty"`
 }
 

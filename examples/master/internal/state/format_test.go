@@ -103,6 +103,11 @@ func TestVersion1Histories(t *testing.T) {
 	}
 }
 
+func TestVersion1MadeASharedVolumeTwice(t *testing.T) {
+	r := replay(t, "testdata/v1-volume-twice.log")
+	assert.Equal(t, 1, r.version1.alloc.Stats().Tasks, "the task of the second accept runs")
+}
+
 func readHistory(t *testing.T, path string) (h history) {
 	unzipped, err := gzip.NewReader(bytes.NewReader(readFile(t, path)))
 	require.NoError(t, err)

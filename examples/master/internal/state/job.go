@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/allocator/placement"
 	"github.com/tender/tender/examples/master/internal/protocol"
 	"github.com/tender/tender/roles"
 )
@@ -114,12 +115,16 @@ func (call Submit) apply(s *State) error {
 // declare asks the allocator for the ranks that are not finished.
 func (s *State) declare(j *job) error {
 	spec := &j.Spec
+	labels, err := placement.NewAttributes(spec.Labels)
+	if err != nil {
+		return fmt.Errorf("labels: %w", err)
+	}
 	_, finished := j.count()
 	request := allocator.Request{
 		ID: j.requestID(), Resources: spec.Resources, Ports: spec.Ports,
 		Count: spec.Size() - finished + j.counted, Min: spec.Min,
 		Priority: spec.Priority, Protected: spec.Protected,
-		Constraint: spec.Constraint, Neighbors: spec.Neighbors, Tolerations: spec.Tolerations,
+		Constraint: spec.Constraint, Neighbors: spec.Neighbors, Labels: labels, Tolerations: spec.Tolerations,
 		// The job counts its own failures, since that count must outlive a leader.
 		Retry: allocator.Retry{Elsewhere: true},
 		Hints: allocator.Hints{},

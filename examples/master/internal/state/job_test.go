@@ -131,6 +131,59 @@ func TestTaskThatSavesRunsAgain(t *testing.T) {
 	assert.Zero(t, status.Failures+status.Finished)
 }
 
+// A task that has had SIGTERM may have stopped working, whatever became of its notice.
+func TestSignalledTaskIsKilledAtItsDeadline(t *testing.T) {
+	const grace = time.Minute
+	for name, endNotice := range map[string]func(*cluster){
+		"withdrawn":  func(*cluster) {},
+		"new leader": func(c *cluster) { c.elect(realLead) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newCluster(t, "a")
+			c.config.Grace = allocator.For(grace)
+			c.elect(realLead)
+			c.must(ownerHasTwo)
+			c.submit(gpuJob("j", "eng", 2))
+			c.submit(gpuJob("own", "owner", 1))
+			require.Len(t, c.stopping("j"), 1)
+			rank := c.stopping("j")[0]
+			c.must(Cancel{"own"})
+			endNotice(c)
+
+			c.pass(grace - time.Second)
+			require.Equal(t, []int{rank}, c.stopping("j"))
+			c.pass(time.Second)
+			assert.Empty(t, c.stopping("j"))
+			assert.Equal(t, 2, c.status("j").Ranks[rank].Attempts)
+			assert.Zero(t, c.status("j").Failures)
+		})
+	}
+}
+
+func TestCancelCutsALongNoticeShort(t *testing.T) {
+	c := newCluster(t, "a")
+	c.config.Grace = allocator.For(10 * time.Minute)
+	c.elect(realLead)
+	c.submit(gpuJob("j", "eng", 1))
+	c.must(Drain{"a", c.clock.Add(10 * time.Minute)})
+	c.sync()
+	require.Len(t, c.stopping("j"), 1)
+	c.must(Cancel{"j"})
+	c.pass(stopGrace)
+	assert.Equal(t, protocol.Cancelled, c.status("j").State)
+}
+
+func TestJobKeepsAwayFromAnothersLabels(t *testing.T) {
+	c := newCluster(t, "a", "b")
+	db, web := gpuJob("db", "eng", 1), gpuJob("web", "eng", 3)
+	db.Labels = map[string]string{"app": "db"}
+	web.Neighbors = []placement.Neighbor{{Rule: placement.Away}}
+	c.submit(db)
+	c.elect(realLead)
+	c.submit(web)
+	assert.Equal(t, 2, c.status("web").Running, "the GPU beside db stays free")
+}
+
 func TestSilentAgent(t *testing.T) {
 	c := newCluster(t, "a", "b")
 	c.submit(gpuJob("j", "eng", 3))
@@ -281,4 +334,12 @@ func TestJobsAreListedInOrderOfService(t *testing.T) {
 	assert.Equal(t, []protocol.JobID{"urgent", "later", "running"}, []protocol.JobID{jobs[0].Job.ID, jobs[1].Job.ID, jobs[2].Job.ID})
 	assert.Equal(t, began.Add(10*time.Minute), jobs[0].ExpectedStart)
 	assert.Equal(t, jobs[0].ExpectedStart, c.status("urgent").ExpectedStart)
+}
+
+func TestReasonsAreNotRepeated(t *testing.T) {
+	c := newCluster(t, "a")
+	c.must(ownerHasTwo)
+	c.submit(gpuJob("j", "eng", 2))
+	c.submit(gpuJob("own", "owner", 2))
+	assert.Len(t, c.status("own").Reasons, 1)
 }

@@ -115,5 +115,5 @@ func Reasons(a *allocator.Allocator, framework allocator.FrameworkID, request al
 	for _, reason := range why.Reasons {
 		sentences = append(sentences, strings.Replace(reason.Message, subject, "It", 1))
 	}
-	return sentences
+	return slices.Compact(sentences) // Each task's claim has a sentence, and many are alike.
 }

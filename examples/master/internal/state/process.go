@@ -52,8 +52,13 @@ func (s *State) signal(f *framework, t *task, want protocol.Want, evicted bool) 
 // stopProcess gives the task a while to save before it is killed.
 func (s *State) stopProcess(f *framework, t *task, evicted bool) {
 	s.signal(f, t, protocol.Stop, evicted)
-	if t.Ends.IsZero() {
-		s.setEnd(f, t, s.now.Add(stopGrace))
+	s.killBy(f, t, s.now.Add(stopGrace))
+}
+
+// killBy never puts a kill off.
+func (s *State) killBy(f *framework, t *task, deadline time.Time) {
+	if t.Ends.IsZero() || deadline.Before(t.Ends) {
+		s.setEnd(f, t, deadline)
 	}
 }
 

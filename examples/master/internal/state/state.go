@@ -115,10 +115,10 @@ func (s *State) carryOut(f *framework, event allocator.Event) {
 			return
 		}
 		for _, victim := range e.Victims {
-			s.evict(victim.Task, protocol.Stop)
+			s.warn(victim)
 		}
 	case *allocator.Kill:
-		s.evict(e.Task, protocol.Kill)
+		s.evict(e.Task)
 	case *allocator.Lost:
 		_, t := s.find(e.Task)
 		s.ended(f, t, lost)

@@ -110,13 +110,22 @@ func (s *State) start(f *framework, t *task, launch *allocator.Launch) {
 	s.report(f, t, ending{state: Running})
 }
 
-// evict carries out the allocator's notice or kill. A simulated task heeds no notice.
-func (s *State) evict(id allocator.TaskID, want protocol.Want) {
+// warn passes a notice on to a real task. A simulated one heeds none. SIGTERM cannot
+// be taken back, so the deadline stands even if the notice or its leader goes.
+func (s *State) warn(victim allocator.Victim) {
+	if f, t := s.find(victim.Task); t != nil && t.Process != nil {
+		s.signal(f, t, protocol.Stop, true)
+		s.killBy(f, t, victim.Deadline)
+	}
+}
+
+// evict carries out the allocator's kill.
+func (s *State) evict(id allocator.TaskID) {
 	switch f, t := s.find(id); {
 	case t == nil || !t.running():
 	case t.Process != nil:
-		s.signal(f, t, want, true)
-	case want == protocol.Kill:
+		s.signal(f, t, protocol.Kill, true)
+	default:
 		s.end(f, t, killed(true))
 	}
 }

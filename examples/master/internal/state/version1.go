@@ -93,8 +93,9 @@ func (call accept1) apply(s *State) error {
 			onOffer = append(onOffer, volumesIn(offer.Resources)...)
 		}
 	}
-	for _, op := range call.Operations {
+	for i, op := range call.Operations {
 		if op.Kind == allocator.CreateVolume {
+			call.Operations[i].Resources = renameRepeats(op.Resources, onOffer, fmt.Sprint(call.Offers, i))
 			onOffer = append(onOffer, volumesIn(op.Resources)...)
 		} else {
 			needed = append(needed, volumesIn(op.Resources)...)
@@ -110,6 +111,21 @@ func (call accept1) apply(s *State) error {
 		}
 	}
 	return call.Accept.apply(s)
+}
+
+// renameRepeats lets a shared volume that exists be made again, as version 1 did. The
+// disk that this lost becomes a volume of its own, whose name is drawn from the seed.
+func renameRepeats(made resources.Resources, existing []string, seed string) resources.Resources {
+	items := slices.Collect(made.All())
+	for i, item := range items {
+		if volume, _ := item.Volume(); item.Shared() && slices.Contains(existing, item.String()) {
+			volume.ID = fmt.Sprintf("lost-%x", uuidOf(seed+volume.ID))
+			items[i] = item.WithVolume(volume)
+		}
+	}
+	renamed, err := resources.New(items...)
+	must(err)
+	return renamed
 }
 
 func volumesIn(r resources.Resources) (volumes []string) {
