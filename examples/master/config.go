@@ -109,7 +109,7 @@ func (c *config) addPeers(list string) error {
 func (c *config) check(rest []string) error {
 	switch {
 	case len(rest) > 0:
-		return fmt.Errorf("unexpected argument %q", rest[0])
+		return fmt.Errorf("unexpected argument %q; -help lists the commands", rest[0])
 	case c.listen == "":
 		return errors.New("-listen needs an address") // To net.Listen, it would mean all of them.
 	case c.agents < 0 || c.agents > maxAgents:

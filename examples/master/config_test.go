@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"io"
 	"net"
 	"strings"
@@ -65,4 +66,23 @@ func TestSettingsFile(t *testing.T) {
 		_, err := readSettings(writeFile(t, content))
 		assert.ErrorContains(t, err, cause)
 	}
+}
+
+// FuzzSettings checks that settings that are taken can be compared between nodes, which is by their JSON.
+func FuzzSettings(f *testing.F) {
+	f.Add([]byte(`{"Reclaim": {"Enabled": true, "Delay": "30s", "LossRatio": 2, "MaxUnderNotice": "cpus:4"}, "Grace": "1m"}`))
+	f.Add([]byte(`{"HalfLife": "24h", "Minimums": ["cpus:1"], "HoldAfter": "forever", "MaxHolds": 2, "FairnessExclude": ["gpus"]}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		settings, err := parseSettings(data)
+		if err != nil {
+			return
+		}
+		written, err := json.Marshal(settings)
+		require.NoError(t, err)
+		again, err := parseSettings(written)
+		require.NoError(t, err)
+		rewritten, err := json.Marshal(again)
+		require.NoError(t, err)
+		assert.JSONEq(t, string(written), string(rewritten))
+	})
 }

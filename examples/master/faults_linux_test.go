@@ -3,6 +3,9 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -70,4 +73,33 @@ func TestFrozenLeader(t *testing.T) {
 		a := <-reads
 		assert.Contains(t, []int{http.StatusServiceUnavailable, http.StatusTemporaryRedirect}, a.status, a.body)
 	}
+}
+
+// TestDamagedNodeRejoins follows the advice that a node gives, with the secret in its default place.
+func TestDamagedNodeRejoins(t *testing.T) {
+	addresses := freeAddresses(t, 3)
+	var nodes []*process
+	for _, address := range addresses {
+		data := t.TempDir()
+		require.NoError(t, os.WriteFile(filepath.Join(data, "secret"), []byte(testSecret), 0o600))
+		p := startProcess(t, "-real-agents", "-listen", address, "-peers", strings.Join(addresses, ","), "-data", data)
+		p.master, p.data = master(address), data
+		nodes = append(nodes, p)
+	}
+	atLeader(t, nodes, func(leader, _ *process) bool {
+		return leader.try(http.MethodPost, "/reports", `{"agent": {"ID": "a", "Resources": "cpus:4"}}`, http.Header{}).status == http.StatusOK
+	})
+	_, p := leaderOf(t, nodes)
+	require.ErrorContains(t, p.stop(syscall.SIGKILL), "killed")
+	require.NoError(t, os.Truncate(filepath.Join(p.data, "raft.db"), 0))
+	p.start()
+	require.ErrorContains(t, p.command.Wait(), "exit status 1")
+
+	advice := regexp.MustCompile(`move (\S+) and (\S+) out of (\S+) and start again`).FindStringSubmatch(p.log.String())
+	require.NotNil(t, advice)
+	for _, name := range advice[1:3] {
+		require.NoError(t, os.RemoveAll(filepath.Join(advice[3], name)))
+	}
+	p.start()
+	eventually(t, "it is sent the state", func() bool { return p.metric("tender_agents") == "1" })
 }

@@ -47,6 +47,10 @@ func readSettings(path string) (settings allocator.Config, err error) {
 	if err != nil {
 		return settings, err
 	}
+	return parseSettings(data)
+}
+
+func parseSettings(data []byte) (settings allocator.Config, err error) {
 	if settings, err = jsonapi.Decode[allocator.Config](bytes.NewReader(data), "the allocator's settings"); err != nil {
 		return settings, err
 	}

@@ -43,6 +43,8 @@ func run(args []string) error {
 		return command.Run(ctx, args[1:], os.Stdout, os.Stderr)
 	case name == "demo" && len(args) == 1:
 		return playDemo(ctx, os.Stdout)
+	case name == "help":
+		args = []string{"-help"}
 	case name == "count":
 		return demo.Count(ctx, args[1:], os.Stdout)
 	}

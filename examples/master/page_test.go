@@ -33,6 +33,7 @@ func TestStatusPageHidesManyIdleRoles(t *testing.T) {
 	subscribeWire(t, m, "team-7").post("/requests", `[{"ID": "r", "Resources": "cpus:99", "Count": 1}]`)
 
 	page := m.get("/").body
+	assert.Contains(t, page, "Roles (200)")
 	assert.Contains(t, page, "199 more")
 	assert.Contains(t, page, `title="team-7"`)
 	assert.Equal(t, 200, strings.Count(m.get("/?all").body, `title="team-`))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -22,6 +23,7 @@ import (
 	"github.com/tender/tender/examples/master/internal/client"
 	"github.com/tender/tender/examples/master/internal/demo"
 	"github.com/tender/tender/examples/master/internal/protocol"
+	"github.com/tender/tender/resources"
 )
 
 // user gives commands to a cluster with real agents.
@@ -197,7 +199,7 @@ func TestRealWorkSurvives(t *testing.T) {
 
 func startRealMaster(t *testing.T) (*user, *process) {
 	u := newUser(t)
-	node := startCluster(t, 1, "-real-agents", "-secret-file", u.reach.SecretFile)[0]
+	node := startCluster(t, 1, "-real-agents", "-secret-file", u.reach.SecretFile, "-deactivate-after", "1m")[0]
 	u.reach.Masters = string(node.master)
 	return u, node
 }
@@ -240,6 +242,26 @@ func TestCommands(t *testing.T) {
 
 	_, err = u.try("logs", "nobody")
 	assert.ErrorContains(t, err, `job "nobody" not found`)
+}
+
+func TestFlagsThatPlaceAJob(t *testing.T) {
+	u, node := startRealMaster(t)
+	leaderOf(t, []*process{node})
+	for id, rack := range map[string]string{"a": "small", "b": "large", "c": "large"} {
+		node.must(t, http.MethodPost, "/reports", fmt.Sprintf(`{"agent": {"ID": %q, "Resources": "cpus:4", "Attributes": "host:%[1]s;rack:%s"}}`, id, rack))
+	}
+	u.run("submit", "-id", "pair", "-role", "eng", "-count", "2", "-gang", "-same", "rack", "-distinct", "host", "true")
+	ranks := u.job("pair").Ranks
+	assert.ElementsMatch(t, []resources.AgentID{"b", "c"}, []resources.AgentID{ranks[0].Agent, ranks[1].Agent})
+}
+
+func TestCommandsNameTheCause(t *testing.T) {
+	u, _ := startRealMaster(t)
+	_, err := u.try("submit", "-role", "eng", "-duration", "-5s", "true")
+	require.ErrorContains(t, err, "it is negative")
+	u.reach.SecretFile = ""
+	_, err = u.try("queue")
+	assert.ErrorContains(t, err, "see -secret-file")
 }
 
 func TestMesosTaskOnARealAgent(t *testing.T) {

@@ -140,6 +140,37 @@ func TestRestartKillsOrphans(t *testing.T) {
 	assert.Equal(t, identity{a.home.Instance, 2}, next.identity)
 }
 
+func TestOrphanWithADamagedNoteIsKilled(t *testing.T) {
+	a, id := newAgent(t), runIDFor(t)
+	p, err := a.launch(id, order(id, protocol.Run, "sh", "-c", "sleep 60 & echo $!").Runs[id])
+	require.NoError(t, err)
+	require.NoError(t, p.command.Wait())
+	orphan := awaitOutput(t, a, id, 1)[0]
+	require.Eventually(t, func() bool { // Its environment is out of sight while it starts.
+		name, _ := os.ReadFile("/proc/" + orphan + "/cmdline")
+		return bytes.HasPrefix(name, []byte("sleep"))
+	}, 30*time.Second, 10*time.Millisecond)
+	require.NoError(t, os.Truncate(filepath.Join(a.Dir, runsName, string(id), familyName), 5))
+
+	a.home.close()
+	next, err := openHome(a.Dir)
+	require.NoError(t, err)
+	defer next.close()
+	assert.False(t, alive(orphan))
+}
+
+func TestLongListOfPeers(t *testing.T) {
+	a, id := newAgent(t), runIDFor(t)
+	peers := strings.Repeat(strings.Repeat("h", 70)+":31000,", 1000)
+	orders := order(id, protocol.Run, "sh", "-c", "echo ${#TENDER_PEERS}")
+	o := orders.Runs[id]
+	o.Program.Env = map[string]string{"TENDER_PEERS": peers}
+	orders.Runs[id] = o
+	a.obey(orders)
+	require.Empty(t, a.ended)
+	assert.Equal(t, []string{strconv.Itoa(len(peers))}, awaitOutput(t, a, id, 1))
+}
+
 func TestReusedProcessNumberIsSpared(t *testing.T) {
 	a, id := newAgent(t), runIDFor(t)
 	a.obey(order(id, protocol.Run, "sleep", "60"))

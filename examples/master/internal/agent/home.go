@@ -97,7 +97,7 @@ func (h *home) killOrphans() error {
 	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return modified(a).Compare(modified(b)) })
 	for _, entry := range entries {
-		if f, err := readFamily(filepath.Join(h.dir, runsName, entry.Name())); err == nil {
+		if f, noted := readFamily(filepath.Join(h.dir, runsName, entry.Name())); noted {
 			f.kill()
 		}
 		h.retire(protocol.RunID(entry.Name()))

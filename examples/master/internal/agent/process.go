@@ -40,8 +40,9 @@ type process struct {
 }
 
 func (a *agent) launch(id protocol.RunID, order protocol.Order) (*process, error) {
-	if err := order.Program.Validate(); err != nil {
-		return nil, err
+	// The master has checked the program, before it added what the task is told.
+	if len(order.Program.Command) == 0 {
+		return nil, errors.New("the order has no command")
 	}
 	folder, err := a.home.folder(id)
 	if err != nil {
@@ -57,7 +58,7 @@ func (a *agent) launch(id protocol.RunID, order protocol.Order) (*process, error
 	}
 	command := exec.Command(order.Program.Command[0], order.Program.Command[1:]...)
 	command.Dir, command.SysProcAttr = work, inOwnGroup()
-	command.Env = append(a.environment(command, order), "TENDER_CHECKPOINT="+checkpoint, markVariable+"="+string(id))
+	command.Env = append(a.environment(command, order), "TENDER_CHECKPOINT="+checkpoint, markOf(id))
 
 	p := &process{id: id, command: command, given: protocol.Run, drained: make(chan struct{})}
 	if err := p.start(folder); err != nil {
@@ -81,7 +82,7 @@ func (a *agent) environment(command *exec.Cmd, order protocol.Order) []string {
 
 func (p *process) start(folder string) error {
 	// The note comes first, so that an agent that dies at any point finds the run again.
-	p.family = family{Mark: markVariable + "=" + string(p.id)}
+	p.family = family{Mark: markOf(p.id)}
 	if err := p.family.save(folder); err != nil {
 		return err
 	}

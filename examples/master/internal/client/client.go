@@ -176,9 +176,12 @@ func (c *Client) try(parent context.Context, method, path string, body []byte) (
 	if json.Unmarshal(answer, refusal) != nil {
 		refusal.Message = strings.TrimSpace(string(answer))
 	}
-	if response.StatusCode == http.StatusServiceUnavailable {
+	switch response.StatusCode {
+	case http.StatusServiceUnavailable:
 		c.leader.Store(nil)
 		return nil, fmt.Errorf("%s: %s", master, refusal.Message)
+	case http.StatusUnauthorized:
+		refusal.Message += "; see -secret-file"
 	}
 	return nil, refusal
 }

@@ -55,16 +55,20 @@ func checkDirectory(config Config) error {
 	return nil
 }
 
+// stateNames are what a node must be rid of to start afresh. The rest of its directory
+// must stay, since the secret may be there.
+const stateNames = logName + " and " + snapshotsName
+
 // The last resorts of a node without peers.
 const (
-	startEmpty        = "move it away to start with nothing"
+	startEmpty        = "move " + stateNames + " out of it to start with nothing"
 	startFromSnapshot = "start once with -from-snapshot to give up what was written after the snapshot"
 )
 
 func damaged(config Config, cause error, lastResort string) error {
 	if len(config.Peers) > 1 {
-		return fmt.Errorf("%w; while the other nodes run, move %s away and start again, and they will send this one the state",
-			cause, config.Dir)
+		return fmt.Errorf("%w; while the other nodes run, move %s out of %s and start again, and they will send this one the state",
+			cause, stateNames, config.Dir)
 	}
 	return fmt.Errorf("%w; restore %s from a backup, or %s", cause, config.Dir, lastResort)
 }

@@ -37,7 +37,7 @@ func cutTo(size int64) func(string) error {
 }
 
 func TestDamagedDirectory(t *testing.T) {
-	const backup = "from a backup, or move it away"
+	const backup = "from a backup, or move raft.db and snapshots out of it"
 	original := killedNode(t, 0)
 	for name, tt := range map[string]struct {
 		file          string

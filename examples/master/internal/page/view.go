@@ -186,6 +186,9 @@ func (v *view) addRoles(a *allocator.Allocator, waiting map[roles.Path]int) erro
 	return nil
 }
 
+// AllRoles counts the idle ones too.
+func (v *view) AllRoles() int { return len(v.Roles) + v.IdleRoles }
+
 // hideIdleRoles keeps a large tree from burying the roles that use or want something.
 func (v *view) hideIdleRoles() {
 	all := len(v.Roles)
