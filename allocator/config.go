@@ -55,6 +55,9 @@ type Config struct {
 	// AgentsInIDOrder starts every round of whole offers from the first agent, by
 	// ID. Without it the agents take turns, so that a capped framework sees them all.
 	AgentsInIDOrder bool
+	// CountClosedAgents lets what is free on agents that no owner of a guarantee could
+	// use, such as deactivated ones, count as headroom for guarantees, as Mesos does.
+	CountClosedAgents bool
 	// Patience is how long a framework goes without a whole offer before it
 	// gets first pick of agents that others keep declining. The default is 5 s.
 	Patience Period
@@ -184,11 +187,11 @@ type RecoveryConfig struct {
 // decides them: offers never expire, a framework that keeps declining keeps its
 // turn, and agents do not take turns. docs/mesos.md lists what still differs.
 func MesosConfig() Config {
-	return Config{Lease: Forever, Patience: Forever, AgentsInIDOrder: true}
+	return Config{Lease: Forever, Patience: Forever, AgentsInIDOrder: true, CountClosedAgents: true}
 }
 
 // BatchConfig returns the recommended settings for queues of long jobs. It leaves
 // reclaim off; its LossRatio applies once that is enabled.
 func BatchConfig() Config {
-	return Config{HoldAfter: For(4 * time.Hour), GuessDurations: true, Reclaim: ReclaimConfig{LossRatio: 1}}
+	return Config{HoldAfter: For(4 * time.Hour), GuessDurations: true, Reclaim: ReclaimConfig{LossRatio: 0.2}}
 }

@@ -133,6 +133,27 @@ func TestNoHoldForARequestThat(t *testing.T) {
 	}
 }
 
+func TestNoRoomUnderALimitIsHeldForWorkThatNoAgentCouldTake(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agents(4, "cpus:4")
+	r.roles(limited("team", "cpus:6"))
+	r.run("team/small", "a1", taskLasting("t", "cpus:2", 0))
+	r.want("team/big", ask("big", 1, "cpus:5"))
+	r.expect(60)
+	assert.Zero(t, r.Stats().Holds)
+}
+
+func TestJobThatLosesItsHoldToAHigherPriorityGetsAnotherAtOnce(t *testing.T) {
+	r := heldAgent(t, allocator.Config{MaxHolds: 2}, 0)
+	r.agent("a2", "cpus:4")
+	r.run("other", "a2", taskLasting("u", "cpus:2", 0))
+	urgent := ask("urgent", 1, "cpus:4")
+	urgent.Priority = 1
+	r.want("big", urgent)
+	r.expect(120)
+	assert.Equal(t, 2, r.Stats().Holds)
+}
+
 func TestHoldEndsWithItsAgent(t *testing.T) {
 	r := heldAgent(t, allocator.Config{}, 100)
 	r.ok(r.RemoveAgent("a1"))

@@ -127,7 +127,7 @@ func (r *naiveRound) closed(id resources.AgentID) bool {
 			}
 		}
 	}
-	return !r.config.AgentsInIDOrder && (!ag.Active || owners > 0 && open == 0)
+	return !r.config.CountClosedAgents && (!ag.Active || owners > 0 && open == 0)
 }
 
 // contested reports whether too little of a resource is left for the guarantees below a role.

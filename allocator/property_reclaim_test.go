@@ -94,7 +94,7 @@ func (m *machine) watchForWaste() func(string, []any, []Event) {
 	}
 }
 
-func TestPlanningChangesNoState(t *testing.T) { checkHistories(t, 60, 30, playPlanning) }
+func TestPlanningChangesNoState(t *testing.T) { checkHistories(t, 200, 30, playPlanning) }
 
 func playPlanning(t require.TestingT, h history) {
 	m := newReclaimMachine(t, h, 0)

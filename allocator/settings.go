@@ -29,7 +29,8 @@ func (c Config) settings() (cluster.Settings, error) {
 		MaxHolds: cmp.Or(c.MaxHolds, 1),
 		Quorum:   int((int64(c.Recovery.Agents)*int64(cmp.Or(c.Recovery.Percent, 80)) + 99) / 100),
 
-		AgentsInIDOrder: c.AgentsInIDOrder, GuessDurations: c.GuessDurations, EndedEvents: c.EndedEvents,
+		AgentsInIDOrder: c.AgentsInIDOrder, CountClosedAgents: c.CountClosedAgents,
+		GuessDurations: c.GuessDurations, EndedEvents: c.EndedEvents,
 		Spread: c.Packing == Spread, ShareGPUAgents: c.ShareGPUAgents, IgnoreHints: c.IgnoreHints, Unthrottled: c.Unthrottled,
 
 		HalfLife:  c.HalfLife.Or(0),

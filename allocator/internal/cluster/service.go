@@ -65,7 +65,7 @@ func (r reach) includes(ag *Agent) bool {
 
 func (st *State) findClosed() {
 	s := &st.service
-	if s.epoch == st.SizeEpoch() || st.Settings.AgentsInIDOrder {
+	if s.epoch == st.SizeEpoch() || st.Settings.CountClosedAgents {
 		return
 	}
 	*s = service{epoch: st.SizeEpoch()}

@@ -24,7 +24,8 @@ type Settings struct {
 	MaxHolds                  int
 	Quorum                    int // agents that end recovery
 
-	AgentsInIDOrder, GuessDurations, EndedEvents     bool
+	AgentsInIDOrder, CountClosedAgents               bool
+	GuessDurations, EndedEvents                      bool
 	Spread, ShareGPUAgents, IgnoreHints, Unthrottled bool
 
 	Lease, Backoff, Patience, HoldAfter, Grace, Recovery time.Duration

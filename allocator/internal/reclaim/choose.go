@@ -28,6 +28,9 @@ const (
 	// against the others, and yields to one that loses under a part as much.
 	dearSeconds = 600
 	farLess     = 0.25
+	// Past so many seconds, a smaller saving is enough.
+	ruinousSeconds = 24 * 60 * 60
+	wellLess       = 0.5
 )
 
 // A choice is the searches for one job's plan.
@@ -157,7 +160,10 @@ func (c *choice) gentlest(p *Plan) *Plan {
 	}
 	m := c.mode
 	m.below, m.priorities = p.Loss, highestPriorities(p)
-	if affordable {
+	switch {
+	case affordable && p.Loss > ruinousSeconds*size:
+		m.below *= wellLess
+	case affordable:
 		m.below *= farLess
 	}
 	if cheap := c.try(m); cheap != nil && cheap.Loss < m.below && c.affordable(cheap, size) {

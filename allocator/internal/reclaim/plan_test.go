@@ -34,15 +34,18 @@ func guarantee(role roles.Path, amounts string) roletree.Config {
 
 func TestOrderYieldsOnlyToAFarSmallerLoss(t *testing.T) {
 	for _, each := range []struct {
-		youngAge time.Duration
-		strict   bool
-		want     cluster.TaskID
-	}{{time.Hour, false, "young"}, {3 * time.Hour, false, "old"}, {time.Hour, true, "old"}} {
+		oldAge, youngAge time.Duration
+		strict           bool
+		want             cluster.TaskID
+	}{
+		{6 * time.Hour, time.Hour, false, "young"}, {6 * time.Hour, 3 * time.Hour, false, "old"}, {6 * time.Hour, time.Hour, true, "old"},
+		{60 * time.Hour, 30 * time.Hour, false, "young"}, {60 * time.Hour, 50 * time.Hour, false, "old"},
+	} {
 		c := clustertest.New()
 		c.Settings.Reclaim.StrictOrder = each.strict
 		c.Quota(guarantee("owner", "cpus:2"))
 		c.Run("old", "rich", c.Agent("a", "cpus:3", ""), "cpus:3", 0)
-		c.Pass(6*time.Hour - each.youngAge)
+		c.Pass(each.oldAge - each.youngAge)
 		c.Run("young", "poor", c.Agent("b", "cpus:2", ""), "cpus:2", 0)
 		c.Pass(each.youngAge)
 		p, _ := c.Plan(c.Want("owner", clustertest.Ask("r", 1, "cpus:2")))
