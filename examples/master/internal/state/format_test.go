@@ -210,3 +210,22 @@ func TestSnapshotWhosePartsDisagree(t *testing.T) {
 		assert.ErrorContains(t, err, cause)
 	}
 }
+
+func TestRecordsThatDisagree(t *testing.T) {
+	const task = "jobs/eng/ml/gang.0.1"
+	for name, tt := range map[string]struct {
+		edit  func(*Records)
+		cause string
+	}{
+		"a rank too few":       {func(r *Records) { r.Jobs["gang"].Spec.Count++ }, `job "gang" is malformed`},
+		"a task of no job":     {func(r *Records) { delete(r.Jobs, "gang") }, "is no running rank"},
+		"a task of no rank":    {func(r *Records) { r.Tasks[task].Rank = 7 }, "is no running rank"},
+		"a process of nowhere": {func(r *Records) { r.Agents[r.Tasks[task].Agent].Machine = nil }, "other kind of agent"},
+	} {
+		r, err := Restore(bytes.NewReader(readFile(t, "testdata/v2.snapshot")))
+		require.NoError(t, err)
+		tt.edit(&r.records)
+		_, err = r.State(otherDecisions)
+		assert.ErrorContains(t, err, tt.cause, name)
+	}
+}

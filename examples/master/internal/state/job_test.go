@@ -270,7 +270,7 @@ func drawTrouble(t *rapid.T, c *cluster, step int) {
 		role := rapid.SampledFrom([]roles.Path{"owner", "eng/ml"}).Draw(t, "role")
 		job := gpuJob(protocol.JobID(fmt.Sprint("j", step)), role, rapid.IntRange(1, 4).Draw(t, "count"))
 		job.Gang, job.Retries = rapid.Bool().Draw(t, "gang"), rapid.IntRange(0, 2).Draw(t, "retries")
-		job.Min = rapid.SampledFrom([]int{0, 0, 1, job.Count}).Draw(t, "min")
+		job.Min = rapid.SampledFrom([]int{0, 0, 1, min(2, job.Count), job.Count}).Draw(t, "min")
 		c.must(job)
 	case 3, 4, 5:
 		if runs := a.runs(); len(runs) > 0 {
@@ -295,7 +295,8 @@ func drawTrouble(t *rapid.T, c *cluster, step int) {
 	}
 }
 
-// requireSoundOrders checks that no agent has a GPU in two runs, and that no gang runs in part.
+// requireSoundOrders checks that no agent has a GPU in two runs, that no gang runs in part, and
+// that no elastic job runs below its minimum.
 func requireSoundOrders(t *rapid.T, c *cluster) {
 	for _, a := range c.agents {
 		used := map[string]bool{}
@@ -315,6 +316,8 @@ func requireSoundOrders(t *rapid.T, c *cluster) {
 		}
 		if running, finished := j.count(); j.rigid() && undisturbed > 0 {
 			require.Equal(t, len(j.Ranks), running+finished, "%+v", j)
+		} else if j.elastic() && j.Result == "" && undisturbed > 0 {
+			require.GreaterOrEqual(t, running, j.Spec.Min, "%+v", j)
 		}
 	}
 }

@@ -21,7 +21,7 @@ func load(r *Records, config allocator.Config) (*State, error) {
 	s := newState(alloc)
 	s.now, s.seq, s.earlier, s.removed = r.Time, r.Seq, r.Counters, slices.Clone(r.Removed)
 	for _, step := range []func(*Records) error{
-		s.loadClock, s.loadRoles, s.loadFrameworks, s.loadTasks, s.loadAgents, s.loadRequests, s.loadJobs,
+		(*Records).check, s.loadClock, s.loadRoles, s.loadFrameworks, s.loadTasks, s.loadAgents, s.loadRequests, s.loadJobs,
 	} {
 		if err := step(r); err != nil {
 			return nil, fmt.Errorf("the stored records contradict each other: %w", err)
@@ -49,9 +49,6 @@ func (s *State) loadRoles(r *Records) error {
 func (s *State) loadFrameworks(r *Records) error {
 	for _, id := range slices.Sorted(maps.Keys(r.Frameworks)) {
 		record := r.Frameworks[id]
-		if record.Description.ID != id {
-			return fmt.Errorf("framework %q is malformed", id)
-		}
 		f, err := s.addFramework(record.Description, record.Kind)
 		if err != nil {
 			return err
@@ -66,15 +63,8 @@ func (s *State) loadFrameworks(r *Records) error {
 }
 
 func (s *State) loadTasks(r *Records) error {
-	for id, record := range r.Tasks {
-		f, ok := s.frameworks[record.Framework]
-		if !ok || id != GlobalID(f.ID, record.ID) || record.running() != (record.Booking != nil) {
-			return fmt.Errorf("task %q is malformed", id)
-		}
-		if record.running() && (r.Agents[record.Agent] == nil || record.Booking.Task.ID != id) {
-			return fmt.Errorf("task %q is not booked on a known agent", id)
-		}
-		t := record.task
+	for _, record := range r.Tasks {
+		f, t := s.frameworks[record.Framework], record.task
 		t.Pending = slices.Clone(t.Pending)
 		if t.Process != nil {
 			t.Process = new(*t.Process)
