@@ -132,3 +132,19 @@ func TestWindow(t *testing.T) {
 		assert.Error(t, err, text)
 	}
 }
+
+func FuzzWindow(f *testing.F) {
+	f.Add("2024-03-16", "17 Mar 2024")
+	f.Add("23h", "1-23:00:00")
+	f.Fuzz(func(t *testing.T, from, to string) {
+		const log = "; UnixStartTime: 1710460800\n1 3600 0 5 1 -1 -1 1 -1 -1 1 a\n2 90000 0 5 1 -1 -1 1 -1 -1 1 a\n"
+		got, err := trace.Read(strings.NewReader(log), swf)
+		require.NoError(t, err)
+		// A moment that is refused is nil, which leaves that end open.
+		first, _ := trace.ParseMoment(from)
+		last, _ := trace.ParseMoment(to)
+		if got.Keep(first, last) == nil {
+			checkRows(t, got)
+		}
+	})
+}

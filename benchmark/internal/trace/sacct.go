@@ -27,7 +27,8 @@ var (
 	sacctNodes   = []string{"NNodes", "AllocNodes", "ReqNodes"}
 )
 
-// tresNames are Slurm's words for resources. Any other is looked for as a generic resource.
+// tresNames are Slurm's words for resources. Any other name is taken for one of Slurm's
+// own, such as cpu, or else for a generic resource.
 var tresNames = map[string]string{"cpus": "cpu", "gpus": "gres/gpu", "mem": "mem", "nodes": "node"}
 
 // A sacctTable is the output of sacct -P.
@@ -107,7 +108,7 @@ func (s *sacctTable) readJob(t *Trace, line int) {
 	given := s.allocation()
 	row := Row{Line: line, Duration: s.duration(), Nodes: int(min(given["node"], math.MaxInt32)), Size: make([]float64, len(t.Resources))}
 	for i, name := range t.Resources {
-		row.Size[i] = given[cmp.Or(tresNames[name], "gres/"+name)]
+		row.Size[i] = cmp.Or(given[tresNames[name]], given[name], given["gres/"+name])
 	}
 	if !s.estimate.present() && !isBlank(s.cell(s.limitMinutes)) {
 		row.Estimate, _ = input.Seconds(60 * parseCell(s.table, s.limitMinutes, s.spelling.amount)) // too long a limit is none

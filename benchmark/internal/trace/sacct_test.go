@@ -58,6 +58,12 @@ func TestSacctGivesOnlyWhatIsAskedFor(t *testing.T) {
 	assert.Equal(t, 3, got.Skipped)
 }
 
+func TestSacctTakesSlurmsOwnNamesForResources(t *testing.T) {
+	got, err := trace.Read(strings.NewReader(wildSacct), sacct("billing", "cpu", "gpu"))
+	require.NoError(t, err)
+	assert.Equal(t, "#41 ann at 0s for 26h0m0s [9 8 2]", brief(got)[0])
+}
+
 func TestSacctWithOtherColumns(t *testing.T) {
 	for _, text := range []string{
 		"ncpus|nnodes|reqmem|timelimitraw|elapsedraw|start|submit|account|jobidraw\n4|2|1Gc|90|60|1710493205|1710493200|lab|7\n",
