@@ -129,8 +129,12 @@ func delayBySize(summaries []*Summary) grid {
 	return delays(summaries, "size", groups)
 }
 
+// waste has a row for each group. It is nil if no run wasted anything.
 func waste(summaries []*Summary, groups []group) grid {
 	resource := summaries[0].resource
+	if !slices.ContainsFunc(summaries, func(s *Summary) bool { return s.Wasted[resource] > 0 }) {
+		return nil
+	}
 	g := grid{append([]string{resource + " wasted by role"}, policies(summaries)...)}
 	for _, jobs := range groups {
 		shares := each(jobs.runs, func(t Totals) string { return percent(t.WastedShare(resource)) })

@@ -177,13 +177,18 @@ func TestThePageStandsAlone(t *testing.T) {
 	assert.Regexp(t, `aria-label="cpus in use under kill".* d="M0 100H0V0H48V50H240V100"`, page)
 	assert.Regexp(t, `aria-label="jobs waiting under kill".* d="M0 100H0V50H48V100H120V0H240V100"`, page)
 	for _, role := range []string{"big lab", "big lab/x", "b"} {
-		assert.Equal(t, []int{1, 2}, []int{strings.Count(page, "<th><b>"+role+"</b>"), strings.Count(page, "<th>"+role+"</th>")}, role)
+		assert.Equal(t, []int{1, 1}, []int{strings.Count(page, "<th><b>"+role+"</b>"), strings.Count(page, "<th>"+role+"</th>")}, role)
 	}
 	for _, text := range []string{page, written(t, report.WriteTable, summaries)} {
 		assert.Contains(t, text, "Under kill and preserve, 2 jobs never started")
 		assert.Contains(t, text, "huge (b) and twin (b)")
 		assert.Equal(t, 1, strings.Count(text, "cpus:3"))
 	}
+}
+
+func TestWasteIsListedByRoleOnlyIfThereIsAny(t *testing.T) {
+	assert.Contains(t, written(t, report.WriteHTML, summarizeLent(scenario.Lend, scenario.Kill)), "gpus wasted by role")
+	assert.NotContains(t, written(t, report.WriteHTML, summarizeLent(scenario.Lend)), "wasted by role")
 }
 
 func TestARowHasOneUnit(t *testing.T) {
