@@ -36,6 +36,19 @@ func TestTrainingStopsWholeBelowItsMinimum(t *testing.T) {
 	assert.Zero(t, c.Count("training", allocatortest.Running), "the three GPUs that are left are too few")
 }
 
+func TestBothRecoverFromDroppedMessagesAndALostMaster(t *testing.T) {
+	for seed := range uint64(30) {
+		c := newCluster(t, allocatortest.Config{Delay: time.Second, Drop: 0.05, Seed: seed}, io.Discard)
+		c.Run(peakBegins + 5*time.Second)
+		c.RestartFromAgents(time.Minute)
+		c.Run(5 * time.Minute)
+		assert.Equal(t, 6, c.Count("inference", allocatortest.Running), "at the peak, with seed %d", seed)
+		c.Run(time.Hour)
+		assert.Equal(t, 2, c.Count("inference", allocatortest.Running), "seed %d", seed)
+		assert.Equal(t, 7, c.Count("training", allocatortest.Running), "seed %d", seed)
+	}
+}
+
 func Example() {
 	main()
 	// Output:
