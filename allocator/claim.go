@@ -2,6 +2,7 @@ package allocator
 
 import (
 	"slices"
+	"time"
 
 	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/reclaim"
@@ -20,20 +21,45 @@ func (a *Allocator) makeClaims() {
 		return
 	}
 	a.reclaim.Begin()
-	var made []*cluster.Claim
+	var made, rescinding []*cluster.Claim
 	for t := s.next(); t != nil; t = s.next() {
-		if p := a.planFor(t); p != nil {
-			made = append(made, a.claim(p))
-		} else {
+		p := a.planFor(t)
+		if p == nil {
 			s.passOver(t)
+			continue
+		}
+		rescinds := slices.ContainsFunc(p.Victims, func(v *cluster.Victim) bool { return len(v.Offers) > 0 })
+		c := a.claim(p)
+		made = append(made, c)
+		if rescinds {
+			rescinding = append(rescinding, c)
 		}
 	}
 	s.finish()
 	a.spareNeedless(made)
 	a.reclaim.End()
+	if len(rescinding) > 0 {
+		a.reviewAfter(rescinding)
+	}
 	if len(made) > 0 {
 		a.serveClaims()
 	}
+}
+
+// reviewAfter follows claims that have taken offers back. That lowers their holders' shares,
+// which may undo older claims, and with them these. Such a claimant pauses, or else the
+// same offers could be made and taken back for ever.
+func (a *Allocator) reviewAfter(rescinding []*cluster.Claim) {
+	rescinding = slices.DeleteFunc(rescinding, func(c *cluster.Claim) bool { return !c.Link.Linked() })
+	a.reviewClaims()
+	for _, c := range rescinding {
+		if pause := &c.Job.ClaimBackoff; !c.Link.Linked() && pause.Until <= a.state.Now {
+			a.state.BackOff(pause)
+			pause.Until = max(pause.Until, a.state.Now.Add(time.Second))
+			a.state.TouchJob(c.Job)
+		}
+	}
+	a.queue.RefileJobs()
 }
 
 // planFor returns a plan for a job of a class, or nil. They differ only in when they

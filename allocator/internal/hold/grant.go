@@ -271,12 +271,12 @@ func (pr *Planner) qualifies(j *cluster.Job) bool {
 	if !c.Eligible || !pr.Ledger.Total.Covers(j.Uses) {
 		return false
 	}
-	if c.HasReservations() {
-		return true
-	}
 	_, short := pr.fit.FirstShort(j.Extra, func(i int) cluster.Bound {
 		b := pr.fit.HookRoom(c, c.Now, i)
 		b.Room = min(b.Room, pr.Ledger.Now.Roles.Ceiling(c.Now.Quota, i))
+		for n := c.Now.Quota.Parent; !n.IsRoot(); n = n.Parent {
+			b.Room += n.Own.Reserved.At(i) // which it may use instead, and which is counted already
+		}
 		return b
 	})
 	return !short

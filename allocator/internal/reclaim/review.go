@@ -28,6 +28,8 @@ func (pr *Planner) verify(p *Plan) *Plan {
 	for i, spot := range p.Spots {
 		spots[i] = &cluster.ClaimedSpot{Spot: spot}
 	}
+	// Offers go at once, so each task must be a lawful victim without them.
+	slices.SortStableFunc(p.Victims, func(x, y *cluster.Victim) int { return cluster.CompareBools(len(x.Offers) == 0, len(y.Offers) == 0) })
 	verified := pr.newReview(p.Who).resume(spots, p.Victims, judgeAgain)
 	if verified != nil {
 		verified.Loss = p.Loss

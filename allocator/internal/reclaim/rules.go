@@ -155,7 +155,16 @@ func (s *search) isPeer(c *candidate) bool {
 // hasWon applies the rule that makes evictions end: what was won through a
 // claim yields only to a request declared later, or to one better covered.
 func (s *search) hasWon(c *candidate) bool {
-	won := c.first.Won
+	if c.several == nil {
+		return s.yieldsTo(c.first.Won)
+	}
+	// Any member of an elastic gang may have come through a claim of its own.
+	return slices.ContainsFunc(c.tasks(), func(t *cluster.Task) bool { return s.yieldsTo(t.Won) }) ||
+		slices.ContainsFunc(c.offers(), func(o *cluster.Offer) bool { return s.yieldsTo(o.Won) })
+}
+
+// yieldsTo reports whether the claimant must respect a win.
+func (s *search) yieldsTo(won cluster.Win) bool {
 	if won.Claim == 0 || s.who.Job.Declared > won.Claim || s.who.Coverage > won.Coverage {
 		return false
 	}
