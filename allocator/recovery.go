@@ -39,7 +39,7 @@ func (a *Allocator) SyncAgent(report AgentReport) (lost []TaskID, err error) {
 	}
 	ag := a.state.Agents[report.Agent.ID]
 	n := a.newsIn(report, ag)
-	total, err := a.checkReport(n.AgentReport, ag)
+	total, err := a.checkReport(&n, ag)
 	if err != nil {
 		return nil, err
 	}
@@ -74,8 +74,11 @@ func (a *Allocator) conform(ag *cluster.Agent, report *news, total *ledger.Bundl
 	return lost
 }
 
-func (a *Allocator) checkReport(report AgentReport, ag *cluster.Agent) (*ledger.Bundle, error) {
-	var used resources.Resources
+func (a *Allocator) checkReport(report *news, ag *cluster.Agent) (*ledger.Bundle, error) {
+	used, err := usedSince(report, ag)
+	if err != nil {
+		return nil, fmt.Errorf("agent %q: %w", report.Agent.ID, err)
+	}
 	for _, r := range report.Tasks {
 		err := a.checkReported(r, ag)
 		if err == nil {

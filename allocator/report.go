@@ -8,6 +8,7 @@ import (
 
 	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/timers"
+	"github.com/tender/tender/resources"
 )
 
 // Report returns the task as its agent should report it to [Allocator.SyncAgent].
@@ -101,6 +102,24 @@ func (a *Allocator) keepEdits(n *news, ag *cluster.Agent) {
 			n.Tasks[i].Task.Resources, n.Tasks[i].Task.Devices = info.Resources, info.Devices
 		}
 	}
+}
+
+// usedSince returns what the tasks use that stay on an agent, which may be nil, only
+// because they were launched after a report was made.
+func usedSince(n *news, ag *cluster.Agent) (used resources.Resources, err error) {
+	if ag == nil || n.asOf == timers.Never || len(n.Tasks) == 0 {
+		return used, nil
+	}
+	listed := map[TaskID]bool{}
+	for _, r := range n.Tasks {
+		listed[r.Task.ID] = true
+	}
+	for t := range ag.Tasks.All() {
+		if err == nil && t.Binding == nil && t.Started >= n.asOf && !listed[TaskID(t.ID)] {
+			used, err = used.Add(t.Bundle.Resources)
+		}
+	}
+	return used, err
 }
 
 // checkListed checks the IDs of a report's tasks, and its ends.

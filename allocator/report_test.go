@@ -54,6 +54,19 @@ func TestLateReportChangesOnlyWhatHasNotChangedSince(t *testing.T) {
 	assert.Equal(t, "cpus:6", info.Free.String())
 }
 
+func TestLateReportMayNotUseAPortOfATaskLaunchedSince(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agents(1, "cpus:8;ports:[80-80]")
+	r.expect(10)
+	late := r.reportNow("a1")
+	late.Tasks = []allocator.ReportedTask{{Task: taskOf("stray", "ports:[80-80]"), Framework: "f", Role: "f"}}
+	r.expect(11)
+	r.want("f", ask("new", 1, "cpus:1;ports:[80-80]"))
+	r.fill()
+	r.refuses(allocator.ErrInvalid, `another task uses "ports:[80-80]" too`, func() error { return errorOf(r.SyncAgent(late)) })
+	r.reopen(allocator.Config{})
+}
+
 func TestOvertakenReportTellsOnlyOfEnds(t *testing.T) {
 	r := newRig(t, allocator.Config{})
 	r.agents(1, "cpus:8")

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -23,8 +22,6 @@ import (
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
 )
-
-var writeSnapshot = flag.String("write-snapshot", "", "write the rich snapshot to this new file, when the format gets a new version")
 
 var snapshotStart = time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)
 
@@ -135,9 +132,6 @@ func TestSnapshotRestoresTheSameFuture(t *testing.T) {
 	stats := a.Stats()
 	require.NotContains(t, []int{stats.Offers, stats.Tasks, stats.Holds, stats.Claims, stats.Notices, stats.Waits}, 0, "%+v", stats)
 	saved, hookCalls := snapshotOf(t, a), 0
-	if *writeSnapshot != "" {
-		require.NoError(t, os.WriteFile(*writeSnapshot, saved, 0o644))
-	}
 
 	restored, err := allocator.Restore(iotest.OneByteReader(bytes.NewReader(saved)), richConfig(&hookCalls))
 	require.NoError(t, err)

@@ -149,6 +149,19 @@ func (st *State) HoldsUnder(role *roletree.Node) []*Hold { return st.holdsUnder[
 // FileHold enters a new hold, as the youngest.
 func (st *State) FileHold(h *Hold) {
 	h.Job.Hold = h
+	st.listHold(h)
+	st.TouchJob(h.Job)
+}
+
+// ReorderHolds gives the holds other ages. It takes all of them, oldest first.
+func (st *State) ReorderHolds(holds []*Hold) {
+	st.Holds, st.holdsUnder = nil, nil
+	for _, h := range holds {
+		st.listHold(h)
+	}
+}
+
+func (st *State) listHold(h *Hold) {
 	st.Holds = append(st.Holds, h)
 	if st.holdsUnder == nil {
 		st.holdsUnder = map[*roletree.Node][]*Hold{}
@@ -156,7 +169,6 @@ func (st *State) FileHold(h *Hold) {
 	for n := h.Job.Client.Now.Quota.Parent; !n.IsRoot(); n = n.Parent {
 		st.holdsUnder[n] = append(st.holdsUnder[n], h)
 	}
-	st.TouchJob(h.Job)
 }
 
 // Moved follows any change in an agent's free resources.

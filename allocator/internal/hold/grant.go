@@ -189,7 +189,7 @@ func (g *granting) leftFor(j *cluster.Job) []*cluster.Agent {
 
 // remember notes that a job has no site: while the pools stay as they are or, for 0, whatever they are.
 func (g *granting) remember(who *cluster.Applicant, pools uint64) {
-	passing := who.Client.Filters.Len() > 0 || !g.Ledger.Overdrawn.IsZero() || g.promised > 0
+	passing := who.Client.Filters.Len() > 0 || who.Client.HasReservations() || !g.Ledger.Overdrawn.IsZero() || g.promised > 0
 	if !passing {
 		who.Job.Class.Hold = cluster.Prospect{Sizes: g.SizeEpoch(), Rules: g.fit.RuleChanges(*who), Pools: pools}
 	}
@@ -215,53 +215,6 @@ func (pr *Planner) blocked(who *cluster.Applicant) bool {
 func (pr *Planner) couldStart(who cluster.Applicant) bool {
 	s := siteSearch{Planner: pr, who: who, agents: pr.suited(who.Job, pr.AgentList.All()), alone: true}
 	return s.run() != nil
-}
-
-// outranked returns a hold of a job's own client that has a lower priority: one on an
-// agent that suits a member or, for nil, one that only gathers room under a limit.
-func (pr *Planner) outranked(j *cluster.Job, member *cluster.Request) *cluster.Hold {
-	for _, h := range pr.HoldsUnder(j.Client.Now.Quota.Parent) {
-		switch {
-		case h.Job.Client != j.Client || h.Job.Priority >= j.Priority:
-		case member == nil && j.Hold == nil && len(h.Spaces) == 0:
-			return h
-		case member != nil && len(h.Spaces) > 0 && pr.fit.Suits(h.Spaces[0].Agent, member):
-			return h
-		}
-	}
-	return nil
-}
-
-// takeOver gives a job the place of a hold that it outranks, and reports whether it could.
-func (pr *Planner) takeOver(who *cluster.Applicant) bool {
-	h := pr.outranked(who.Job, who.Request)
-	if h == nil || pr.fit.FitsNow(*who) {
-		return false
-	}
-	agents := pr.poolOf(h)
-	old := h.Detach()
-	found := pr.findSite(*who, agents)
-	h.Attach(old)
-	if found != nil {
-		pr.EndHold(h)
-		pr.start(who, found)
-	}
-	return found != nil
-}
-
-// start gives a job a hold, in place of any that only gathered room under a limit.
-func (pr *Planner) start(who *cluster.Applicant, at *site) {
-	j := who.Job
-	if j.Hold != nil {
-		pr.EndHold(j.Hold)
-	} else {
-		pr.Demand.UpdateRecord(j.Client.Role, func(r *cluster.RoleRecord) { r.Holds++ })
-	}
-	h := &cluster.Hold{Job: j, Coverage: who.Coverage, Until: at.until, Yielding: at.yielding, Grown: pr.Now}
-	pr.FileHold(h)
-	pr.move(h, who, at)
-	pr.divide()
-	pr.Note(cluster.SpaceTaken)
 }
 
 // qualifies reports whether a waiting job could be within its limits, and others'

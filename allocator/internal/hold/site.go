@@ -59,7 +59,7 @@ func (s *siteSearch) run() *site {
 	} else {
 		found = s.pickOpenings()
 	}
-	if found == nil {
+	if found == nil || s.who.Client.HasReservations() && s.passesCeiling(found) {
 		return nil
 	}
 	found.recheck = s.recheck
@@ -78,6 +78,32 @@ func (s *siteSearch) run() *site {
 		}
 	}
 	return found
+}
+
+// passesCeiling reports whether a site needs more unreserved resources than quota will ever allow.
+func (s *siteSearch) passesCeiling(found *site) bool {
+	var sum vec.V
+	for _, held := range found.spaces {
+		sum.Add(held.Need.Loose, 1)
+	}
+	return !s.withinCeiling(sum)
+}
+
+func (s *siteSearch) withinCeiling(unreserved vec.V) bool {
+	for i, amount := range unreserved {
+		if amount > s.Ledger.Now.Roles.Ceiling(s.who.Client.Now.Quota, i) {
+			return false
+		}
+	}
+	return true
+}
+
+// unreservedOn returns what a task would count against quota on an agent that was empty.
+func (s *siteSearch) unreservedOn(ag *cluster.Agent, r *cluster.Request) vec.V {
+	if b := s.fit.Carve(&ag.Total.Space, ag, r); b != nil {
+		return b.Unreserved
+	}
+	return nil
 }
 
 // overstayed reports whether any task overstays on the agents of some spaces.
@@ -115,6 +141,9 @@ func (s *siteSearch) returns(ag *cluster.Agent) []cluster.Return {
 // admits reports whether the present member may use an agent, space aside.
 func (s *siteSearch) admits(ag *cluster.Agent, who *cluster.Applicant) bool {
 	if s.fit.Check(ag, who, nil).Blocks() || ag.Filters.Blocks(&who.Client.Filters, who.Request.Spec.Resources) != nil {
+		return false
+	}
+	if who.Client.HasReservations() && !s.withinCeiling(s.unreservedOn(ag, who.Request)) {
 		return false
 	}
 	if ag.Restrictions.Draining() {
