@@ -16,9 +16,13 @@ func (a *Allocator) advanceClaims() {
 	if a.claimOutlastsDrain() {
 		a.state.Note(cluster.GroundsChanged)
 	}
-	if a.state.Take(cluster.StaleClaims) && a.state.Claims.All.Len() > 0 {
+	// A claim that is served elsewhere lets go of victims that younger ones may have relied on.
+	claims := &a.state.Claims.All
+	for stale := a.state.Take(cluster.StaleClaims); stale && claims.Len() > 0; {
 		a.reviewClaims()
+		reviewed := claims.Len()
 		a.serveClaims()
+		stale = claims.Len() < reviewed
 	}
 }
 

@@ -237,14 +237,23 @@ func TestSnapshotRestoredWithoutReclaimWithdrawsItsNotices(t *testing.T) {
 // The checksums are made to match, so that the fuzzer gets past them.
 func FuzzRestore(f *testing.F) {
 	saved := snapshotOf(f, richAllocator(f))
-	f.Add(saved[snapshotHeader : len(saved)-crc32.Size])
-	f.Fuzz(func(t *testing.T, body []byte) {
-		a, err := allocator.Restore(bytes.NewReader(sealSnapshot(1, body)), richConfig(new(int)))
+	f.Add(saved[snapshotHeader:len(saved)-crc32.Size], false)
+	for file, first := range map[string]bool{"testdata/v1.snapshot": true, "testdata/v2.snapshot": false} {
+		saved, err := os.ReadFile(file)
+		require.NoError(f, err)
+		f.Add(saved[snapshotHeader:len(saved)-crc32.Size], first)
+	}
+	f.Fuzz(func(t *testing.T, body []byte, first bool) {
+		version := uint32(2)
+		if first {
+			version = 1
+		}
+		a, err := allocator.Restore(bytes.NewReader(sealSnapshot(version, body)), richerConfig())
 		if err != nil {
 			require.True(t, errors.Is(err, allocator.ErrSnapshot) || errors.Is(err, allocator.ErrNotFound), err)
 			return
 		}
-		_, err = allocator.Restore(bytes.NewReader(snapshotOf(t, a)), richConfig(new(int)))
+		_, err = allocator.Restore(bytes.NewReader(snapshotOf(t, a)), richerConfig())
 		require.NoError(t, err, "what was accepted must open again")
 		for i := range 4 {
 			require.NoError(t, a.Allocate(a.Stats().Now.Add(time.Duration(i)*time.Minute)))
