@@ -25,6 +25,10 @@ const horizon = 2 * input.MaxTime
 // instant without doing anything, before the run is given up.
 const maxQuietRounds = 10_000
 
+// maxEvictingRounds is how many rounds at one instant may stop tasks. Saves and kills
+// can take no time, so a circle of evictions would otherwise hold the clock for ever.
+const maxEvictingRounds = 10_000
+
 // zero is the date of the scenario's time 0.
 var zero = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
@@ -149,14 +153,21 @@ func (s *simulation) step() error {
 
 // settle allocates until nothing changes.
 func (s *simulation) settle() error {
-	for quiet := 0; quiet < maxQuietRounds; {
+	for quiet, evicting := 0, 0; quiet < maxQuietRounds; {
+		stopped := len(s.attempts)
 		if err := s.alloc.Allocate(zero.Add(s.now)); err != nil {
 			return err
 		}
 		answered, err := s.answerEvents()
+		if len(s.attempts) > stopped {
+			evicting++
+		}
 		switch {
 		case err != nil:
 			return err
+		case evicting > maxEvictingRounds:
+			last := s.attempts[len(s.attempts)-1]
+			return fmt.Errorf("it keeps starting and evicting job %.64q", s.jobs[last.Job].ID)
 		case answered:
 			quiet = 0
 		case s.deadline() > s.now:
