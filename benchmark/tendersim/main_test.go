@@ -153,8 +153,8 @@ func TestSacctRunsAloneAndAnswersWhatIf(t *testing.T) {
 
 func TestAMisspeltResourceOfANodeGetsAWarning(t *testing.T) {
 	inFolder(t, map[string]string{"jobs.txt": sacct})
-	_, _, stderr := call("", "run -nodes 4 -node cpu:8;mem:32768 jobs.txt")
-	assert.Contains(t, stderr, `no job of the trace asks for "cpu"`)
-	_, _, stderr = call("", "run -nodes 4 -node cpu:8 jobs.txt")
-	assert.Contains(t, stderr, `or with none of ["cpu"]`)
+	_, _, stderr := call("", "run -nodes 4 -node cores:8;mem:32768 jobs.txt")
+	assert.Contains(t, stderr, `no job of the trace asks for "cores"`)
+	_, _, stderr = call("", "run -nodes 4 -node cores:8 jobs.txt")
+	assert.Contains(t, stderr, `or with none of ["cores"]`)
 }
