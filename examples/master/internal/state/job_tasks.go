@@ -82,6 +82,13 @@ func (s *State) regroup(j *job) {
 	for rank := range j.Ranks {
 		j.Ranks[rank].Finished = false
 	}
+	// The allocator kills the rest only in its next round. One that exits before then
+	// must not count as finished.
+	for _, t := range s.tasksOf(j) {
+		if !stopping(t) {
+			s.signal(s.frameworks[j.framework()], t, protocol.Kill, true)
+		}
+	}
 	if running, _ := j.count(); running == 0 {
 		must(s.declare(j))
 	}

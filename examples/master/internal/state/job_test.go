@@ -346,3 +346,17 @@ func TestReasonsAreNotRepeated(t *testing.T) {
 	c.submit(gpuJob("own", "owner", 2))
 	assert.Len(t, c.status("own").Reasons, 1)
 }
+
+func TestGangWhoseRanksEndInOneReport(t *testing.T) {
+	c := newCluster(t, "a", "b")
+	job := gpuJob("j", "eng", 3)
+	job.Gang, job.Retries = true, 1
+	c.submit(job)
+	c.exit("j", 2, "")
+	ranks := c.status("j").Ranks
+	require.Equal(t, ranks[0].Agent, ranks[1].Agent)
+	c.agentOf(ranks[0]).exit(ranks[0].Run, "exit status 1")
+	c.exit("j", 1, "")
+	c.pass(time.Minute)
+	assert.Equal(t, 3, c.status("j").Running)
+}

@@ -55,7 +55,7 @@ func (call Report) apply(s *State) error {
 		}
 		if ended {
 			s.exited(f, t, exit)
-			s.dispatch() // The rest of a gang must be known to be stopping before their exits count.
+			s.dispatch()
 		}
 	}
 	return nil
