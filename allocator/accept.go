@@ -88,12 +88,19 @@ func (a *Allocator) refuse(d *answer, period Period) {
 func (a *Allocator) applyAnswer(d *answer, call *Accept) []*cluster.Task {
 	a.state.ExpectTasks(a.state.Offers.Live)
 	a.refuse(d, call.Refuse)
-	a.state.Note(cluster.SpaceTaken) // reclaim no longer has these offers to count on
+	a.state.Note(cluster.VictimsChanged) // reclaim no longer has these offers to count on
+	asOffered := d.exact && !a.hooks.binding()
+	if !asOffered {
+		a.state.Note(cluster.SpaceTaken)
+	}
 	for i := range d.parts {
 		p := &d.parts[i]
 		p.task = a.newTask(&call.Tasks[i])
 		o := p.offer
 		p.task.Holding = cluster.Holding{Agent: o.Agent, Client: o.Client, Bundle: p.bundle, Request: p.request, Won: o.Won, Due: timers.Never}
+		if asOffered { // holds need not look again, unless its start says otherwise
+			p.task.Due, p.task.Guessed = o.Due, o.Guessed
+		}
 		p.task.Inherit()
 		d.tasks = append(d.tasks, p.task)
 		a.joinGroupOf(d, p, call.Group)

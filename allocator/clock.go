@@ -49,7 +49,7 @@ func (a *Allocator) runTimers() {
 	}
 	for j := range a.state.Timers.Jobs.Due(a.state.Now) {
 		a.state.TouchJob(j)
-		a.state.Note(cluster.DemandChanged)
+		a.state.Note(cluster.JobChanged)
 	}
 	for t := range a.state.Timers.Aging.Due(a.state.Now) {
 		a.state.WatchAge(t)

@@ -44,6 +44,13 @@ func TestDrainAdmitsOnlyWorkKnownToEndInTime(t *testing.T) {
 	assert.Equal(t, []string{"short"}, r.round().requests())
 }
 
+func TestDrainAdmitsNoWorkThatWouldGetNoticeAtOnce(t *testing.T) {
+	r := drainedAgent(t)
+	r.until(85)
+	r.want("f", ask("short", 1, "cpus:1", "duration=5s"))
+	assert.Empty(t, r.round().offers())
+}
+
 func TestDrainRescindsOffersThatWouldOverrun(t *testing.T) {
 	r := newRig(t, allocator.Config{})
 	r.agent("a1", "cpus:4")

@@ -50,6 +50,16 @@ func TestLossesDownToTheMinimumStopNothing(t *testing.T) {
 	assert.Len(t, eventsOf[*allocator.Kill](r.after(r.RemoveAgent("a2"))), 2)
 }
 
+func TestOffersOfSurplusGoWithTheirGang(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agents(2, "cpus:1")
+	r.want("ml", elastic("w", 2, 4))
+	r.fill()
+	r.agent("b", "cpus:2")
+	require.Len(t, r.round().offers(), 2)
+	assert.Len(t, eventsOf[*allocator.Rescind](r.after(r.ReleaseAs("w1", allocator.Evicted))), 2)
+}
+
 func TestReclaimShrinksAnElasticGangBeforeItBreaksIt(t *testing.T) {
 	for wanted, victims := range map[int]int{2: 2, 3: 4} {
 		r := elasticRig(t, reclaiming(), 2)

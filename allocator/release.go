@@ -78,7 +78,11 @@ func (a *Allocator) releaseFor(t *cluster.Task, outcome Outcome, cause Cause) {
 	if outcome == Finished && !doomed {
 		a.state.RecordRun(t)
 	}
+	group := t.Group
 	a.state.LeaveGroup(t, cluster.Outcome(outcome))
+	if r := t.Request; r != nil && r.Job != nil && r.Job.Elastic() && group != nil && group.Broken {
+		a.rescindGang(r.Job, CauseGangBroken) // offers of surplus must not become a new minimum
+	}
 	a.state.Ledger.Discharge(&ag.Agent, &t.Client.Account, t.Bundle)
 	if outcome != Outcome(cluster.Rejected) {
 		a.fit.Packers.Ended(t)

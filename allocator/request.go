@@ -99,7 +99,7 @@ func (a *Allocator) declare(r *cluster.Request, next declaration) {
 	a.state.Regroup(r)
 	a.trimOffers(r)
 	a.hooksMustLookAgain(r)
-	a.state.Note(cluster.DemandChanged)
+	a.state.Note(cluster.JobChanged)
 }
 
 // queuesLike reports whether the next form of a request wants as many tasks, and as urgently.

@@ -34,7 +34,7 @@ func (a *Allocator) claimOutlastsDrain() bool {
 			continue
 		}
 		for _, spot := range ag.Claims.Spots {
-			if !a.state.EndsBy(a.fit.Applicant(spot.Claim.Job).Duration, ag.Restrictions.DrainBy) {
+			if a.state.DrainsTooSoon(ag, a.fit.Applicant(spot.Claim.Job).Duration) {
 				return true
 			}
 		}

@@ -12,7 +12,7 @@ const (
 	AgentOpened
 	// AgentReshaped means that an agent came or went, or could take other tasks when empty.
 	AgentReshaped
-	// SpaceTaken means that an offer was made or used.
+	// SpaceTaken means that an offer was made, or used otherwise than it said.
 	SpaceTaken
 	// VictimsChanged means that some task has become easier or harder to evict.
 	VictimsChanged
@@ -20,8 +20,12 @@ const (
 	DueChanged
 	// GroundsChanged means that a claim under way may have lost its reason, or found a better way.
 	GroundsChanged
-	// DemandChanged means that a request, or whether it may be served, has changed.
+	// DemandChanged means that whether some requests may be served, or where, has changed.
 	DemandChanged
+	// JobChanged means that a job has been declared, or has moved in the queue.
+	JobChanged
+	// HolderChanged means that a job that has a hold has changed.
+	HolderChanged
 	// ClaimEnded means that a claim's place under quota, and among neighbours, is free again.
 	ClaimEnded
 	// WholeOffersWanted means that a client has begun to want whole offers.
@@ -65,6 +69,8 @@ var staleAfter = [...]Stale{
 	DueChanged:        StalePlans | StaleSites,
 	GroundsChanged:    StaleClaims,
 	DemandChanged:     StaleOffers | StalePlans | StaleSites | StaleClaims,
+	JobChanged:        StaleOffers | StalePlans | StaleClaims,
+	HolderChanged:     StaleSites,
 	ClaimEnded:        StaleOffers | StalePlans | StaleSites | StaleClaims | staleCursors,
 	WholeOffersWanted: StaleSleep,
 	RulesChanged:      ^StaleRest,

@@ -34,8 +34,8 @@ type Hold struct {
 type Contention struct {
 	// Wanted counts the holds that may use it, while any hold has spaces.
 	Wanted int
-	// Promised is the stamp of the last pass in which a job was waiting to have it.
-	Promised uint64
+	// Marked is the stamp of the last set of agents that it was put in.
+	Marked uint64
 }
 
 // A Turn is what holds remember of a job.
@@ -62,6 +62,12 @@ type HeldSpace struct {
 	Need, Kept ledger.Space
 	idle       vec.V        // the loose scalars of kept that are free
 	free       ledger.Space // the agent's, when idle was worked out
+}
+
+// Reset makes a detached space an empty one on an agent, and keeps its memory.
+func (s *HeldSpace) Reset(ag *Agent) {
+	s.Hold, s.Agent = nil, ag
+	s.Need = ledger.Space{Loose: s.Need.Loose[:0]}
 }
 
 // Bars reports whether a hold keeps an applicant out.

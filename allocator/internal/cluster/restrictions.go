@@ -102,3 +102,21 @@ func (mark *Taint) toleratedUntil(t *Task) timers.Time {
 	length, _ := placement.Tolerance(mark.Taint, t.Tolerations)
 	return mark.Since.Add(length)
 }
+
+// ClosesAt returns from when a draining agent takes no work of some duration, which is 0 if
+// unknown. Work must be known to end in time, and start before the drain's notices go out.
+func (st *State) ClosesAt(ag *Agent, duration time.Duration) timers.Time {
+	switch by := ag.Restrictions.DrainBy; {
+	case duration <= 0:
+		return 0
+	case duration > st.Settings.Grace:
+		return by - timers.Time(duration) + 1
+	default:
+		return by - timers.Time(st.Settings.Grace)
+	}
+}
+
+// DrainsTooSoon reports whether a drain keeps work of some duration off an agent.
+func (st *State) DrainsTooSoon(ag *Agent, duration time.Duration) bool {
+	return ag.Restrictions.Draining() && st.ClosesAt(ag, duration) <= st.Now
+}

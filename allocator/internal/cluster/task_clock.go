@@ -9,10 +9,15 @@ func (st *State) StartClocks(t *Task) {
 		st.Recount(t.Request)
 	}
 	st.LastTurnover = st.Now
+	due, guessed := timers.Never, timers.Time(0)
 	if t.Duration > 0 {
-		st.SetDue(t, t.Started.Add(t.Duration))
+		due = t.Started.Add(t.Duration)
 	} else if guess := st.Guess(t.Client); guess > 0 {
-		t.Guessed = t.Started.Add(guess)
+		guessed = t.Started.Add(guess)
+	}
+	st.SetDue(t, due)
+	if guessed != t.Guessed {
+		t.Guessed = guessed
 		st.Note(DueChanged)
 	}
 	t.Agent.timeline.forget()
@@ -53,12 +58,14 @@ func (st *State) WatchAge(t *Task) {
 
 // SetDue sets when a task is expected to end, which may be never.
 func (st *State) SetDue(t *Task, due timers.Time) {
-	if t.Due == due {
+	if t.Due != due {
+		t.Agent.timeline.forget()
+		t.Due = due
+		st.Note(DueChanged)
+	}
+	if t.DueTimer == nil && due == timers.Never {
 		return
 	}
-	t.Agent.timeline.forget()
-	t.Due = due
-	st.Note(DueChanged)
 	if t.DueTimer == nil {
 		t.DueTimer = new(timers.Timer[Task])
 	}

@@ -37,7 +37,7 @@ func (fd *Finder) Check(ag *cluster.Agent, who *cluster.Applicant, room *ledger.
 			return obstacle
 		}
 	}
-	if ag.Restrictions.Draining() && !fd.EndsBy(who.Duration, ag.Restrictions.DrainBy) {
+	if fd.DrainsTooSoon(ag, who.Duration) {
 		return Obstacle{Kind: ByDrain}
 	}
 	if obstacle := fd.checkNeighbors(ag, who); obstacle.Blocks() || fd.Hooks.Filter == nil {

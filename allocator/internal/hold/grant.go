@@ -37,7 +37,7 @@ func (pr *Planner) Grant(rule GrantRule) {
 	}
 	pr.divide()
 	for again := true; again; {
-		pr.passes++
+		pr.stamps++
 		g := granting{Planner: pr, rule: rule}
 		// A new hold sets its role back, perhaps behind a job that had to stand aside.
 		again = g.pass() && (g.promised > 0 || g.upset)
@@ -155,7 +155,7 @@ func (pr *Planner) hasAnySite(who cluster.Applicant) bool {
 
 func (g *granting) promise(agents []*cluster.Agent) {
 	for _, ag := range agents {
-		ag.Hold.Promised = g.passes
+		ag.Hold.Marked = g.stamps
 	}
 	first := g.promised == 0
 	g.promised += len(agents)
@@ -170,7 +170,7 @@ func (g *granting) promise(agents []*cluster.Agent) {
 }
 
 func (g *granting) isGone(ag *cluster.Agent) bool {
-	return ag.Hold.Promised == g.passes || g.isTaken(ag)
+	return ag.Hold.Marked == g.stamps || g.isTaken(ag)
 }
 
 // mayBeLeft reports false if no agent that is open, and not promised, is large enough for a shape.

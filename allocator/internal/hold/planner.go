@@ -22,14 +22,17 @@ type Planner struct {
 	fit   *fit.Finder
 	queue *queue.Queue
 	pools pools
-	// passes stamps each pass that grants holds.
-	passes  uint64
+	// stamps counts the sets of agents that have been marked.
+	stamps  uint64
 	scratch scratch
 }
 
 // scratch is memory that calls reuse.
 type scratch struct {
-	openings   []opening
+	openings, picked []opening
+	grades           []grade
+	// spaces are those that the last hold to move has left.
+	spaces     []*cluster.HeldSpace
 	room, left ledger.Space
 }
 
@@ -60,7 +63,8 @@ func (pr *Planner) Update() {
 func (pr *Planner) replan(h *cluster.Hold) bool {
 	who := pr.fit.Applicant(h.Job)
 	if len(h.Spaces) == 0 || pr.shortUnder(&who) != nil {
-		pr.move(h, &who, pr.limitSite(&who))
+		at := pr.limitSite(&who)
+		pr.move(h, &who, h.Detach(), at)
 		return true
 	}
 	agents := pr.poolOf(h)
@@ -69,11 +73,12 @@ func (pr *Planner) replan(h *cluster.Hold) bool {
 	if found == nil {
 		found = pr.findSite(who, agents)
 	}
-	h.Attach(old)
-	if found != nil {
-		pr.move(h, &who, found)
+	if found == nil {
+		h.Attach(old)
+		return false
 	}
-	return found != nil
+	pr.move(h, &who, old, found)
+	return true
 }
 
 // stay returns a site on a hold's own agents if a task there overstays, or else nil. Were
@@ -82,21 +87,20 @@ func (pr *Planner) stay(who cluster.Applicant, spaces []*cluster.HeldSpace, pool
 	if !pr.overstayed(spaces, who.Job) {
 		return nil
 	}
-	own := map[*cluster.Agent]bool{}
+	pr.stamps++
 	for _, held := range spaces {
-		own[held.Agent] = true
+		held.Agent.Hold.Marked = pr.stamps
 	}
-	return pr.findSite(who, slices.DeleteFunc(slices.Clone(pool), func(ag *cluster.Agent) bool { return !own[ag] }))
+	return pr.findSite(who, slices.DeleteFunc(slices.Clone(pool), func(ag *cluster.Agent) bool { return ag.Hold.Marked != pr.stamps }))
 }
 
-// move gives a hold a site, and wakes the work that it has ceased to keep out.
-func (pr *Planner) move(h *cluster.Hold, who *cluster.Applicant, to *site) {
+// move gives a site to a hold that has left its old spaces, and wakes the work that it has ceased to keep out.
+func (pr *Planner) move(h *cluster.Hold, who *cluster.Applicant, old []*cluster.HeldSpace, to *site) {
 	same := to.until == h.Until && who.Coverage == h.Coverage && to.yielding == h.Yielding
 	if h.Until != timers.Never && to.until == timers.Never {
 		h.Grown = pr.Now // it was not waiting in vain
 	}
 	h.Until, h.Recheck, h.Coverage, h.Yielding = to.until, to.recheck, who.Coverage, to.yielding
-	old := h.Detach()
 	h.Attach(to.spaces)
 	for _, was := range old {
 		keepsAsMuch := func(s *cluster.HeldSpace) bool { return s.Hold == h && s.Kept.Contains(&was.Kept) }
@@ -117,6 +121,7 @@ func (pr *Planner) move(h *cluster.Hold, who *cluster.Applicant, to *site) {
 	if size := pr.gathered(h); size > h.Peak {
 		h.Peak, h.Grown = size, pr.Now
 	}
+	pr.scratch.spaces = old
 }
 
 // gathered returns the size of the room that a hold has so far.

@@ -70,10 +70,11 @@ func (s *siteSearch) run() *site {
 	if found.until != timers.Never && s.overstayed(found.spaces, j) {
 		found.until = timers.Never
 	}
+	var nothing ledger.Space
 	for _, held := range found.spaces {
 		held.Kept.Set(&held.Need)
 		if found.until != timers.Never {
-			due := s.dueBy(held.Agent, &ledger.Space{}, found.until)
+			due := s.dueBy(held.Agent, &nothing, found.until)
 			held.Kept.Sub(s.beside(held.Agent, due))
 		}
 	}
@@ -147,7 +148,7 @@ func (s *siteSearch) admits(ag *cluster.Agent, who *cluster.Applicant) bool {
 		return false
 	}
 	if ag.Restrictions.Draining() {
-		s.recheck = min(s.recheck, ag.Restrictions.DrainBy-timers.Time(who.Duration)+1)
+		s.recheck = min(s.recheck, s.ClosesAt(ag, who.Duration))
 	}
 	return true
 }

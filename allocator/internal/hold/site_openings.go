@@ -1,51 +1,19 @@
 package hold
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/fit"
-	"github.com/tender/tender/allocator/internal/heap"
 	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/allocator/internal/timers"
 )
-
-// An opening is room for some tasks on an agent, from some time on.
-type opening struct {
-	agent      *cluster.Agent
-	reluctance int
-	at         timers.Time
-	// missing is the size of what must be freed at no known time. It is 0 if the time is known.
-	missing int64
-	seq     uint64 // the agent's
-	count   int
-}
-
-func sooner(x, y *opening) bool {
-	switch {
-	case x.reluctance != y.reluctance:
-		return x.reluctance < y.reluctance
-	case x.at != y.at:
-		return x.at < y.at
-	case x.missing != y.missing:
-		return x.missing < y.missing
-	}
-	return x.seq < y.seq
-}
-
-func later(x, y *opening) bool {
-	if x.reluctance == y.reluctance && x.at != y.at {
-		return x.at > y.at
-	}
-	return sooner(x, y)
-}
 
 // pickOpenings finds the site of a job whose tasks are all alike and do not mind each
 // other. Any openings will then do, so the soonest are the best, and no search is needed.
 func (s *siteSearch) pickOpenings() *site {
 	openings, tasks := s.listOpenings(), s.who.Job.Size
-	picked := pick(openings, tasks, sooner)
+	picked := s.pick(openings, tasks, soonestFirst)
 	if picked == nil {
 		return nil
 	}
@@ -59,24 +27,10 @@ func (s *siteSearch) pickOpenings() *site {
 	if found.until != timers.Never && tasks > 1 {
 		// Of all that open in time it takes the last, and leaves idle space to others.
 		inTime := slices.DeleteFunc(openings, func(o opening) bool { return o.at > found.until || o.missing > 0 })
-		picked = pick(inTime, tasks, later)
+		picked = s.pick(inTime, tasks, latestFirst)
 	}
 	s.book(found, picked)
 	return found
-}
-
-// pick returns the first openings in some order that hold some tasks, or nil.
-func pick(openings []opening, tasks int, first func(x, y *opening) bool) (picked []opening) {
-	for pile := heap.NewPile(openings, first); pile.Len() > 0; {
-		o := pile.Pop()
-		o.count = min(o.count, tasks)
-		picked = append(picked, o)
-		tasks -= o.count
-		if tasks == 0 {
-			return picked
-		}
-	}
-	return nil
 }
 
 func (s *siteSearch) listOpenings() []opening {
@@ -89,7 +43,7 @@ func (s *siteSearch) listOpenings() []opening {
 		default:
 			// One task needs only the best so far.
 			openings = s.appendOpenings(openings, ag, &openings[0])
-			if len(openings) > 1 && sooner(&openings[1], &openings[0]) {
+			if len(openings) > 1 && soonestFirst.compare(&openings[1].grade, &openings[0].grade) < 0 {
 				openings[0] = openings[1]
 			}
 			openings = openings[:1]
@@ -102,14 +56,20 @@ func (s *siteSearch) listOpenings() []opening {
 // appendOpenings lists the room for the job's tasks on an agent. It may leave out what would not beat a rival.
 func (s *siteSearch) appendOpenings(openings []opening, ag *cluster.Agent, rival *opening) []opening {
 	r, most, have := s.who.Request, s.who.Job.Size, 0
-	o := opening{agent: ag, reluctance: s.fit.Reluctance(ag, &s.who), at: s.Now, seq: ag.Seq}
-	beaten := func() bool { return rival != nil && !sooner(&o, rival) }
+	if most > 1 {
+		most = s.fit.Copies(&ag.Total.Space, ag, r, most, nil) // so that it stops once the agent is empty
+	}
+	o := opening{ag, grade{reluctance: s.fit.Reluctance(ag, &s.who), at: s.Now}}
+	beaten := func() bool { return rival != nil && soonestFirst.compare(&o.grade, &rival.grade) >= 0 }
 	note := func(room *ledger.Space, upTo int) {
 		if n := s.fit.Copies(s.beside(ag, room), ag, r, upTo, nil); n > have {
 			o.count, have = n-have, n
 			openings = append(openings, o)
 			s.noteStart(o.at)
 		}
+	}
+	if most == 0 {
+		return openings
 	}
 	note(&ag.Free, most)
 	if returns := s.returns(ag); have < most && len(returns) > 0 {
@@ -144,8 +104,7 @@ func (s *siteSearch) appendOpenings(openings []opening, ag *cluster.Agent, rival
 
 // book gives a site the spaces for some openings.
 func (s *siteSearch) book(found *site, picked []opening) {
-	slices.SortFunc(picked, func(x, y opening) int { return cmp.Compare(x.seq, y.seq) })
-	spaces := make([]cluster.HeldSpace, 0, len(picked))
+	found.spaces = make([]*cluster.HeldSpace, 0, len(picked))
 	for len(picked) > 0 {
 		ag, tasks := picked[0].agent, 0
 		for ; len(picked) > 0 && picked[0].agent == ag; picked = picked[1:] {
@@ -157,9 +116,20 @@ func (s *siteSearch) book(found *site, picked []opening) {
 		} else if s.wary && s.fit.Copies(s.beside(ag, s.inTheEnd(ag)), ag, s.who.Request, tasks, nil) == tasks {
 			room = s.inTheEnd(ag)
 		}
-		spaces = append(spaces, cluster.HeldSpace{Agent: ag})
-		held := &spaces[len(spaces)-1]
+		held := s.newSpace(ag)
 		s.fit.Copies(s.beside(ag, room), ag, s.who.Request, tasks, &held.Need)
 		found.spaces = append(found.spaces, held)
 	}
+}
+
+// newSpace returns an empty space, in the memory of one that a hold has left if there is any.
+func (pr *Planner) newSpace(ag *cluster.Agent) *cluster.HeldSpace {
+	spare := &pr.scratch.spaces
+	if len(*spare) == 0 {
+		return &cluster.HeldSpace{Agent: ag}
+	}
+	held := (*spare)[len(*spare)-1]
+	*spare = (*spare)[:len(*spare)-1]
+	held.Reset(ag)
+	return held
 }

@@ -17,7 +17,7 @@ func (q *Queue) joinClass(j *cluster.Job, mayHold, mayClaim bool) {
 	if j.Class == nil || j.Class.ClassKey != key {
 		q.leaveClass(j)
 		j.Class = q.classFor(key)
-		q.Note(cluster.ObstacleLifted)
+		q.Note(cluster.JobChanged)
 	}
 	k := j.Class
 	k.Ranked.Put(j)
@@ -86,6 +86,9 @@ func (q *Queue) refile(j *cluster.Job) {
 		q.leaveClass(j)
 		q.wakeJobAt(j, j.Backoff.Until)
 		return
+	}
+	if j.Hold != nil {
+		q.Note(cluster.HolderChanged)
 	}
 	mayHold, mayClaim := j.Since.Add(q.Settings.HoldAfter), q.ClaimsFrom(j)
 	if j.Surplus {
