@@ -50,6 +50,8 @@ func TestFrozenLeader(t *testing.T) {
 		return f.get("/quota").header.Get("Location") == l.url("/quota")
 	})
 	require.NoError(t, frozen.command.Process.Signal(syscall.SIGSTOP))
+	// Its threads run on for a moment, in which it could rightly answer.
+	require.NoError(t, unix.Waitid(unix.P_PID, frozen.command.Process.Pid, new(unix.Siginfo), unix.WSTOPPED, nil))
 
 	// The calls wait in the frozen node's socket, to be the first that it sees on waking.
 	reads := make(chan answer)

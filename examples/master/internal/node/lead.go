@@ -93,6 +93,7 @@ func (n *Node) lead(elected context.Context) error {
 	if err := t.commit(); err != nil {
 		return err
 	}
+	t.stalls.note(time.Now())
 	n.term.Store(t)
 	n.config.Log.Info("leading")
 	go t.keepTime()
@@ -109,6 +110,7 @@ func (t *term) keepTime() {
 			return
 		case <-ticker.C:
 		}
+		t.stalls.note(time.Now())
 		if t.due() {
 			_ = t.do(state.Tick{}) // If the term goes on, the next tick tries again.
 		}

@@ -21,6 +21,7 @@ type term struct {
 	ctx    context.Context
 	end    context.CancelCauseFunc
 	wanted chan struct{} // holds a value when somebody waits for the open batch
+	stalls stallWatch
 
 	mu    sync.Mutex
 	state *state.State
@@ -135,9 +136,14 @@ func (t *term) store(entry []byte) error {
 	return err
 }
 
-// confirm asks twice, because Raft counts an answer that was already on its way,
-// and a node that has been frozen finds old ones waiting.
+// confirm asks twice, because Raft counts an answer that was already on its way. A node
+// that has been frozen may find several waiting, so it has an empty entry stored first.
 func (t *term) confirm() error {
+	if len(t.node.config.Peers) > 1 && t.stalls.take(time.Now()) {
+		if err := await(t.ctx, t.node.raft.Barrier(0)); err != nil {
+			return err
+		}
+	}
 	for range 2 {
 		if err := await(t.ctx, t.node.raft.VerifyLeader()); err != nil {
 			return err
