@@ -10,8 +10,8 @@ import (
 	"github.com/tender/tender/resources"
 )
 
-// Drain empties agents by a time. Until its notices go out, they take only tasks that are known to end by
-// then, and what is still running gets a strict notice [Config.Grace] before it,
+// Drain empties agents by a time. Until its notices go out, they take only tasks that are
+// known to end by then. What is still running gets a strict notice [Config.Grace] before it,
 // whatever its protection or a hook says. The tasks of a request that sets
 // MinAvailable begin to move at once, as that allows. The agents stay closed until
 // [Allocator.CancelDrain]. It returns the tasks that remain, in the order of

@@ -33,7 +33,16 @@ func (v *V) Add(o V, n int64) {
 }
 
 // Set makes v a copy of o, reusing its memory.
-func (v *V) Set(o V) { *v = append((*v)[:0], o...) }
+func (v *V) Set(o V) {
+	if len(*v) != len(o) {
+		*v = append((*v)[:0], o...)
+		return
+	}
+	// For a few amounts this is quicker than a call of copy, and it writes no pointer.
+	for i := range *v {
+		(*v)[i] = o[i]
+	}
+}
 
 // Raise makes each amount of v at least that of o.
 func (v *V) Raise(o V) {

@@ -50,11 +50,14 @@ func (pr *Planner) Update() {
 			pr.EndHold(h)
 		}
 	}
-	stale := pr.Take(cluster.StaleSites)
+	stale, before := pr.Take(cluster.StaleSites), len(pr.Holds)
 	for _, h := range slices.Clone(pr.Holds) {
 		if (stale || h.Recheck <= pr.Now) && !pr.replan(h) {
 			pr.EndHold(h)
 		}
+	}
+	if len(pr.Holds) == before && pr.Settings.MaxHolds == 1 {
+		pr.Take(cluster.StaleSites) // holds that share no agent do not care where the others have moved
 	}
 	pr.divide()
 }
@@ -97,6 +100,8 @@ func (pr *Planner) stay(who cluster.Applicant, spaces []*cluster.HeldSpace, pool
 // move gives a site to a hold that has left its old spaces, and wakes the work that it has ceased to keep out.
 func (pr *Planner) move(h *cluster.Hold, who *cluster.Applicant, old []*cluster.HeldSpace, to *site) {
 	same := to.until == h.Until && who.Coverage == h.Coverage && to.yielding == h.Yielding
+	moreBackfill := to.until != timers.Never && (h.Until == timers.Never || to.until > h.Until)
+	loosened := moreBackfill || who.Coverage != h.Coverage || to.yielding != h.Yielding
 	if h.Until != timers.Never && to.until == timers.Never {
 		h.Grown = pr.Now // it was not waiting in vain
 	}
@@ -104,7 +109,9 @@ func (pr *Planner) move(h *cluster.Hold, who *cluster.Applicant, old []*cluster.
 	h.Attach(to.spaces)
 	for _, was := range old {
 		keepsAsMuch := func(s *cluster.HeldSpace) bool { return s.Hold == h && s.Kept.Contains(&was.Kept) }
-		if !same || !slices.ContainsFunc(was.Agent.Held, keepsAsMuch) {
+		stays := slices.ContainsFunc(was.Agent.Held, keepsAsMuch)
+		same = same && stays
+		if (loosened || !stays) && was.Agent.Free.Overlaps(&was.Kept) {
 			pr.Reopen(was.Agent)
 		}
 	}
@@ -116,7 +123,7 @@ func (pr *Planner) move(h *cluster.Hold, who *cluster.Applicant, old []*cluster.
 		}
 	}
 	if !same {
-		pr.Note(cluster.ObstacleLifted) // other work may now pass it under a limit
+		pr.Note(cluster.ObstacleLifted) // other work may now pass it under a limit, or claim its agents
 	}
 	if size := pr.gathered(h); size > h.Peak {
 		h.Peak, h.Grown = size, pr.Now

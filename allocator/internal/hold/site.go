@@ -32,6 +32,8 @@ type siteSearch struct {
 	wary bool
 
 	needs fit.Needs
+	// reserving says that the job may use reservations, so that its quota depends on the agent.
+	reserving bool
 	// unknown is the time that stands in for a start that is not known, in comparing sites.
 	unknown timers.Time
 	recheck timers.Time
@@ -50,6 +52,7 @@ func (pr *Planner) findSite(who cluster.Applicant, agents []*cluster.Agent) *sit
 func (s *siteSearch) run() *site {
 	j := s.who.Job
 	s.needs, s.unknown, s.recheck = fit.NeedsOf(j), timers.Never, timers.Never
+	s.reserving = j.Client.HasReservations()
 	if s.wary {
 		s.unknown = s.Now.Add(horizon)
 	}
@@ -59,7 +62,7 @@ func (s *siteSearch) run() *site {
 	} else {
 		found = s.pickOpenings()
 	}
-	if found == nil || s.who.Client.HasReservations() && s.passesCeiling(found) {
+	if found == nil || s.reserving && s.passesCeiling(found) {
 		return nil
 	}
 	found.recheck = s.recheck
@@ -141,10 +144,10 @@ func (s *siteSearch) returns(ag *cluster.Agent) []cluster.Return {
 
 // admits reports whether the present member may use an agent, space aside.
 func (s *siteSearch) admits(ag *cluster.Agent, who *cluster.Applicant) bool {
-	if s.fit.Check(ag, who, nil).Blocks() || ag.Filters.Blocks(&who.Client.Filters, who.Request.Spec.Resources) != nil {
+	if s.fit.Check(ag, who, nil).Blocks() || !ag.Filters.IsEmpty() && ag.Filters.Blocks(&who.Client.Filters, who.Request.Spec.Resources) != nil {
 		return false
 	}
-	if who.Client.HasReservations() && !s.withinCeiling(s.unreservedOn(ag, who.Request)) {
+	if s.reserving && !s.withinCeiling(s.unreservedOn(ag, who.Request)) {
 		return false
 	}
 	if ag.Restrictions.Draining() {

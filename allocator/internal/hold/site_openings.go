@@ -110,16 +110,23 @@ func (s *siteSearch) book(found *site, picked []opening) {
 		for ; len(picked) > 0 && picked[0].agent == ag; picked = picked[1:] {
 			tasks += picked[0].count
 		}
-		room := &ag.Total.Space
-		if found.until != timers.Never {
-			room = s.dueBy(ag, &ag.Free, found.until)
-		} else if s.wary && s.fit.Copies(s.beside(ag, s.inTheEnd(ag)), ag, s.who.Request, tasks, nil) == tasks {
-			room = s.inTheEnd(ag)
-		}
 		held := s.newSpace(ag)
-		s.fit.Copies(s.beside(ag, room), ag, s.who.Request, tasks, &held.Need)
+		s.fit.Copies(s.beside(ag, s.roomFor(ag, tasks, found.until)), ag, s.who.Request, tasks, &held.Need)
 		found.spaces = append(found.spaces, held)
 	}
+}
+
+// roomFor returns, possibly in scratch memory, the room on an agent that some tasks will start in.
+func (s *siteSearch) roomFor(ag *cluster.Agent, tasks int, start timers.Time) *ledger.Space {
+	switch r := s.who.Request; {
+	case r.Shape.Plain && !ag.Total.Mixed && len(ag.Total.Devices) == 0:
+		return &ag.Total.Space // any part of it is like any other
+	case start != timers.Never:
+		return s.dueBy(ag, &ag.Free, start)
+	case s.wary && s.fit.Copies(s.beside(ag, s.inTheEnd(ag)), ag, r, tasks, nil) == tasks:
+		return s.inTheEnd(ag)
+	}
+	return &ag.Total.Space
 }
 
 // newSpace returns an empty space, in the memory of one that a hold has left if there is any.

@@ -46,8 +46,12 @@ func (s *Space) Sub(o *Space) {
 // Set makes s a copy of o, reusing its memory.
 func (s *Space) Set(o *Space) {
 	s.Loose.Set(o.Loose)
-	s.Fixed = o.Fixed
-	s.Devices.Set(o.Devices)
+	if !s.Fixed.IsEmpty() || !o.Fixed.IsEmpty() {
+		s.Fixed = o.Fixed
+	}
+	if len(s.Devices)+len(o.Devices) > 0 {
+		s.Devices.Set(o.Devices)
+	}
 }
 
 // Limit cuts s down to what o has too.

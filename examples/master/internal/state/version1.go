@@ -15,7 +15,7 @@ import (
 // offers by ID. To read one is to make every decision again as its writer did.
 
 // config1 gives the decisions of the release that wrote version 1.
-var config1 = allocator.Config{AgentsInIDOrder: true, UncountedSharedVolumes: true}
+var config1 = allocator.Config{AgentsInIDOrder: true, CountClosedAgents: true, UncountedSharedVolumes: true}
 
 // entry1 is the leader's time, and at most one call.
 type entry1 struct {
