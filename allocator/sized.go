@@ -14,7 +14,7 @@ func (a *Allocator) serveSized() bool {
 	}
 	j := t.Job
 	var spots []cluster.Spot
-	if j.Client.Eligible {
+	if a.queue.MayFit(t.Class) && j.Client.Eligible {
 		spots = a.fit.Place(a.fit.CoveredApplicant(j, t.Coverage))
 	}
 	if len(spots) == 0 {

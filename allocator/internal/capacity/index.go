@@ -187,6 +187,9 @@ func dropRemoved[A any](entries []*Entry[A]) []*Entry[A] {
 	return kept
 }
 
+// HasGrown reports whether any agent has grown since the last call of [Index.Grown].
+func (x *Index[A]) HasGrown() bool { return len(x.grown) > 0 }
+
 // Grown appends to agents those that have grown since the last call.
 func (x *Index[A]) Grown(agents []*A) []*A {
 	for _, e := range x.grown {

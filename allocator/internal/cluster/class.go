@@ -7,6 +7,7 @@ import (
 	"github.com/tender/tender/allocator/internal/heap"
 	"github.com/tender/tender/allocator/internal/list"
 	"github.com/tender/tender/internal/roletree"
+	"github.com/tender/tender/internal/vec"
 	"github.com/tender/tender/roles"
 )
 
@@ -130,12 +131,19 @@ func (ByPrecedence) Place(t *Ticket) *heap.Place { return &t.place }
 
 // A ShapePlace is where package queue has put a shape.
 type ShapePlace struct {
+	// Needs is the shape's scalars. Every round reads them, so they are kept beside the rest.
+	Needs  vec.V
+	inline [4]int64
+
 	InLine               int
 	Parked               list.List[Class]
 	Quiet, Restless      bool
 	ActiveLink           list.Link[Shape]
 	DozeWatch, ParkWatch capacity.Watch[Shape]
 }
+
+// SetNeeds copies a shape's scalars.
+func (p *ShapePlace) SetNeeds(scalars vec.V) { p.Needs = append(p.inline[:0], scalars...) }
 
 // Forget drops what holds have found out about a class.
 func (k *Class) Forget() { k.Hold = Prospect{} }

@@ -69,5 +69,5 @@ func TolerationsKey(tolerations []placement.Toleration) string {
 
 // Query describes the agents that may have room for the shape.
 func (s *Shape) Query() capacity.Query {
-	return capacity.Query{Least: s.Bundle.Scalars, Special: s.GPU}
+	return capacity.Query{Least: s.Queue.Needs, Special: s.GPU}
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/fit"
 	"github.com/tender/tender/allocator/internal/list"
-	"github.com/tender/tender/internal/vec"
+	"github.com/tender/tender/internal/roletree"
 )
 
 // The Lineup keeps the line for offers from one round to the next, so that a
@@ -27,17 +27,17 @@ type Lineup struct {
 	dozing   capacity.Sleepers[cluster.Shape] // and the ones that are
 	parked   capacity.Sleepers[cluster.Shape] // have classes parked
 
-	grown    []*cluster.Agent
-	peak     vec.V
-	failures int // since the peak was last worked out
+	grown grown
+	// failures counts the classes passed over since it last tried to end the pass.
+	failures int
 }
 
 func (u *Lineup) file(s *cluster.Shape) {
 	active := s.Queue.InLine > 0
 	s.Queue.Quiet = s.Queue.Quiet && (active || s.Queue.Parked.Len() > 0)
 	u.active.Keep(&s.Queue.ActiveLink, s, active)
-	u.dozing.Keep(&s.Queue.DozeWatch, s, s.Bundle.Scalars, active && s.Queue.Quiet)
-	u.parked.Keep(&s.Queue.ParkWatch, s, s.Bundle.Scalars, s.Queue.Parked.Len() > 0)
+	u.dozing.Keep(&s.Queue.DozeWatch, s, s.Queue.Needs, active && s.Queue.Quiet)
+	u.parked.Keep(&s.Queue.ParkWatch, s, s.Queue.Needs, s.Queue.Parked.Len() > 0)
 	if s.Classes.Len() == 0 {
 		u.dozing.Remove(&s.Queue.DozeWatch)
 		u.parked.Remove(&s.Queue.ParkWatch)
@@ -95,8 +95,12 @@ func (q *Queue) seat(k *cluster.Class) {
 		}
 		return
 	}
+	q.lineUp(k, who.Coverage)
+}
+
+func (q *Queue) lineUp(k *cluster.Class, coverage roletree.Coverage) {
 	q.unseat(k)
-	q.Stand(k, cluster.ForOffers, who.Coverage)
+	q.Stand(k, cluster.ForOffers, coverage)
 	q.Lineup.guarded.Keep(&k.Queue.Seat, k, k.Client.Now.Quota.Guaranteed())
 	k.Shape.Queue.InLine++
 	q.Lineup.file(k.Shape)
@@ -112,7 +116,7 @@ func (q *Queue) Open() {
 	u.Open, u.failures = true, 0
 	q.Pass++
 	for k := range u.guarded.All() {
-		if coverage := q.fit.Coverage(k.First()); coverage != k.Queue.Tickets[cluster.ForOffers].Coverage {
+		if coverage := q.coverageOf(k); coverage != k.Queue.Tickets[cluster.ForOffers].Coverage {
 			q.Stand(k, cluster.ForOffers, coverage)
 		}
 	}
@@ -128,33 +132,52 @@ func (q *Queue) wakeShapes() {
 	if len(q.Demand.Classes) == 0 {
 		return
 	}
-	before := len(u.grown)
-	u.grown = q.Index.Grown(u.grown)
-	if len(u.grown) == before {
+	before := len(u.grown.agents)
+	u.grown.agents = q.Index.Grown(u.grown.agents)
+	if len(u.grown.agents) == before {
 		return
 	}
-	for _, s := range u.parked.Within(u.peakOf(u.grown[before:])) {
-		if q.fit.AnyFor(s) {
-			for k := range s.Queue.Parked.All() {
+	u.grown.measure(q.Settings.ShareGPUAgents)
+	for _, s := range u.parked.Within(u.grown.peak) {
+		// A search would seldom rule out a shape that has no constraint, and its turn brings one anyway.
+		search := !s.Constraints[0].IsZero() || !s.Constraints[1].IsZero() || q.hierarchical()
+		if !u.grown.mayTake(s) || search && !q.fit.AnyFor(s) {
+			continue
+		}
+		for k := range s.Queue.Parked.All() {
+			switch {
+			case search:
 				q.seat(k)
+			case k.Client.Eligible:
+				q.lineUp(k, q.coverageOf(k))
+			default:
+				q.SetAside(k)
 			}
 		}
 	}
 }
 
-// peakOf returns the most that any of some agents has free of each resource.
-func (u *Lineup) peakOf(agents []*cluster.Agent) vec.V {
-	u.peak = u.peak[:0]
-	for _, ag := range agents {
-		u.peak.Raise(ag.FreeScalars)
+// coverageOf returns the coverage of a class's first job, if it can without a look at the job.
+func (q *Queue) coverageOf(k *cluster.Class) roletree.Coverage {
+	switch own, s := k.Client.Later.Quota, k.Shape; {
+	case !own.Guaranteed():
+		return 0
+	case k.Size == 1 && s.Plain:
+		return own.Coverage(s.Queue.Needs, s.Bundle.Unreserved)
 	}
-	return u.peak
+	return q.fit.Coverage(k.First())
+}
+
+// MayFit reports false if the shape of a class in line plainly fits no agent. It looks at no agent.
+func (q *Queue) MayFit(k *cluster.Class) bool {
+	return !k.Shape.Queue.Quiet || q.Lineup.grown.mayTake(k.Shape) || q.Index.HasGrown()
 }
 
 // PassOver deals with the first class in line, which cannot be served.
 func (q *Queue) PassOver(k *cluster.Class) {
 	u, s := &q.Lineup, k.Shape
-	if q.fit.AnyFor(s) {
+	searched := q.MayFit(k)
+	if searched && q.fit.AnyFor(s) {
 		q.SetAside(k)
 		return
 	}
@@ -162,10 +185,16 @@ func (q *Queue) PassOver(k *cluster.Class) {
 	u.file(s)
 	// Looking at many grown agents is paid for by as many failures.
 	const agentsPerFailure = 16
+	if searched {
+		u.grown.misses++
+	}
+	if u.grown.misses*agentsPerFailure >= len(u.grown.agents) {
+		u.grown.measure(q.Settings.ShareGPUAgents)
+	}
 	u.failures++
-	if u.Restless == 0 && u.failures*agentsPerFailure >= len(u.grown) {
+	if u.Restless == 0 && u.failures*agentsPerFailure >= len(u.grown.agents) {
 		u.failures = 0
-		if !u.dozing.Any(u.peakOf(u.grown)) {
+		if !u.dozing.Any(u.grown.peak) {
 			u.Open = false
 			return
 		}
@@ -177,7 +206,8 @@ func (q *Queue) Close() {
 	if q.hierarchical() {
 		q.ClearLine()
 	}
-	q.Lineup.Open, q.Lineup.grown = false, cluster.Wiped(q.Lineup.grown)
+	q.Lineup.Open, q.Lineup.grown.agents = false, cluster.Wiped(q.Lineup.grown.agents)
+	q.Lineup.grown.measure(q.Settings.ShareGPUAgents)
 }
 
 // ClearLine sets aside every class that is in line.

@@ -45,9 +45,10 @@ func (q *Queue) shapeOf(r *cluster.Request) *cluster.Shape {
 			Key: key, Bundle: q.Ledger.Bundle(spec.Resources), Ports: spec.Ports, GPU: gpu,
 			Constraints: [2]placement.Constraint{spec.Constraint, r.Client.Constraint}, Tolerations: r.Tolerations,
 		}
+		s.Queue.SetNeeds(s.Bundle.Scalars)
 		s.Plain = s.Ports == 0 && s.Bundle.Fixed.IsEmpty() && s.Bundle.Shared.IsEmpty()
 		s.MayFit = func(ag *cluster.Agent) bool {
-			return ag.FreeScalars.Covers(s.Bundle.Scalars) && fit.FitsDevices(&ag.Free, ag, s) && !q.fit.ShutsOut(ag, s).Blocks()
+			return ag.FreeScalars.Covers(s.Queue.Needs) && fit.FitsDevices(&ag.Free, ag, s) && !q.fit.ShutsOut(ag, s).Blocks()
 		}
 		s.Anchors = q.AnchorsOf(spec.Constraint)
 		if s.Anchors == nil {
