@@ -87,3 +87,24 @@ func TestMinAboveCountIsRefused(t *testing.T) {
 	r.want("ml")
 	r.refuses(allocator.ErrInvalid, "Min is 3, above the Count of 2", func() error { return r.SetRequests("ml", elastic("w", 3, 2)) })
 }
+
+func TestShrinkingLosesNoWorkHoweverOldTheGang(t *testing.T) {
+	config := reclaiming()
+	config.Reclaim.LossRatio = 1
+	r := elasticRig(t, config, 2)
+	r.expect(36_000)
+	r.want("other", ask("r", 1, "cpus:1"))
+	assert.Len(t, r.round().notice().Victims, 1)
+}
+
+func TestSurplusTakesNoMinimumOfItsFrameworkByPriority(t *testing.T) {
+	config := reclaiming()
+	config.Reclaim.ByPriority = true
+	r := newRig(t, config)
+	r.agent("a", "cpus:8")
+	urgent := elastic("urgent", 2, 8)
+	urgent.Priority = 5
+	r.want("ml", urgent, elastic("other", 4, 4))
+	r.fill()
+	assert.Equal(t, []int{4, 4}, []int{r.started["urgent"], r.started["other"]})
+}

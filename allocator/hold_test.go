@@ -154,6 +154,30 @@ func TestJobThatLosesItsHoldToAHigherPriorityGetsAnotherAtOnce(t *testing.T) {
 	assert.Equal(t, 2, r.Stats().Holds)
 }
 
+func TestHoldKeepsAllItNeedsWhereUnknownEndsMayComeLongBeforeKnownOnes(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agent("a1", "cpus:12")
+	r.run("other", "a1", taskLasting("long", "cpus:4", 72*3600), taskLasting("t", "cpus:4", 0))
+	r.want("big", ask("big", 1, "cpus:6"))
+	r.expect(60)
+	r.want("small", ask("small", 4, "cpus:1"))
+	r.round().none()
+}
+
+func TestHoldLeavesATaskThatIsAlwaysAboutToEnd(t *testing.T) {
+	r := heldAgent(t, allocator.Config{}, 100)
+	r.agent("a2", "cpus:4")
+	r.run("other", "a2", taskLasting("u", "cpus:1", 0))
+	heldAt := func(now int) string {
+		r.expect(now)
+		holds, err := r.Holds()
+		r.ok(err)
+		require.Len(t, holds, 1)
+		return string(holds[0].Agents[0])
+	}
+	assert.Equal(t, []string{"a1", "a2"}, []string{heldAt(699), heldAt(700)})
+}
+
 func TestHoldEndsWithItsAgent(t *testing.T) {
 	r := heldAgent(t, allocator.Config{}, 100)
 	r.ok(r.RemoveAgent("a1"))

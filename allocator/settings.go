@@ -25,7 +25,7 @@ func (c Config) settings() (cluster.Settings, error) {
 		},
 		Minimums:      slices.Clone(c.Minimums),
 		Zone:          cmp.Or(c.ZoneAttribute, "zone"),
-		StepsPerAgent: 55, LeastSteps: 55_000,
+		StepsPerAgent: 45, LeastSteps: 45_000,
 		MaxHolds: cmp.Or(c.MaxHolds, 1),
 		Quorum:   int((int64(c.Recovery.Agents)*int64(cmp.Or(c.Recovery.Percent, 80)) + 99) / 100),
 

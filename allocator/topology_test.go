@@ -46,3 +46,32 @@ func TestPreferredAgentsAreTriedInOrderAndThenAny(t *testing.T) {
 	r.want("ml", request)
 	assert.Equal(t, []string{"a3", "a2", "a1"}, r.round().agents())
 }
+
+func TestEvenCountsOnlyTheDomainsThatOtherRulesAllow(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agents(2, "cpus:4", "rack:k1")
+	r.agents(2, "cpus:4", "rack:k2")
+	r.want("ml", withRules(ask("w", 4, "cpus:1", "gang=g"), placement.Neighbor{Rule: placement.Same, Attribute: "rack"}, placement.Neighbor{Rule: placement.Even}))
+	assert.ElementsMatch(t, []string{"a1", "a1", "a2", "a2"}, r.round().agents())
+}
+
+func TestElasticGangStartsWhereAllItsMembersCanGrow(t *testing.T) {
+	r := racks(t, 4, 5)
+	together := placement.Neighbor{Rule: placement.Same, Attribute: "rack", Gang: true}
+	workers := withRules(ask("w", 4, "cpus:1", "gang=g"), together)
+	workers.Min = 2
+	r.want("ml", ask("chief", 1, "cpus:1", "gang=g"), workers)
+	assert.Equal(t, []string{"a2", "a2", "a2", "a2", "a2"}, r.round().agents())
+}
+
+func TestClaimEndsOnceItsWorkFitsWithoutAPreference(t *testing.T) {
+	r := newRig(t, reclaiming())
+	r.agent("a", "cpus:2", "rack:k1")
+	r.roles(guaranteed("ml", "cpus:2"))
+	r.run("guest", "a", taskOf("t", "cpus:2"))
+	r.want("ml", withRules(ask("w", 2, "cpus:1", "gang=g"), placement.Neighbor{Rule: placement.Same, Attribute: "rack", Prefer: true, Wait: forSeconds(300)}))
+	r.round().notice()
+	r.agent("b", "cpus:1", "rack:k2")
+	r.agent("c", "cpus:1", "rack:k3")
+	r.round().is("withdraw guest")
+}

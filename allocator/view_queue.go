@@ -158,12 +158,24 @@ func (a *Allocator) expectedStart(j *cluster.Job) timers.Time {
 	return max(start, a.state.Now)
 }
 
-// lastDeadline returns when the last of a claim's victims is to go.
+// lastDeadline returns when the last of the victims that a claim waits for is to go.
 func (a *Allocator) lastDeadline(c *cluster.Claim) timers.Time {
-	last := a.state.Now
+	last, clearing := a.state.Now, map[*cluster.Agent]bool{}
 	for _, v := range c.Victims {
 		for t := range v.Live() {
-			last = max(last, a.leavesAt(t))
+			last, clearing[t.Agent] = max(last, a.leavesAt(t)), true
+		}
+	}
+	// Where it has no victim, it waits for what older claims leave over.
+	for _, s := range c.Spots {
+		if s.Complete() || clearing[s.Agent] {
+			continue
+		}
+		clearing[s.Agent] = true
+		for t := range s.Agent.Tasks.All() {
+			if t.Victim != nil && t.Victim.Claim.Seq < c.Seq {
+				last = max(last, a.leavesAt(t))
+			}
 		}
 	}
 	return last

@@ -20,7 +20,22 @@ type Timeline struct {
 	returns []Return
 	// until is when time alone changes it.
 	until timers.Time
+	// overdue is the earliest time by which a task that is still there should have ended, or never.
+	overdue timers.Time
+	// open says that something there has no expected end.
+	open bool
 }
+
+// Overdue returns since when a task on an agent has outlived its hint, or never.
+func (st *State) Overdue(ag *Agent) timers.Time {
+	if len(st.Returns(ag)) == 0 {
+		return timers.Never
+	}
+	return ag.timeline.overdue
+}
+
+// PartlyKnown reports whether some of what is in use on an agent has an expected end, and some has none.
+func (st *State) PartlyKnown(ag *Agent) bool { return len(st.Returns(ag)) > 0 && ag.timeline.open }
 
 // forget has the timeline, which may be nil, worked out again.
 func (l *Timeline) forget() {
@@ -42,8 +57,9 @@ func (st *State) Returns(ag *Agent) []Return {
 		l = new(Timeline)
 		ag.timeline = l
 	}
-	l.returns, l.until = Wiped(l.returns), timers.Never
+	*l = Timeline{returns: Wiped(l.returns), until: timers.Never, overdue: timers.Never}
 	add := func(at timers.Time, b *ledger.Bundle) {
+		l.open = l.open || at == timers.Never
 		if at > st.Now && at != timers.Never {
 			l.returns = append(l.returns, Return{at, b})
 			l.until = min(l.until, at)
@@ -54,6 +70,9 @@ func (st *State) Returns(ag *Agent) []Return {
 	}
 	for t := range ag.Tasks.All() {
 		add(st.ExpectedEnd(t), t.Bundle)
+		if end := t.Started.Add(t.Duration); t.Duration > 0 && t.Binding == nil && end <= st.Now {
+			l.overdue = min(l.overdue, end)
+		}
 	}
 	slices.SortFunc(l.returns, func(x, y Return) int { return cmp.Compare(x.At, y.At) })
 	return l.returns

@@ -225,7 +225,7 @@ func (s *search) domainsOf(t tie, parts []part) (domains []*domain) {
 func (s *search) measure(parts []part) extent {
 	const enoughToCompare = 64 // tasks on one agent
 	e := extent{enough: true, ample: true}
-	var lacking vec.V
+	var lacking, surplus vec.V
 	counted := map[*cluster.Agent]bool{}
 	for _, p := range parts {
 		r, slots := p.request, 0
@@ -234,6 +234,7 @@ func (s *search) measure(parts []part) extent {
 			most = 1
 		}
 		lacking.Add(r.Shape.Bundle.Loose, int64(p.tasks))
+		surplus.Add(r.Shape.Bundle.Loose, int64(max(0, min(r.Waiting, cluster.MaxGangTasks)-p.tasks)))
 		for _, ag := range p.agents {
 			left := s.room.Left(ag)
 			slots += s.fd.Copies(left, ag, r, most, nil)
@@ -254,6 +255,8 @@ func (s *search) measure(parts []part) extent {
 	}
 	e.slots /= len(parts)
 	e.enough = e.enough && (len(parts) == 1 || vec.V(nil).Covers(lacking))
+	lacking.Add(surplus, 1)
+	e.ample = e.ample && (len(parts) == 1 || vec.V(nil).Covers(lacking))
 	return e
 }
 

@@ -55,8 +55,14 @@ func (fd *Finder) breach(n *cluster.Neighbor, ag *cluster.Agent, r *cluster.Requ
 // that the request may use, full or not.
 func (fd *Finder) fewest(n *cluster.Neighbor, r *cluster.Request) int {
 	e := &n.Fit
-	if e.Epoch != fd.SizeEpoch() {
-		*e = cluster.Evenness{Domains: fd.domainsFor(n, r), Epoch: fd.SizeEpoch(), Rises: e.Rises + 1}
+	epoch := fd.SizeEpoch()
+	for i := range r.Neighbors {
+		if other := &r.Neighbors[i]; confines(other) {
+			epoch += other.Count.Filled + other.Count.Emptied
+		}
+	}
+	if e.Epoch != epoch {
+		*e = cluster.Evenness{Domains: fd.domainsFor(n, r), Epoch: epoch, Rises: e.Rises + 1}
 	}
 	if e.Removed != n.Count.Removed {
 		e.Removed, e.Fewest, e.Next = n.Count.Removed, 0, 0
@@ -72,10 +78,19 @@ func (fd *Finder) fewest(n *cluster.Neighbor, r *cluster.Request) int {
 	return e.Fewest
 }
 
+// confines reports whether a rule keeps all of a request's tasks out of some domains.
+func confines(n *cluster.Neighbor) bool {
+	return !n.Prefer && n.Rule != placement.Even && n.Rule != placement.Distinct
+}
+
 func (fd *Finder) domainsFor(n *cluster.Neighbor, r *cluster.Request) []string {
 	domains := map[string]bool{}
 	for ag := range fd.Suited(r) {
-		if domain, inDomain := ag.Domain(n.Attribute); inDomain && !ag.Restrictions.Draining() {
+		barred := false
+		for i := range r.Neighbors {
+			barred = barred || confines(&r.Neighbors[i]) && fd.breach(&r.Neighbors[i], ag, r) > 0
+		}
+		if domain, inDomain := ag.Domain(n.Attribute); inDomain && !barred && !ag.Restrictions.Draining() {
 			domains[domain] = true
 		}
 	}

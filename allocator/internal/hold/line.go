@@ -90,6 +90,9 @@ func (l *line) laterFirst(x, y []*cluster.Job) int {
 func (pr *Planner) turnOf(j *cluster.Job) timers.Time {
 	const mostCounted = 1 << 20 // so that the product cannot overflow
 	holds := min(pr.Demand.Records[j.Client.Role].Holds-j.Turn.Before, mostCounted)
+	if j.Hold != nil && holds > 0 {
+		holds-- // the one under its limit is half of the hold that it is asking for
+	}
 	return j.Turn.Since.Add(time.Duration(holds) * turnLength)
 }
 

@@ -31,6 +31,9 @@ type siteSearch struct {
 	// wary takes the tasks that sat through the job's last hold to stay for ever.
 	wary bool
 
+	// shunned says that being wary has ruled an agent out.
+	shunned bool
+
 	needs fit.Needs
 	// reserving says that the job may use reservations, so that its quota depends on the agent.
 	reserving bool
@@ -42,7 +45,7 @@ type siteSearch struct {
 // findSite returns nil if the job would not fit the agents even if they were empty.
 func (pr *Planner) findSite(who cluster.Applicant, agents []*cluster.Agent) *site {
 	s := siteSearch{Planner: pr, who: who, agents: agents, wary: true}
-	if found := s.run(); found != nil || who.Job.Turn.Expired == 0 {
+	if found := s.run(); found != nil || who.Job.Turn.Expired == 0 && !s.shunned {
 		return found
 	}
 	s.wary = false
@@ -76,7 +79,9 @@ func (s *siteSearch) run() *site {
 	var nothing ledger.Space
 	for _, held := range found.spaces {
 		held.Kept.Set(&held.Need)
-		if found.until != timers.Never {
+		// Work of unknown length may well end before a start that is so far off.
+		hopeful := found.until > s.Now.Add(horizon) && s.PartlyKnown(held.Agent)
+		if found.until != timers.Never && !hopeful {
 			due := s.dueBy(held.Agent, &nothing, found.until)
 			held.Kept.Sub(s.beside(held.Agent, due))
 		}
@@ -150,9 +155,29 @@ func (s *siteSearch) admits(ag *cluster.Agent, who *cluster.Applicant) bool {
 	if s.reserving && !s.withinCeiling(s.unreservedOn(ag, who.Request)) {
 		return false
 	}
+	if s.wary && s.despairsOf(ag) {
+		return false
+	}
 	if ag.Restrictions.Draining() {
 		s.recheck = min(s.recheck, s.ClosesAt(ag, who.Duration))
 	}
+	return true
+}
+
+// despairsOf reports whether a task on an agent has been overdue for much of the job's wait.
+// It is always about to end, and so would keep the hold there for ever.
+func (s *siteSearch) despairsOf(ag *cluster.Agent) bool {
+	const holdAfters, least = 10, 10 * time.Minute
+	overdue := s.Overdue(ag)
+	if overdue == timers.Never {
+		return false
+	}
+	from := max(overdue, s.who.Job.Turn.Since).Add(max(least, holdAfters*min(s.Settings.HoldAfter, horizon)))
+	if from > s.Now {
+		s.recheck = min(s.recheck, from)
+		return false
+	}
+	s.shunned = true
 	return true
 }
 

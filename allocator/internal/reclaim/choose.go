@@ -49,7 +49,7 @@ func (pr *Planner) Plan(j *cluster.Job, coverage roletree.Coverage) (*Plan, Fail
 	if pr.Index.Exceeds(c.who.Request.Shape.Bundle.Scalars) || !pr.Ledger.Total.Covers(j.Uses) || len(j.Wanted) == 1 && pr.fit.Cornered(&c.who) {
 		return nil, c.Failure
 	}
-	if c.onlyPrefers() {
+	if pr.onlyPrefers(c.who) {
 		c.Objections = Preference
 		return nil, c.Failure
 	}
@@ -78,14 +78,13 @@ func (pr *Planner) PlanWithoutVictims(j *cluster.Job) *Plan {
 	return pr.verify(p)
 }
 
-// onlyPrefers reports whether the job would fit now, if its preferences did not bind it.
-func (c *choice) onlyPrefers() bool {
-	for _, r := range c.who.Job.Wanted {
+// onlyPrefers reports whether a job would fit now, if its preferences did not bind it.
+func (pr *Planner) onlyPrefers(who cluster.Applicant) bool {
+	for _, r := range who.Job.Wanted {
 		for i := range r.Neighbors {
-			if n := &r.Neighbors[i]; n.Prefer && c.fit.Binds(n, &c.who) {
-				relaxed := c.who
-				relaxed.Relaxed = true
-				return c.fit.FitsNow(relaxed)
+			if n := &r.Neighbors[i]; n.Prefer && pr.fit.Binds(n, &who) {
+				who.Relaxed = true
+				return pr.fit.FitsNow(who)
 			}
 		}
 	}
@@ -196,7 +195,9 @@ func (c *choice) affordable(p *Plan, size float64) bool {
 		}
 		loss += c.lossOf(v)
 		for _, t := range v.Tasks {
-			growth += c.growthOf(t)
+			if !shrinks(v.Tasks) {
+				growth += c.growthOf(t)
+			}
 		}
 	}
 	excess := loss - float64(rate*time.Duration(c.Now-c.who.Job.Since).Seconds())
@@ -229,7 +230,16 @@ func (pr *Planner) growthOf(t *cluster.Task) float64 {
 func (pr *Planner) lossOf(v *cluster.Victim) float64 {
 	c := candidate{}
 	c.setSeveral(v.Tasks, nil)
+	if shrinks(v.Tasks) {
+		c.kind = surplus
+	}
 	pr.appraise(&c)
+	for _, t := range v.Tasks {
+		// A notice that another claim has left is no reason to lose what cannot be saved.
+		if c.noticed && c.kind != surplus && !pr.saves(t) {
+			c.cost += pr.workLost(t)
+		}
+	}
 	return c.cost
 }
 

@@ -61,6 +61,10 @@ func (s *search) findGivers() {
 		}
 		s.givers = s.givers[:len(s.givers)+1]
 	})
+	// A role that is within all that its guarantee names would only claim it back, so it gives last.
+	if s.Ledger.Later.Roles.Partial() {
+		slices.SortStableFunc(s.givers, func(x, y giver) int { return cluster.CompareBools(x.withinGuarantee(), y.withinGuarantee()) })
+	}
 }
 
 func (pr *Planner) quotaOf(n *shareNode) *roletree.Node {
@@ -77,6 +81,19 @@ func (s *search) remeasure() {
 			s.fairShare().Slack(s.fairShare().Standing(side(g.mine), s.who.Job.Uses), side(g.node), s.who.Job.Uses, &g.slack)
 		}
 	}
+}
+
+func (g *giver) withinGuarantee() bool {
+	within := false
+	for i, held := range g.node.Held {
+		if guarantee := g.quota.Guarantee(i); guarantee > 0 && g.cause != cluster.CausePriority {
+			if held > guarantee {
+				return false
+			}
+			within = within || held > 0
+		}
+	}
+	return within
 }
 
 // mayGive reports false if a giver would have too small a share left without some amounts.

@@ -159,6 +159,9 @@ func (pr *Planner) appraise(c *candidate) {
 	}
 	for _, t := range c.tasks() {
 		cost, allowed := pr.workLost(t), true
+		if c.kind == surplus {
+			cost = 0 // its gang goes on, and keeps the work
+		}
 		if pr.price != nil {
 			cost, allowed = pr.price(t, cost, 0)
 		}

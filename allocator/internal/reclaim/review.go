@@ -10,7 +10,11 @@ import (
 // Revise judges again a claim that is out of the books, with only the older ones in
 // them. It returns a plan that has no new victim, or nil if the claim must end.
 func (pr *Planner) Revise(c *cluster.Claim) *Plan {
-	return pr.newReview(pr.fit.Applicant(c.Job)).resume(c.Spots, c.Victims, judgeAgain)
+	who := pr.fit.Applicant(c.Job)
+	if pr.onlyPrefers(who) && slices.ContainsFunc(c.Victims, (*cluster.Victim).Judged) {
+		return nil
+	}
+	return pr.newReview(who).resume(c.Spots, c.Victims, judgeAgain)
 }
 
 // Substitute returns a plan for a suspended claim with no other victims than some of
@@ -89,10 +93,15 @@ func (pr *Planner) candidateFor(v *cluster.Victim) *candidate {
 	c, _ := pr.candidates.next()
 	c.setSeveral(tasks, v.Offers)
 	c.several.record, c.awaited = v, v.Awaited
-	if len(tasks) == 1 && tasks[0].Elastic() && hasUnclaimedMate(tasks[0]) {
+	if shrinks(tasks) {
 		c.kind = surplus
 	}
 	return c
+}
+
+// shrinks reports whether a victim's tasks are one of an elastic gang that goes on.
+func shrinks(tasks []*cluster.Task) bool {
+	return len(tasks) == 1 && tasks[0].Elastic() && hasUnclaimedMate(tasks[0])
 }
 
 func hasUnclaimedMate(t *cluster.Task) bool {

@@ -106,6 +106,8 @@ func (s *search) objection(c *candidate) Objection {
 		}
 	} else if !s.Settings.Reclaim.ByPriority || c.priority >= s.who.Job.Priority {
 		return NoReason
+	} else if s.who.Job.Surplus && theirs == own && c.kind != surplus {
+		return Minimum // a framework's minimums come before its surplus
 	}
 	switch {
 	case s.isPeer(c):
@@ -277,6 +279,8 @@ func (s *search) reason(c *candidate) cluster.Cause {
 		return cluster.CauseGuarantee
 	case s.Settings.Reclaim.NoFairShare:
 		return ""
+	case s.Settings.Reclaim.LossRatio > 0 && c.record() != nil && c.record().Cause == cluster.CauseGuarantee:
+		return "" // its loss was never weighed, so a fair share must be claimed afresh
 	case !s.reviewing && s.BehindInHistory(theirs, own):
 		return "" // history moves by time alone, so it does not end a claim that is under way
 	}
