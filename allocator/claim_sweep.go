@@ -88,6 +88,14 @@ func (s *sweep) next() *cluster.Ticket {
 	}
 }
 
+// forgive follows a plan for the last ticket. Getting a guarantee back is never put off,
+// however much of it there is, so only failures count against the covered jobs' budget.
+func (s *sweep) forgive() {
+	if s.present == covered {
+		s.counted = s.reclaim.Steps()
+	}
+}
+
 // passOver deals with the last ticket, for which there is no plan.
 func (s *sweep) passOver(t *cluster.Ticket) {
 	s.tried[s.present] = append(s.tried[s.present], t.Job)

@@ -195,3 +195,6 @@ func (t *Tree) HoldsBack(i int) bool { return t.root.inner.At(i) > 0 }
 
 // Margin is [Node.Left] that is below zero for a node that is past its limit.
 func (n *Node) Margin(i int) int64 { return n.limit.At(i) - n.Consumed(i) }
+
+// HasLimits reports false if no role has a limit.
+func (t *Tree) HasLimits() bool { return t.limited }

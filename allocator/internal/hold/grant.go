@@ -46,7 +46,15 @@ func (pr *Planner) Grant(rule GrantRule) {
 
 // pass tries each job in turn, and reports whether any got a hold.
 func (g *granting) pass() (granted bool) {
-	for line := g.lineUp(g.classHasChance); !line.isEmpty(); {
+	classes, full := g.Demand.MayHold.All(), g.isFull()
+	if full {
+		classes = g.holdersClasses
+	}
+	for line := g.lineUp(classes, g.classHasChance); !line.isEmpty(); {
+		if !full && g.isFull() {
+			g.upset = true // the next pass will have few jobs to look at
+			break
+		}
 		j := line.pop()
 		if !g.hasChance(j) {
 			continue
@@ -66,8 +74,34 @@ func (g *granting) pass() (granted bool) {
 	return granted
 }
 
+// isFull reports that a job can get a hold only by taking one over from its own framework.
+func (pr *Planner) isFull() bool {
+	return len(pr.pools.taken) > 0 && len(pr.pools.open.agents) == 0 && !pr.Ledger.Now.Roles.HasLimits()
+}
+
+// holdersClasses yields the classes that may have a hold, of the clients that have one.
+func (pr *Planner) holdersClasses(yield func(*cluster.Class) bool) {
+	met := map[*cluster.Client]bool{}
+	for _, h := range pr.Holds {
+		c := h.Job.Client
+		if met[c] {
+			continue
+		}
+		met[c] = true
+		for r := range c.Waiting.All() {
+			k := r.Job.Class
+			if k != nil && k.MayHold && k.First() == r.Job && r.Job.Wanted[0] == r && !yield(k) {
+				return
+			}
+		}
+	}
+}
+
 // classHasChance is hasChance for a class's first job. It seldom needs to look at the job.
 func (g *granting) classHasChance(k *cluster.Class) bool {
+	if len(g.Holds) == 0 {
+		return k.Client.Eligible // and the first to be tried usually ends the pass
+	}
 	own := k.Client.Now.Quota
 	return (own.UnderLimit() || g.mayBeLeft(k.Shape) || len(g.HoldsUnder(own.Parent)) > 0) && g.hasChance(k.First())
 }

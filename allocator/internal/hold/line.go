@@ -2,6 +2,7 @@ package hold
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
@@ -19,13 +20,15 @@ type line struct {
 	*Planner
 	// roles has each role's jobs, the next last. The role whose turn it is comes last.
 	roles [][]*cluster.Job
+	// sorted has the roles whose other jobs are in order too. Most roles never have their turn.
+	sorted map[*roletree.Node]bool
 }
 
-// lineUp lines up the first job of each class that has waited long enough, if it passes a test.
-func (pr *Planner) lineUp(passes func(*cluster.Class) bool) *line {
-	l := &line{Planner: pr}
+// lineUp lines up the first job of each of some classes, if it passes a test.
+func (pr *Planner) lineUp(classes iter.Seq[*cluster.Class], passes func(*cluster.Class) bool) *line {
+	l := &line{Planner: pr, sorted: map[*roletree.Node]bool{}}
 	index := map[*roletree.Node]int{}
-	for k := range pr.Demand.MayHold.All() {
+	for k := range classes {
 		if !passes(k) {
 			continue
 		}
@@ -35,10 +38,11 @@ func (pr *Planner) lineUp(passes func(*cluster.Class) bool) *line {
 			index[k.Client.Now.Quota] = i
 			l.roles = append(l.roles, nil)
 		}
-		l.roles[i] = append(l.roles[i], k.First())
-	}
-	for _, jobs := range l.roles {
-		slices.SortFunc(jobs, func(x, y *cluster.Job) int { return pr.withinRole(y, x) })
+		jobs := append(l.roles[i], k.First())
+		if last := len(jobs) - 1; last > 0 && pr.withinRole(jobs[last-1], jobs[last]) < 0 {
+			jobs[last-1], jobs[last] = jobs[last], jobs[last-1]
+		}
+		l.roles[i] = jobs
 	}
 	slices.SortFunc(l.roles, l.laterFirst)
 	return l
@@ -76,6 +80,10 @@ func (l *line) pop() *cluster.Job {
 	jobs := l.roles[first]
 	l.roles = slices.Delete(l.roles, first, first+1)
 	if rest := jobs[:len(jobs)-1]; len(rest) > 0 {
+		if role := next(jobs).Client.Now.Quota; !l.sorted[role] {
+			l.sorted[role] = true
+			slices.SortFunc(rest, func(x, y *cluster.Job) int { return l.withinRole(y, x) })
+		}
 		l.insert(rest)
 	}
 	return next(jobs)
@@ -103,5 +111,8 @@ func (pr *Planner) withinRole(x, y *cluster.Job) int {
 			return order
 		}
 	}
-	return cluster.CompareBools(y.Precedes(x), x.Precedes(y))
+	if x.Precedes(y) {
+		return -1
+	}
+	return 1 // no two jobs are equal
 }

@@ -36,6 +36,9 @@ func (s *search) findSpots() bool {
 	if j.Size > 1 || s.evictsNeighbors || fit.Intricate(j) {
 		s.gatherFree()
 	}
+	if j.Size == 1 && s.mode.below == 0 && !s.mode.painless && !s.mode.despiteAvailability && !s.evictsNeighbors && !fit.Intricate(j) && s.firstSuffices() {
+		return true
+	}
 	want += s.slots
 	for ; ; want *= growth {
 		exhausted := s.gather(want)
@@ -52,6 +55,26 @@ func (s *search) findSpots() bool {
 			return false
 		}
 	}
+}
+
+// firstSuffices books a spot if the first victim in order clears one alone. No plan could then lose less.
+func (s *search) firstSuffices() bool {
+	var first *candidate
+	s.walk(s.Ledger.Later.Roles.Root(), func(c *candidate) bool {
+		first = c
+		return false
+	})
+	if first == nil || first.several != nil || first.painless() || len(s.painless)+len(s.victims) > 0 || s.fit.Reluctance(first.agent, &s.who) > 0 {
+		return false
+	}
+	t := s.siteOf(first.agent)
+	if s.fit.Check(t.agent, &s.who, s.futureWith(t, []*candidate{first})).Blocks() || !s.take(first) {
+		return false
+	}
+	s.hasRight, s.metSurplus = true, first.kind == surplus
+	s.add(first)
+	s.book(cluster.Spot{Request: s.who.Request, Agent: t.agent, Need: s.fit.Carve(s.future(t), t.agent, s.who.Request)})
+	return true
 }
 
 // mayHold reports false if the agents so far could not take some tasks. An agent's

@@ -19,6 +19,11 @@ func (pr *Planner) known(h *cluster.Holding) *candidate {
 // listOf returns a client's candidates, the first to be taken first.
 func (pr *Planner) listOf(client *cluster.Client) []*candidate {
 	if list, listed := pr.lists[client]; listed {
+		// Claims take from the front, and the next search need not step over those again.
+		for len(list) > 0 && list[0].taken {
+			list = list[1:]
+			pr.lists[client] = list
+		}
 		return list
 	}
 	list := make([]*candidate, 0, client.Offers.Len()+client.Tasks.Len())
