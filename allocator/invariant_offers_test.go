@@ -89,6 +89,11 @@ func (m *machine) checkSizedOffer(o *cluster.Offer) {
 	for _, h := range m.config.Hooks {
 		must(h.Filter == nil || h.Filter.Filter(candidate(o.Agent, r)), "an offer that a hook rules out")
 	}
+	m.checkRulesOnSiblings(o)
+}
+
+func (m *machine) checkRulesOnSiblings(o *cluster.Offer) {
+	r := o.Request
 	var siblings []*cluster.Agent // of the tasks and offers that it found there
 	for t := range r.Tasks.All() {
 		siblings = append(siblings, t.Agent)

@@ -94,7 +94,7 @@ func (t *Tree) resettle(n *Node) {
 
 // Unbounded reports that no limit or guarantee can cut what an Own node is given.
 func (t *Tree) Unbounded(own *Node) bool {
-	return !(t.limited && own.UnderLimit()) && t.root.inner.IsZero()
+	return (!t.limited || !own.UnderLimit()) && t.root.inner.IsZero()
 }
 
 // UnderLimit reports whether any role above an Own node has a limit.

@@ -87,7 +87,8 @@ func (c *Cursor[A]) remember(e *Entry[A]) {
 // CopyFrom makes c go on from where another cursor is. Whatever fits for c must
 // fit for the other.
 func (c *Cursor[A]) CopyFrom(o *Cursor[A]) {
-	behind := append(c.behind[:0], o.behind...)
+	behind := c.behind[:0]
+	behind = append(behind, o.behind...)
 	*c = *o
 	c.behind = behind
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/tender/tender/resources"
 )
 
-// An Agent's fields are in the order that keeps those of a whole offer together in memory.
+// An Agent is one machine. Its fields are in the order that keeps those of a whole offer together in memory.
 type Agent struct {
 	census.Host
 	Active, HasGPUs, removed bool

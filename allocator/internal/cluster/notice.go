@@ -36,6 +36,7 @@ type Warning struct {
 // An Exit is how a task leaves a notice.
 type Exit bool
 
+// The exits.
 const (
 	Gone   Exit = false // it was released or killed, as the framework knows
 	Spared Exit = true

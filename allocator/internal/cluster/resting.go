@@ -12,6 +12,7 @@ import (
 // Any change to the agent itself will do.
 type Rest uint8
 
+// The kinds of rest.
 const (
 	Spent    Rest = iota // it has nothing to offer
 	Awake                // nothing: the next round tries it

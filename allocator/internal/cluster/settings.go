@@ -8,13 +8,14 @@ import (
 	"github.com/tender/tender/resources"
 )
 
+// Times and counts that no setting changes.
 const (
 	Forever        = time.Duration(math.MaxInt64)
 	DefaultRefusal = 5 * time.Second
 	MaxDoublings   = 6
 )
 
-// Settings is a valid [Config] with its defaults filled in.
+// Settings is a valid configuration with its defaults filled in.
 type Settings struct {
 	Ledger   ledger.Options
 	Minimums []resources.Quantities

@@ -18,11 +18,7 @@ import (
 	"github.com/tender/tender/roles"
 )
 
-func grant(c *clustertest.Cluster) *hold.Planner {
-	planner := hold.New(c.State, c.Fit, c.Queue)
-	planner.Grant(hold.EvenIfItFits)
-	return planner
-}
+func grant(c *clustertest.Cluster) { hold.New(c.State, c.Fit, c.Queue).Grant(hold.EvenIfItFits) }
 
 func TestHoldIsWhereTheJobWouldStartSoonest(t *testing.T) {
 	c := clustertest.New()

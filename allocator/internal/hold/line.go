@@ -38,11 +38,11 @@ func (pr *Planner) lineUp(classes iter.Seq[*cluster.Class], passes func(*cluster
 			index[k.Client.Now.Quota] = i
 			l.roles = append(l.roles, nil)
 		}
-		jobs := append(l.roles[i], k.First())
+		l.roles[i] = append(l.roles[i], k.First())
+		jobs := l.roles[i]
 		if last := len(jobs) - 1; last > 0 && pr.withinRole(jobs[last-1], jobs[last]) < 0 {
 			jobs[last-1], jobs[last] = jobs[last], jobs[last-1]
 		}
-		l.roles[i] = jobs
 	}
 	slices.SortFunc(l.roles, l.laterFirst)
 	return l
@@ -52,7 +52,7 @@ func (pr *Planner) lineUp(classes iter.Seq[*cluster.Class], passes func(*cluster
 func (l *line) add(j *cluster.Job) {
 	jobs := []*cluster.Job{j}
 	if i := slices.IndexFunc(l.roles, func(jobs []*cluster.Job) bool { return next(jobs).Client.Role == j.Client.Role }); i >= 0 {
-		jobs = append(l.roles[i], j)
+		jobs = append(jobs, l.roles[i]...)
 		l.roles = slices.Delete(l.roles, i, i+1)
 	}
 	slices.SortFunc(jobs, func(x, y *cluster.Job) int { return l.withinRole(y, x) })

@@ -107,28 +107,35 @@ func (pr *Planner) move(h *cluster.Hold, who *cluster.Applicant, old []*cluster.
 	}
 	h.Until, h.Recheck, h.Coverage, h.Yielding = to.until, to.recheck, who.Coverage, to.yielding
 	h.Attach(to.spaces)
-	for _, was := range old {
-		keepsAsMuch := func(s *cluster.HeldSpace) bool { return s.Hold == h && s.Kept.Contains(&was.Kept) }
-		stays := slices.ContainsFunc(was.Agent.Held, keepsAsMuch)
-		same = same && stays
-		if (loosened || !stays) && was.Agent.Free.Overlaps(&was.Kept) {
-			pr.Reopen(was.Agent)
-		}
-	}
-	for _, s := range to.spaces {
-		// Which ports it leaves to others may no longer be the ones that they refused.
-		unchanged := func(was *cluster.HeldSpace) bool { return was.Agent == s.Agent && was.Kept.Equal(&s.Kept) }
-		if !s.Kept.Fixed.IsEmpty() && !s.Agent.Filters.IsEmpty() && !slices.ContainsFunc(old, unchanged) {
-			pr.Reopen(s.Agent)
-		}
-	}
-	if !same {
+	if keptAll := pr.reopen(h, old, loosened); !same || !keptAll {
 		pr.Note(cluster.ObstacleLifted) // other work may now pass it under a limit, or claim its agents
 	}
 	if size := pr.gathered(h); size > h.Peak {
 		h.Peak, h.Grown = size, pr.Now
 	}
 	pr.scratch.spaces = old
+}
+
+// reopen wakes the agents where a hold that has moved, or has loosened, may let other work in.
+// It reports whether the hold still keeps all that it did.
+func (pr *Planner) reopen(h *cluster.Hold, old []*cluster.HeldSpace, loosened bool) (keptAll bool) {
+	keptAll = true
+	for _, was := range old {
+		keepsAsMuch := func(s *cluster.HeldSpace) bool { return s.Hold == h && s.Kept.Contains(&was.Kept) }
+		stays := slices.ContainsFunc(was.Agent.Held, keepsAsMuch)
+		keptAll = keptAll && stays
+		if (loosened || !stays) && was.Agent.Free.Overlaps(&was.Kept) {
+			pr.Reopen(was.Agent)
+		}
+	}
+	for _, s := range h.Spaces {
+		// Which ports it leaves to others may no longer be the ones that they refused.
+		unchanged := func(was *cluster.HeldSpace) bool { return was.Agent == s.Agent && was.Kept.Equal(&s.Kept) }
+		if !s.Kept.Fixed.IsEmpty() && !s.Agent.Filters.IsEmpty() && !slices.ContainsFunc(old, unchanged) {
+			pr.Reopen(s.Agent)
+		}
+	}
+	return keptAll
 }
 
 // gathered returns the size of the room that a hold has so far.

@@ -130,7 +130,7 @@ func (p *Packer) Best(shape *cluster.Shape, suits func(*cluster.Agent) bool) Cho
 		}
 		for ag := range top.state.inOrder() {
 			if suits(ag) {
-				return Choice{Agent: ag, Sure: true, resource: p.Resource, on: int64(top.on)}
+				return Choice{Agent: ag, Sure: true, resource: p.Resource, on: top.on}
 			}
 			refusals++
 			if refusals == maxRefusals {

@@ -23,7 +23,10 @@ type gaps string
 
 func (g gaps) all() iter.Seq[int64] {
 	return func(yield func(int64) bool) {
-		for i := 0; i < len(g) && yield(int64(g[i])<<8|int64(g[i+1])); i += 2 {
+		for i := 0; i < len(g); i += 2 {
+			if !yield(int64(g[i])<<8 | int64(g[i+1])) {
+				return
+			}
 		}
 	}
 }

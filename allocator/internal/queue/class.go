@@ -61,6 +61,7 @@ func (q *Queue) leaveClass(j *cluster.Job) {
 	delete(d.Classes, k.ClassKey)
 }
 
+// RefileJobs brings the classes and timers of all touched jobs up to date.
 func (q *Queue) RefileJobs() {
 	d := &q.Demand
 	for i := 0; i < len(d.Touched); i++ { // refiling may touch more

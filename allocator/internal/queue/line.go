@@ -22,6 +22,7 @@ func (q *Queue) Stand(k *cluster.Class, l cluster.Line, coverage roletree.Covera
 	q.rank(k.Client, l)
 }
 
+// StepOut takes a class out of a line, if it is in it.
 func (q *Queue) StepOut(k *cluster.Class, l cluster.Line) {
 	if k.In(l) {
 		k.Client.Ready[l].Remove(&k.Queue.Tickets[l])

@@ -1,3 +1,7 @@
+// Package queue says which waiting job is served next, and which are not worth asking again.
+//
+// Jobs that stand or fall together form a class (class.go). Classes stand in lines in the fair
+// order (line.go), and those that fit nowhere sleep until an agent grows (queue.go).
 package queue
 
 import (
@@ -68,6 +72,7 @@ func (q *Queue) unseat(k *cluster.Class) {
 	}
 }
 
+// SetAside takes a class out of line until anything eases.
 func (q *Queue) SetAside(k *cluster.Class) {
 	q.unseat(k)
 	q.Lineup.Aside.Push(&k.Queue.Seat, k)
@@ -202,6 +207,7 @@ func (q *Queue) PassOver(k *cluster.Class) {
 	q.park(k)
 }
 
+// Close ends a pass.
 func (q *Queue) Close() {
 	if q.hierarchical() {
 		q.ClearLine()

@@ -15,6 +15,7 @@ func (q *Queue) AddShape(r *cluster.Request) {
 	q.WatchNeighbors(r)
 }
 
+// RemoveShape undoes [Queue.AddShape].
 func (q *Queue) RemoveShape(r *cluster.Request) {
 	q.dropShape(r.Shape)
 	q.UnwatchNeighbors(r)

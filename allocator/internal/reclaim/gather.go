@@ -22,7 +22,8 @@ const (
 // findSpots books a spot for each task of the job, with the victims that clear it.
 func (s *search) findSpots() bool {
 	j := s.who.Job
-	if j.Size == 1 && !fit.Intricate(j) && s.placeFree(s.who.Request) {
+	single := j.Size == 1 && !fit.Intricate(j)
+	if single && s.placeFree(s.who.Request) {
 		return true
 	}
 	want := spareSlots + 2*(j.Size-1)
@@ -33,10 +34,9 @@ func (s *search) findSpots() bool {
 		want *= growth // the cheapest are not the first to be met
 	}
 	s.findPainless()
-	if j.Size > 1 || s.evictsNeighbors || fit.Intricate(j) {
+	if !single || s.evictsNeighbors {
 		s.gatherFree()
-	}
-	if j.Size == 1 && s.mode.below == 0 && !s.mode.painless && !s.mode.despiteAvailability && !s.evictsNeighbors && !fit.Intricate(j) && s.firstSuffices() {
+	} else if s.firstSuffices() {
 		return true
 	}
 	want += s.slots
@@ -59,12 +59,15 @@ func (s *search) findSpots() bool {
 
 // firstSuffices books a spot if the first victim in order clears one alone. No plan could then lose less.
 func (s *search) firstSuffices() bool {
+	if s.mode.below != 0 || s.mode.painless || s.mode.despiteAvailability || len(s.painless)+len(s.victims) > 0 {
+		return false // the first to be met need not be the best
+	}
 	var first *candidate
 	s.walk(s.Ledger.Later.Roles.Root(), func(c *candidate) bool {
 		first = c
 		return false
 	})
-	if first == nil || first.several != nil || first.painless() || len(s.painless)+len(s.victims) > 0 || s.fit.Reluctance(first.agent, &s.who) > 0 {
+	if first == nil || first.several != nil || first.painless() || s.fit.Reluctance(first.agent, &s.who) > 0 {
 		return false
 	}
 	t := s.siteOf(first.agent)

@@ -71,7 +71,8 @@ func (s *search) prune() {
 	if len(s.victims) == 0 {
 		return
 	}
-	order := append(s.scratch.order[:0], s.victims...)
+	s.scratch.order = append(s.scratch.order[:0], s.victims...)
+	order := s.scratch.order
 	if !s.reviewing {
 		slices.SortStableFunc(order, s.inOrder)
 	}

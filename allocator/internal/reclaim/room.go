@@ -237,7 +237,8 @@ func (s *search) fitsWith(t *site, more []*candidate) bool {
 // clear takes candidates in order until a task fits, and spares those that it then can.
 // It returns them after some that are taken already, in scratch memory, or nil.
 func (s *search) clear(t *site, already, candidates []*candidate) []*candidate {
-	taken := append(s.scratch.taken[:0], already...)
+	taken := s.scratch.taken[:0]
+	taken = append(taken, already...)
 	defer func() {
 		s.putBack(taken[len(already):])
 		s.scratch.taken = taken

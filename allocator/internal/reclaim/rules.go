@@ -99,14 +99,15 @@ func (s *search) objection(c *candidate) Objection {
 	}
 	own, theirs := s.who.Client, c.client()
 	level := theirs.Later.Quota.Lowest()
-	if theirs.Later.Quota != own.Later.Quota {
+	switch {
+	case theirs.Later.Quota != own.Later.Quota:
 		_, level = roletree.Part(own.Later.Quota, theirs.Later.Quota)
 		if level.Covers(c.scalars, nil) {
 			return Covered
 		}
-	} else if !s.Settings.Reclaim.ByPriority || c.priority >= s.who.Job.Priority {
+	case !s.Settings.Reclaim.ByPriority || c.priority >= s.who.Job.Priority:
 		return NoReason
-	} else if s.who.Job.Surplus && theirs == own && c.kind != surplus {
+	case s.who.Job.Surplus && theirs == own && c.kind != surplus:
 		return Minimum // a framework's minimums come before its surplus
 	}
 	switch {
@@ -131,7 +132,7 @@ func (s *search) brake(c *candidate) Objection {
 		return Busy // part of its elastic gang has been claimed since it was listed
 	case c.kind == surplus && s.beyondSurplus(c.tasks()[0]):
 		return Minimum
-	case s.needed(c) && !(s.mode.despiteAvailability && s.byGuarantee(c)):
+	case s.needed(c) && (!s.mode.despiteAvailability || !s.byGuarantee(c)):
 		return Needed
 	case s.overCap(c):
 		return Capped
