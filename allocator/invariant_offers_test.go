@@ -98,12 +98,7 @@ func (m *machine) checkRulesOnSiblings(o *cluster.Offer) {
 	for t := range r.Tasks.All() {
 		siblings = append(siblings, t.Agent)
 	}
-	var former []*cluster.Agent // a claim keeps the place that it chose while they were there
-	for _, e := range ofKind[*Launch](m.heard) {
-		if ag := m.a.state.Agents[e.Agent]; ag != nil && o.Won.Claim != 0 && e.Request == RequestID(r.Spec.ID) && e.Framework == FrameworkID(r.Framework.Spec.ID) {
-			former = append(former, ag)
-		}
-	}
+	former := m.formerAgents(o)
 	for other := range r.Offers.All() {
 		if other.ID.Seq < o.ID.Seq {
 			siblings = append(siblings, other.Agent)
@@ -120,4 +115,16 @@ func (m *machine) checkRulesOnSiblings(o *cluster.Offer) {
 		must(rule.Rule != placement.Distinct || placed && !near, "an offer breaks the rule %v", rule)
 		must(rule.Rule != placement.Same || placed && (near || !anchored || slices.ContainsFunc(former, beside)), "an offer breaks the rule %v", rule)
 	}
+}
+
+// formerAgents returns where a request's tasks have run, if an offer for it came through
+// a claim. That keeps the place that it chose while they were there.
+func (m *machine) formerAgents(o *cluster.Offer) (former []*cluster.Agent) {
+	r := o.Request
+	for _, e := range ofKind[*Launch](m.heard) {
+		if ag := m.a.state.Agents[e.Agent]; ag != nil && o.Won.Claim != 0 && e.Request == RequestID(r.Spec.ID) && e.Framework == FrameworkID(r.Framework.Spec.ID) {
+			former = append(former, ag)
+		}
+	}
+	return former
 }
