@@ -62,13 +62,13 @@ func Example() {
 	// 00:00:00 worker-06 starts on a2 with CUDA_VISIBLE_DEVICES=2
 	// 00:00:00 worker-07 starts on a2 with CUDA_VISIBLE_DEVICES=3
 	// 00:10:00 inference scales to 6 tasks
-	// 00:10:15 worker-03 is stopped for a guarantee
-	// 00:10:15 worker-02 is stopped for a guarantee
-	// 00:10:15 replica-03 starts on a1 with CUDA_VISIBLE_DEVICES=3
-	// 00:10:15 replica-04 starts on a1 with CUDA_VISIBLE_DEVICES=3
-	// 00:10:15 replica-05 starts on a1 with CUDA_VISIBLE_DEVICES=2
-	// 00:10:15 replica-06 starts on a1 with CUDA_VISIBLE_DEVICES=2
+	// 00:10:15 worker-07 is stopped for a guarantee
+	// 00:10:15 worker-06 is stopped for a guarantee
+	// 00:10:15 replica-03 starts on a2 with CUDA_VISIBLE_DEVICES=3
+	// 00:10:15 replica-04 starts on a2 with CUDA_VISIBLE_DEVICES=3
+	// 00:10:15 replica-05 starts on a2 with CUDA_VISIBLE_DEVICES=2
+	// 00:10:15 replica-06 starts on a2 with CUDA_VISIBLE_DEVICES=2
 	// 00:20:00 inference scales to 2 tasks
-	// 00:20:00 worker-08 starts on a1 with CUDA_VISIBLE_DEVICES=2
-	// 00:20:00 worker-09 starts on a1 with CUDA_VISIBLE_DEVICES=3
+	// 00:20:00 worker-08 starts on a2 with CUDA_VISIBLE_DEVICES=2
+	// 00:20:00 worker-09 starts on a2 with CUDA_VISIBLE_DEVICES=3
 }
