@@ -28,7 +28,7 @@ func (a *Allocator) makeClaims() {
 			s.passOver(t)
 			continue
 		}
-		s.forgive()
+		s.forgive(p)
 		rescinds := slices.ContainsFunc(p.Victims, func(v *cluster.Victim) bool { return len(v.Offers) > 0 })
 		c := a.claim(p)
 		made = append(made, c)

@@ -2,6 +2,7 @@ package allocator
 
 import (
 	"github.com/tender/tender/allocator/internal/cluster"
+	"github.com/tender/tender/allocator/internal/reclaim"
 	"github.com/tender/tender/internal/roletree"
 )
 
@@ -18,6 +19,8 @@ type sweep struct {
 	active [2]bool
 	// counted is how many steps of the session have been charged to either.
 	counted int
+	// listed is how many had gone in listing victims by then.
+	listed int
 	// present is the one that the last ticket belongs to.
 	present    int
 	tried      [2][]*cluster.Job
@@ -73,7 +76,7 @@ func (a *Allocator) newSweep(stale bool) *sweep {
 // next returns the next ticket whose sweep has budget left, or nil.
 func (s *sweep) next() *cluster.Ticket {
 	s.state.Demand.Sweeps[s.present].Debt += s.reclaim.Steps() - s.counted
-	s.counted = s.reclaim.Steps()
+	s.counted, s.listed = s.reclaim.Steps(), s.reclaim.ListingSteps()
 	for {
 		t := s.queue.FirstIn(cluster.ForClaims)
 		if t == nil {
@@ -88,11 +91,12 @@ func (s *sweep) next() *cluster.Ticket {
 	}
 }
 
-// forgive follows a plan for the last ticket. Getting a guarantee back is never put off,
-// however much of it there is, so only failures count against the covered jobs' budget.
-func (s *sweep) forgive() {
+// forgive follows a plan for the last ticket. Getting a guarantee back should not be put
+// off because there is much of it, so a covered job's plan is free unless it was hard to find.
+func (s *sweep) forgive(p *reclaim.Plan) {
+	const stepsPerSpot = 512
 	if s.present == covered {
-		s.counted = s.reclaim.Steps()
+		s.counted = min(s.reclaim.Steps(), s.counted+s.reclaim.ListingSteps()-s.listed+stepsPerSpot*len(p.Spots))
 	}
 }
 

@@ -91,19 +91,19 @@ func auditDemand(a *Allocator) {
 	}
 }
 
-func auditLineup(a *Allocator) {
-	u := &a.queue.Lineup
-	var restless, aside int
+func auditOfferLine(a *Allocator) {
+	u := &a.queue.OfferLine
+	var untried, aside int
 	for _, s := range a.state.Demand.Shapes {
 		classes := cluster.Collect(&s.Classes)
 		mustEqual(s.Queue.InLine, countOf(classes, func(k *cluster.Class) bool { return k.In(cluster.ForOffers) }), "a shape's classes in line")
 		mustEqual(s.Queue.Parked.Len(), countOf(classes, func(k *cluster.Class) bool { return k.Queue.Parked }), "a shape's parked classes")
 		mustEqual(s.Queue.ActiveLink.Linked(), s.Queue.InLine > 0, "whether a shape is active")
 		if aside += len(classes) - s.Queue.InLine - s.Queue.Parked.Len(); s.Queue.InLine > 0 && !s.Queue.Quiet {
-			restless++
+			untried++
 		}
 	}
-	mustEqual(u.Restless, restless, "restless shapes")
+	mustEqual(u.Untried, untried, "untried shapes")
 	mustEqual(u.Aside.Len(), aside, "classes set aside")
 	for _, k := range a.state.Demand.Classes {
 		must(!k.In(cluster.ForOffers) || k.Queue.Seat.Linked() == k.Client.Now.Quota.Guaranteed(), "a class is wrongly guarded")

@@ -16,7 +16,7 @@ import (
 // audit recomputes all that the allocator keeps up to date.
 func (m *machine) audit() {
 	a := m.a
-	must(len(a.state.Demand.Touched)+len(a.state.Unpublished) == 0 && !a.queue.Lineup.Open, "a call left work unfinished")
+	must(len(a.state.Demand.Touched)+len(a.state.Unpublished) == 0 && !a.queue.OfferLine.Open, "a call left work unfinished")
 	m.checkOutstanding()
 	auditAgents(a)
 	auditDevices(a)
@@ -27,7 +27,7 @@ func (m *machine) audit() {
 	auditFrameworks(a)
 	auditTasks(a)
 	auditDemand(a)
-	auditLineup(a)
+	auditOfferLine(a)
 	auditHolds(a)
 	auditClaims(a)
 	auditNotices(a)

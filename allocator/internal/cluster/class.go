@@ -135,11 +135,11 @@ type ShapePlace struct {
 	Needs  vec.V
 	inline [4]int64
 
-	InLine               int
-	Parked               list.List[Class]
-	Quiet, Restless      bool
-	ActiveLink           list.Link[Shape]
-	DozeWatch, ParkWatch capacity.Watch[Shape]
+	InLine                int
+	Parked                list.List[Class]
+	Quiet, Untried        bool
+	ActiveLink            list.Link[Shape]
+	QuietWatch, ParkWatch capacity.Watch[Shape]
 }
 
 // SetNeeds copies a shape's scalars.

@@ -53,6 +53,9 @@ func (st *State) ClosedFree() vec.V {
 	return s.free
 }
 
+// maxReaches bounds the work for each agent. Owners that differ in more ways are taken to reach all.
+const maxReaches = 64
+
 // A reach says which agents an owner may use.
 type reach struct {
 	constraint  placement.Constraint
@@ -71,7 +74,7 @@ func (st *State) findClosed() {
 	*s = service{epoch: st.SizeEpoch()}
 	owners := st.owners()
 	for ag := range st.AgentList.All() {
-		open := slices.ContainsFunc(owners, func(r reach) bool { return r.includes(ag) })
+		open := len(owners) > maxReaches || slices.ContainsFunc(owners, func(r reach) bool { return r.includes(ag) })
 		ag.closed = !ag.Active || ag.Restrictions.Draining() || !open
 		if ag.closed {
 			s.closed = append(s.closed, ag)

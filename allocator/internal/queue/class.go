@@ -34,7 +34,7 @@ func (q *Queue) classFor(key cluster.ClassKey) *cluster.Class {
 		k = &cluster.Class{ClassKey: key}
 		d.Classes[key] = k
 		k.Shape.Classes.Push(&k.Queue.OfShape, k)
-		q.Lineup.Aside.Push(&k.Queue.Seat, k)
+		q.OfferLine.Aside.Push(&k.Queue.Seat, k)
 		d.MayClaim.Keep(&k.Queue.ClaimLink, k, key.MayClaim)
 		d.MayHold.Keep(&k.Queue.HoldLink, k, key.MayHold)
 	}
@@ -57,7 +57,7 @@ func (q *Queue) leaveClass(j *cluster.Job) {
 	d.MayHold.Remove(&k.Queue.HoldLink)
 	d.MayClaim.Remove(&k.Queue.ClaimLink)
 	k.Shape.Classes.Remove(&k.Queue.OfShape)
-	q.Lineup.file(k.Shape)
+	q.OfferLine.file(k.Shape)
 	delete(d.Classes, k.ClassKey)
 }
 

@@ -12,7 +12,7 @@ func (q *Queue) Next() *cluster.Ticket {
 	if q.hierarchical() {
 		q.findSaturated()
 	}
-	if !q.Lineup.Open {
+	if !q.OfferLine.Open {
 		return nil
 	}
 	return q.FirstIn(cluster.ForOffers)
@@ -38,7 +38,7 @@ func (q *Queue) FirstRival() *cluster.Ticket {
 // have more of. It parks the classes that fit nowhere, which makes them blocked.
 func (q *Queue) findSaturated() {
 	var wanted, saturated sharetree.Set
-	for s := range q.Lineup.active.All() {
+	for s := range q.OfferLine.active.All() {
 		if !q.fit.AnyFor(s) {
 			for k := range s.Classes.All() {
 				q.park(k)

@@ -12,7 +12,7 @@ import (
 	"github.com/tender/tender/internal/roletree"
 )
 
-// The Lineup keeps the line for offers from one round to the next, so that a
+// The OfferLine keeps the line for offers from one round to the next, so that a
 // round that frees one task's space meets few classes however many are waiting.
 // It only saves work: with every class put back in line, rounds would decide the same.
 //
@@ -20,63 +20,63 @@ import (
 // to be tried whenever anything eases. A shape is quiet while it is known to fit
 // no agent but those that have grown. A pass ends, leaving its classes in line,
 // once all their shapes are quiet and too large for the grown agents.
-type Lineup struct {
+type OfferLine struct {
 	Open bool // a pass is under way
 
 	Aside   list.List[cluster.Class]
 	guarded list.List[cluster.Class] // in line, and with a guarantee above them
 
-	active   list.List[cluster.Shape]         // have classes in line
-	Restless int                              // of those, the ones that are not quiet
-	dozing   capacity.Sleepers[cluster.Shape] // and the ones that are
-	parked   capacity.Sleepers[cluster.Shape] // have classes parked
+	active  list.List[cluster.Shape]         // have classes in line
+	Untried int                              // of those, the ones that are not quiet
+	quiet   capacity.Sleepers[cluster.Shape] // and the ones that are
+	parked  capacity.Sleepers[cluster.Shape] // have classes parked
 
 	grown grown
 	// failures counts the classes passed over since it last tried to end the pass.
 	failures int
 }
 
-func (u *Lineup) file(s *cluster.Shape) {
+func (line *OfferLine) file(s *cluster.Shape) {
 	active := s.Queue.InLine > 0
 	s.Queue.Quiet = s.Queue.Quiet && (active || s.Queue.Parked.Len() > 0)
-	u.active.Keep(&s.Queue.ActiveLink, s, active)
-	u.dozing.Keep(&s.Queue.DozeWatch, s, s.Queue.Needs, active && s.Queue.Quiet)
-	u.parked.Keep(&s.Queue.ParkWatch, s, s.Queue.Needs, s.Queue.Parked.Len() > 0)
+	line.active.Keep(&s.Queue.ActiveLink, s, active)
+	line.quiet.Keep(&s.Queue.QuietWatch, s, s.Queue.Needs, active && s.Queue.Quiet)
+	line.parked.Keep(&s.Queue.ParkWatch, s, s.Queue.Needs, s.Queue.Parked.Len() > 0)
 	if s.Classes.Len() == 0 {
-		u.dozing.Remove(&s.Queue.DozeWatch)
-		u.parked.Remove(&s.Queue.ParkWatch)
+		line.quiet.Remove(&s.Queue.QuietWatch)
+		line.parked.Remove(&s.Queue.ParkWatch)
 	}
-	switch restless := active && !s.Queue.Quiet; {
-	case restless && !s.Queue.Restless:
-		u.Restless++
-	case !restless && s.Queue.Restless:
-		u.Restless--
+	switch untried := active && !s.Queue.Quiet; {
+	case untried && !s.Queue.Untried:
+		line.Untried++
+	case !untried && s.Queue.Untried:
+		line.Untried--
 	default:
 		return
 	}
-	s.Queue.Restless = !s.Queue.Restless
+	s.Queue.Untried = !s.Queue.Untried
 }
 
 // unseat takes a class out of wherever it is. The caller files its shape.
 func (q *Queue) unseat(k *cluster.Class) {
-	switch u := &q.Lineup; {
+	switch line := &q.OfferLine; {
 	case k.In(cluster.ForOffers):
 		q.StepOut(k, cluster.ForOffers)
-		u.guarded.Remove(&k.Queue.Seat)
+		line.guarded.Remove(&k.Queue.Seat)
 		k.Shape.Queue.InLine--
 	case k.Queue.Parked:
 		k.Shape.Queue.Parked.Remove(&k.Queue.Seat)
 		k.Queue.Parked = false
 	default:
-		u.Aside.Remove(&k.Queue.Seat)
+		line.Aside.Remove(&k.Queue.Seat)
 	}
 }
 
 // SetAside takes a class out of line until anything eases.
 func (q *Queue) SetAside(k *cluster.Class) {
 	q.unseat(k)
-	q.Lineup.Aside.Push(&k.Queue.Seat, k)
-	q.Lineup.file(k.Shape)
+	q.OfferLine.Aside.Push(&k.Queue.Seat, k)
+	q.OfferLine.file(k.Shape)
 }
 
 // park is for a class whose shape fits no agent.
@@ -84,7 +84,7 @@ func (q *Queue) park(k *cluster.Class) {
 	q.unseat(k)
 	k.Queue.Parked, k.Shape.Queue.Quiet = true, true
 	k.Shape.Queue.Parked.Push(&k.Queue.Seat, k)
-	q.Lineup.file(k.Shape)
+	q.OfferLine.file(k.Shape)
 }
 
 // seat puts a class that is not in line where it now belongs.
@@ -106,26 +106,26 @@ func (q *Queue) seat(k *cluster.Class) {
 func (q *Queue) lineUp(k *cluster.Class, coverage roletree.Coverage) {
 	q.unseat(k)
 	q.Stand(k, cluster.ForOffers, coverage)
-	q.Lineup.guarded.Keep(&k.Queue.Seat, k, k.Client.Now.Quota.Guaranteed())
+	q.OfferLine.guarded.Keep(&k.Queue.Seat, k, k.Client.Now.Quota.Guaranteed())
 	k.Shape.Queue.InLine++
-	q.Lineup.file(k.Shape)
+	q.OfferLine.file(k.Shape)
 }
 
 // Open starts a pass, or starts it again.
 func (q *Queue) Open() {
-	u := &q.Lineup
+	line := &q.OfferLine
 	q.RefileJobs()
 	if q.hierarchical() {
 		q.ClearLine()
 	}
-	u.Open, u.failures = true, 0
+	line.Open, line.failures = true, 0
 	q.Pass++
-	for k := range u.guarded.All() {
+	for k := range line.guarded.All() {
 		if coverage := q.coverageOf(k); coverage != k.Queue.Tickets[cluster.ForOffers].Coverage {
 			q.Stand(k, cluster.ForOffers, coverage)
 		}
 	}
-	for k := range u.Aside.All() {
+	for k := range line.Aside.All() {
 		q.seat(k)
 	}
 	q.wakeShapes()
@@ -133,20 +133,20 @@ func (q *Queue) Open() {
 
 // wakeShapes seats the parked classes of the shapes that fit a grown agent.
 func (q *Queue) wakeShapes() {
-	u := &q.Lineup
+	line := &q.OfferLine
 	if len(q.Demand.Classes) == 0 {
 		return
 	}
-	before := len(u.grown.agents)
-	u.grown.agents = q.Index.Grown(u.grown.agents)
-	if len(u.grown.agents) == before {
+	before := len(line.grown.agents)
+	line.grown.agents = q.Index.Grown(line.grown.agents)
+	if len(line.grown.agents) == before {
 		return
 	}
-	u.grown.measure(q.Settings.ShareGPUAgents)
-	for _, s := range u.parked.Within(u.grown.peak) {
+	line.grown.measure(q.Settings.ShareGPUAgents)
+	for _, s := range line.parked.Within(line.grown.peak) {
 		// A search would seldom rule out a shape that has no constraint, and its turn brings one anyway.
 		search := !s.Constraints[0].IsZero() || !s.Constraints[1].IsZero() || q.hierarchical()
-		if !u.grown.mayTake(s) || search && !q.fit.AnyFor(s) {
+		if !line.grown.mayTake(s) || search && !q.fit.AnyFor(s) {
 			continue
 		}
 		for k := range s.Queue.Parked.All() {
@@ -175,32 +175,32 @@ func (q *Queue) coverageOf(k *cluster.Class) roletree.Coverage {
 
 // MayFit reports false if the shape of a class in line plainly fits no agent. It looks at no agent.
 func (q *Queue) MayFit(k *cluster.Class) bool {
-	return !k.Shape.Queue.Quiet || q.Lineup.grown.mayTake(k.Shape) || q.Index.HasGrown()
+	return !k.Shape.Queue.Quiet || q.OfferLine.grown.mayTake(k.Shape) || q.Index.HasGrown()
 }
 
 // PassOver deals with the first class in line, which cannot be served.
 func (q *Queue) PassOver(k *cluster.Class) {
-	u, s := &q.Lineup, k.Shape
+	line, s := &q.OfferLine, k.Shape
 	searched := q.MayFit(k)
 	if searched && q.fit.AnyFor(s) {
 		q.SetAside(k)
 		return
 	}
 	s.Queue.Quiet = true
-	u.file(s)
+	line.file(s)
 	// Looking at many grown agents is paid for by as many failures.
 	const agentsPerFailure = 16
 	if searched {
-		u.grown.misses++
+		line.grown.misses++
 	}
-	if u.grown.misses*agentsPerFailure >= len(u.grown.agents) {
-		u.grown.measure(q.Settings.ShareGPUAgents)
+	if line.grown.misses*agentsPerFailure >= len(line.grown.agents) {
+		line.grown.measure(q.Settings.ShareGPUAgents)
 	}
-	u.failures++
-	if u.Restless == 0 && u.failures*agentsPerFailure >= len(u.grown.agents) {
-		u.failures = 0
-		if !u.dozing.Any(u.grown.peak) {
-			u.Open = false
+	line.failures++
+	if line.Untried == 0 && line.failures*agentsPerFailure >= len(line.grown.agents) {
+		line.failures = 0
+		if !line.quiet.Any(line.grown.peak) {
+			line.Open = false
 			return
 		}
 	}
@@ -212,13 +212,13 @@ func (q *Queue) Close() {
 	if q.hierarchical() {
 		q.ClearLine()
 	}
-	q.Lineup.Open, q.Lineup.grown.agents = false, cluster.Wiped(q.Lineup.grown.agents)
-	q.Lineup.grown.measure(q.Settings.ShareGPUAgents)
+	q.OfferLine.Open, q.OfferLine.grown.agents = false, cluster.Wiped(q.OfferLine.grown.agents)
+	q.OfferLine.grown.measure(q.Settings.ShareGPUAgents)
 }
 
 // ClearLine sets aside every class that is in line.
 func (q *Queue) ClearLine() {
-	for s := range q.Lineup.active.All() {
+	for s := range q.OfferLine.active.All() {
 		for k := range s.Classes.All() {
 			if k.In(cluster.ForOffers) {
 				q.SetAside(k)
@@ -230,8 +230,8 @@ func (q *Queue) ClearLine() {
 // Queue says which waiting job is next.
 type Queue struct {
 	*cluster.State
-	fit    *fit.Finder
-	Lineup Lineup
+	fit       *fit.Finder
+	OfferLine OfferLine
 }
 
 // New returns an empty queue.

@@ -53,6 +53,7 @@ func (pr *Planner) listOf(client *cluster.Client) []*candidate {
 	}
 	slices.SortFunc(list, compareCandidates)
 	pr.steps += stepsPerCandidate * len(list)
+	pr.listingSteps += stepsPerCandidate * len(list)
 	if pr.lists == nil {
 		pr.lists = map[*cluster.Client][]*candidate{}
 	}

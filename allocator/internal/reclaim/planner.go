@@ -30,9 +30,9 @@ type Planner struct {
 
 // A session is what the plans of one stage of a round share. It is all worked out on demand.
 type session struct {
-	stamp uint64
-	steps int
-	lists map[*cluster.Client][]*candidate
+	stamp               uint64
+	steps, listingSteps int
+	lists               map[*cluster.Client][]*candidate
 	// painless lists all offers and the tasks that are nearly done, and awaited has those tasks by agent.
 	painless        []*candidate
 	awaited         map[*cluster.Agent][]*candidate
@@ -74,6 +74,9 @@ func (pr *Planner) End() {
 // Steps returns how much the session has searched. It counts about one for each
 // victim looked at, and is the same on any machine.
 func (pr *Planner) Steps() int { return pr.steps }
+
+// ListingSteps returns the part of [Planner.Steps] that later plans of the session need not repeat.
+func (pr *Planner) ListingSteps() int { return pr.listingSteps }
 
 // The steps that the other parts of a search count for.
 const (
