@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/roles"
 )
 
 func elastic(id allocator.RequestID, least, most int) allocator.Request {
@@ -107,4 +108,14 @@ func TestSurplusTakesNoMinimumOfItsFrameworkByPriority(t *testing.T) {
 	r.want("ml", urgent, elastic("other", 4, 4))
 	r.fill()
 	assert.Equal(t, []int{4, 4}, []int{r.started["urgent"], r.started["other"]})
+}
+
+func TestLowerLimitRescindsEachOfferOfAnElasticGangOnce(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agent("a", "cpus:4")
+	r.want("ml", elastic("w", 2, 4))
+	require.Len(t, r.round().offers(), 4)
+	rescinded, err := r.SetRoles(allocator.RoleUpdate{Roles: []roles.Config{limited("ml", "cpus:1")}})
+	assert.Len(t, r.after(err).lines(), 4)
+	assert.Len(t, rescinded, 4)
 }

@@ -86,6 +86,9 @@ func (a *Allocator) offersOverLimits(configs []roletree.Config) []*cluster.Offer
 			continue
 		}
 		for _, mate := range o.WithGang() {
+			if chosen[mate] {
+				continue // an elastic gang's surplus may have gone before its minimum
+			}
 			chosen[mate], surplus = true, append(surplus, mate)
 			for n := mate.Client.Now.Quota; n != nil; n = n.Parent {
 				if over, ok := excess[n]; ok {

@@ -11,17 +11,17 @@ import (
 // service knows the agents that no owner of a guarantee could use. What is free
 // there backs no guarantee. All of it is worked out on demand.
 type service struct {
-	epoch  uint64
-	closed []*Agent
-	// free sums what is free on them, if summed.
-	free   vec.V
-	summed bool
+	epoch uint64
+	// closed has what each of them counts for in free, and changed those that must be counted again.
+	closed  map[*Agent]vec.V
+	changed map[*Agent]bool
+	free    vec.V
 }
 
 // recountClosed follows a change in what an agent has free.
 func (st *State) recountClosed(ag *Agent) {
-	if ag.closed {
-		st.service.summed = false
+	if ag.closed && st.service.changed != nil {
+		st.service.changed[ag] = true
 	}
 }
 
@@ -35,21 +35,22 @@ func (st *State) Closed(ag *Agent) bool {
 func (st *State) ClosedFree() vec.V {
 	s := &st.service
 	st.findClosed()
-	if s.summed {
+	if len(s.changed) == 0 {
 		return s.free
 	}
-	s.free, s.summed = s.free[:0], true
-	for _, ag := range s.closed {
-		s.free.Add(ag.Free.Loose, 1)
-		if ag.Claims == nil {
-			continue
-		}
-		for _, spot := range ag.Claims.Spots {
-			if spot.Secured != nil {
-				s.free.Add(spot.Secured.Loose, 1)
+	for ag := range s.changed {
+		unused := s.closed[ag]
+		s.free.Add(unused, -1)
+		unused.Set(ag.Free.Loose)
+		for i := 0; ag.Claims != nil && i < len(ag.Claims.Spots); i++ {
+			if secured := ag.Claims.Spots[i].Secured; secured != nil {
+				unused.Add(secured.Loose, 1)
 			}
 		}
+		s.free.Add(unused, 1)
+		s.closed[ag] = unused
 	}
+	s.changed = map[*Agent]bool{} // a large map that is cleared stays slow to walk
 	return s.free
 }
 
@@ -71,13 +72,13 @@ func (st *State) findClosed() {
 	if s.epoch == st.SizeEpoch() || st.Settings.CountClosedAgents {
 		return
 	}
-	*s = service{epoch: st.SizeEpoch()}
+	*s = service{epoch: st.SizeEpoch(), closed: map[*Agent]vec.V{}, changed: map[*Agent]bool{}}
 	owners := st.owners()
 	for ag := range st.AgentList.All() {
 		open := len(owners) > maxReaches || slices.ContainsFunc(owners, func(r reach) bool { return r.includes(ag) })
 		ag.closed = !ag.Active || ag.Restrictions.Draining() || !open
 		if ag.closed {
-			s.closed = append(s.closed, ag)
+			s.changed[ag] = true
 		}
 	}
 }

@@ -11,7 +11,8 @@ import (
 // them. It returns a plan that has no new victim, or nil if the claim must end.
 func (pr *Planner) Revise(c *cluster.Claim) *Plan {
 	who := pr.fit.Applicant(c.Job)
-	if pr.onlyPrefers(who) && slices.ContainsFunc(c.Victims, (*cluster.Victim).Judged) {
+	paid := slices.ContainsFunc(c.Victims, func(v *cluster.Victim) bool { return v.Gone() || v.Sunk() })
+	if !paid && slices.ContainsFunc(c.Victims, (*cluster.Victim).Judged) && pr.onlyPrefers(who) {
 		return nil
 	}
 	return pr.newReview(who).resume(c.Spots, c.Victims, judgeAgain)
