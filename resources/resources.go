@@ -184,7 +184,8 @@ func (r Resources) Filter(keep func(Item) bool) Resources {
 	if len(later) == 0 {
 		return Resources{items[:run:run]}
 	}
-	return Resources{slices.Concat(items[:run], later)}
+	kept := make([]Item, 0, run+len(later))
+	return Resources{append(append(kept, items[:run]...), later...)}
 }
 
 // Quantities returns the total of each name, whatever its reservations. Ranges
