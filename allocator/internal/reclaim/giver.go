@@ -143,6 +143,10 @@ func (s *search) walk(within *roletree.Node, visit func(*candidate) bool) {
 				lists = append(lists, s.listOf(c))
 				return true
 			}
+			if g.cause == cluster.CauseFairShare && s.BehindInHistory(c, s.who.Client) {
+				s.objections |= NoReason // and giving would only put it further behind
+				return false
+			}
 			rank++
 			more = through(g, s.listOf(c))
 			return more
