@@ -21,7 +21,8 @@ func (a *Allocator) makeClaims() {
 		return
 	}
 	a.reclaim.Begin()
-	var made, rescinding []*cluster.Claim
+	var made []*cluster.Claim
+	before, entangled := a.state.Seq, false
 	for t := s.next(); t != nil; t = s.next() {
 		p := a.planFor(t)
 		if p == nil {
@@ -29,31 +30,32 @@ func (a *Allocator) makeClaims() {
 			continue
 		}
 		s.forgive(p)
-		rescinds := slices.ContainsFunc(p.Victims, func(v *cluster.Victim) bool { return len(v.Offers) > 0 })
-		c := a.claim(p)
-		made = append(made, c)
-		if rescinds {
-			rescinding = append(rescinding, c)
-		}
+		entangled = entangled || slices.ContainsFunc(p.Victims, affectsOthers) || len(made) > 0 && made[0].Job.Client != p.Who.Client
+		made = append(made, a.claim(p))
 	}
 	s.finish()
 	a.spareNeedless(made)
 	a.reclaim.End()
-	if len(rescinding) > 0 {
-		a.reviewAfter(rescinding)
+	if entangled {
+		a.reviewAfter(before)
 	}
 	if len(made) > 0 {
 		a.serveClaims()
 	}
 }
 
-// reviewAfter follows claims that have taken offers back. That lowers their holders' shares,
-// which may undo older claims, and with them these. Such a claimant pauses, or else the
-// same offers could be made and taken back for ever.
-func (a *Allocator) reviewAfter(rescinding []*cluster.Claim) {
-	rescinding = slices.DeleteFunc(rescinding, func(c *cluster.Claim) bool { return !c.Link.Linked() })
+// affectsOthers reports whether taking a victim changes how others are judged: offers go
+// at once, and an elastic gang is left with less surplus.
+func affectsOthers(v *cluster.Victim) bool {
+	return len(v.Offers) > 0 || slices.ContainsFunc(v.Tasks, (*cluster.Task).Elastic)
+}
+
+// reviewAfter judges the claims made since a seq, which may have undone each other or older
+// ones. A claimant whose claim falls pauses, or else the same could be made and dropped for ever.
+func (a *Allocator) reviewAfter(seq uint64) {
+	fresh := slices.DeleteFunc(cluster.Collect(&a.state.Claims.All), func(c *cluster.Claim) bool { return c.Seq <= seq })
 	a.reviewClaims()
-	for _, c := range rescinding {
+	for _, c := range fresh {
 		if pause := &c.Job.ClaimBackoff; !c.Link.Linked() && pause.Until <= a.state.Now {
 			a.state.BackOff(pause)
 			pause.Until = max(pause.Until, a.state.Now.Add(time.Second))

@@ -22,6 +22,8 @@ type Planner struct {
 	fit   *fit.Finder
 	queue *queue.Queue
 	pools pools
+	// moving is the hold that is being sited again, or nil.
+	moving *cluster.Hold
 	// stamps counts the sets of agents that have been marked.
 	stamps  uint64
 	scratch scratch
@@ -72,10 +74,12 @@ func (pr *Planner) replan(h *cluster.Hold) bool {
 	}
 	agents := pr.poolOf(h)
 	old := h.Detach()
+	pr.moving = h
 	found := pr.stay(who, old, agents)
 	if found == nil {
 		found = pr.findSite(who, agents)
 	}
+	pr.moving = nil
 	if found == nil {
 		h.Attach(old)
 		return false

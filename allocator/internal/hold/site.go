@@ -1,6 +1,7 @@
 package hold
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tender/tender/allocator/internal/cluster"
@@ -225,7 +226,10 @@ func (s *siteSearch) beside(ag *cluster.Agent, room *ledger.Space) *ledger.Space
 	left := &s.scratch.left
 	left.Set(room)
 	for _, other := range ag.Held {
-		left.Sub(&other.Need)
+		// Younger holds make way. If each made way for the other, they could move for ever.
+		if own := s.moving; own == nil || slices.Index(s.Holds, other.Hold) < slices.Index(s.Holds, own) {
+			left.Sub(&other.Need)
+		}
 	}
 	return left
 }
