@@ -31,7 +31,10 @@ func (a *Allocator) makeClaims() {
 		}
 		s.forgive(p)
 		entangled = entangled || slices.ContainsFunc(p.Victims, affectsOthers) || len(made) > 0 && made[0].Job.Client != p.Who.Client
-		made = append(made, a.claim(p))
+		c := a.claim(p)
+		made = append(made, c)
+		a.pauseIfEnded(c)
+		a.queue.RefileJobs()
 	}
 	s.finish()
 	a.spareNeedless(made)
@@ -50,19 +53,24 @@ func affectsOthers(v *cluster.Victim) bool {
 	return len(v.Offers) > 0 || slices.ContainsFunc(v.Tasks, (*cluster.Task).Elastic)
 }
 
-// reviewAfter judges the claims made since a seq, which may have undone each other or older
-// ones. A claimant whose claim falls pauses, or else the same could be made and dropped for ever.
+// reviewAfter judges the claims made since a seq, which may have undone each other or older ones.
 func (a *Allocator) reviewAfter(seq uint64) {
 	fresh := slices.DeleteFunc(cluster.Collect(&a.state.Claims.All), func(c *cluster.Claim) bool { return c.Seq <= seq })
 	a.reviewClaims()
 	for _, c := range fresh {
-		if pause := &c.Job.ClaimBackoff; !c.Link.Linked() && pause.Until <= a.state.Now {
-			a.state.BackOff(pause)
-			pause.Until = max(pause.Until, a.state.Now.Add(time.Second))
-			a.state.TouchJob(c.Job)
-		}
+		a.pauseIfEnded(c)
 	}
 	a.queue.RefileJobs()
+}
+
+// pauseIfEnded has a claimant back off if its claim has not outlived the round that made it.
+// Otherwise the same claim could be made and dropped for ever.
+func (a *Allocator) pauseIfEnded(c *cluster.Claim) {
+	if pause := &c.Job.ClaimBackoff; !c.Link.Linked() && pause.Until <= a.state.Now {
+		a.state.BackOff(pause)
+		pause.Until = max(pause.Until, a.state.Now.Add(time.Second))
+		a.state.TouchJob(c.Job)
+	}
 }
 
 // planFor returns a plan for a job of a class, or nil. They differ only in when they
