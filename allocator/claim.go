@@ -31,10 +31,13 @@ func (a *Allocator) makeClaims() {
 		}
 		s.forgive(p)
 		entangled = entangled || slices.ContainsFunc(p.Victims, affectsOthers) || len(made) > 0 && made[0].Job.Client != p.Who.Client
-		c := a.claim(p)
-		made = append(made, c)
-		a.pauseIfEnded(c)
-		a.queue.RefileJobs()
+		j := p.Who.Job
+		had := j.Claims.Len()
+		made = append(made, a.claim(p))
+		if j.Claims.Len() <= had { // its gang had no use for both this claim and another
+			a.pauseClaims(j)
+			a.queue.RefileJobs()
+		}
 	}
 	s.finish()
 	a.spareNeedless(made)
@@ -58,18 +61,20 @@ func (a *Allocator) reviewAfter(seq uint64) {
 	fresh := slices.DeleteFunc(cluster.Collect(&a.state.Claims.All), func(c *cluster.Claim) bool { return c.Seq <= seq })
 	a.reviewClaims()
 	for _, c := range fresh {
-		a.pauseIfEnded(c)
+		if !c.Link.Linked() {
+			a.pauseClaims(c.Job)
+		}
 	}
 	a.queue.RefileJobs()
 }
 
-// pauseIfEnded has a claimant back off if its claim has not outlived the round that made it.
+// pauseClaims has a job back off, after a claim that has not outlived the round that made it.
 // Otherwise the same claim could be made and dropped for ever.
-func (a *Allocator) pauseIfEnded(c *cluster.Claim) {
-	if pause := &c.Job.ClaimBackoff; !c.Link.Linked() && pause.Until <= a.state.Now {
+func (a *Allocator) pauseClaims(j *cluster.Job) {
+	if pause := &j.ClaimBackoff; pause.Until <= a.state.Now {
 		a.state.BackOff(pause)
 		pause.Until = max(pause.Until, a.state.Now.Add(time.Second))
-		a.state.TouchJob(c.Job)
+		a.state.TouchJob(j)
 	}
 }
 
