@@ -77,7 +77,7 @@ func (a *Allocator) refuse(d *answer, period Period) {
 	}
 	until := a.state.Now.Add(max(length, time.Second))
 	for _, p := range d.pools {
-		if left := p.left.Filter(cluster.Unshared); !left.IsEmpty() {
+		if left := p.spare(a); !left.IsEmpty() {
 			a.state.Refusals.Add(p.agent, &p.agent.Filters, &p.client.Filters, left, until)
 			a.state.Refused(p.agent)
 		}

@@ -37,10 +37,22 @@ type part struct {
 type pool struct {
 	agent  *cluster.Agent
 	client *cluster.Client
-	// offered is what there was, converted what the operations made of it, and
-	// left what the tasks leave of that.
-	offered, converted, left resources.Resources
-	stock                    ledger.Stock // nil without operations
+	// offered is what there was, and converted what the operations made of it.
+	offered, converted resources.Resources
+	stock              ledger.Stock // nil without operations
+	// Once a task has drawn on the pool, left is the rest of converted, but for its shared volumes.
+	drawn bool
+	left  ledger.Space
+	// only is the bundle of its offer, if it has just one.
+	only *ledger.Bundle
+}
+
+// spare returns what no task takes of a pool, but for shared volumes.
+func (p *pool) spare(a *Allocator) resources.Resources {
+	if p.drawn {
+		return a.state.Ledger.Resources(&p.left)
+	}
+	return p.converted.Filter(cluster.Unshared)
 }
 
 func (d *answer) reset() {
@@ -48,7 +60,7 @@ func (d *answer) reset() {
 		o.Chosen, o.Used = false, false
 	}
 	if len(d.pools) > 0 {
-		d.firstPool = pool{}
+		d.firstPool = pool{left: d.firstPool.left}
 	}
 	d.offers, d.gangs, d.parts, d.pools, d.tasks = cluster.Wiped(d.offers), cluster.Wiped(d.gangs), cluster.Wiped(d.parts), cluster.Wiped(d.pools), cluster.Wiped(d.tasks)
 	d.conversions, d.groups = nil, nil
@@ -75,6 +87,10 @@ func (d *answer) gather(a *Allocator, f *cluster.Framework, ids []OfferID) error
 
 // pool merges the offers by agent and role.
 func (d *answer) pool() {
+	if len(d.offers) == 1 {
+		d.addPool(d.offers[0])
+		return
+	}
 	type key struct {
 		agent  *cluster.Agent
 		client *cluster.Client
@@ -83,13 +99,13 @@ func (d *answer) pool() {
 	for _, o := range d.offers {
 		i, known := indexes[key{o.Agent, o.Client}]
 		if !known {
-			i = len(d.pools)
-			indexes[key{o.Agent, o.Client}] = i
+			indexes[key{o.Agent, o.Client}] = len(d.pools)
 			d.addPool(o)
+			continue
 		}
 		p := d.pools[i]
 		p.offered = ledger.Union(p.offered, o.Bundle.Resources)
-		p.converted, p.left, o.Pool = p.offered, p.offered, i
+		p.converted, p.only, o.Pool = p.offered, nil, i
 	}
 }
 
@@ -98,7 +114,8 @@ func (d *answer) addPool(o *cluster.Offer) {
 	if len(d.pools) > 0 {
 		p = new(pool)
 	}
-	p.agent, p.client = o.Agent, o.Client
+	p.agent, p.client, p.only = o.Agent, o.Client, o.Bundle
+	p.offered, p.converted, o.Pool = o.Bundle.Resources, o.Bundle.Resources, len(d.pools)
 	d.pools = append(d.pools, p)
 }
 
@@ -252,10 +269,21 @@ func (p *part) take(a *Allocator, pool *pool, wanted resources.Resources) error 
 	if wanted.IsEmpty() {
 		wanted = p.offer.Bundle.Resources
 	}
-	if !pool.left.Contains(wanted) {
-		_, err := pool.left.Sub(wanted)
-		return fmt.Errorf("%w: what is left of its offers is %.200q", err, pool.left)
+	if !pool.drawn {
+		all := pool.only
+		if all == nil || pool.stock != nil {
+			all = a.state.Ledger.Bundle(pool.converted)
+		}
+		pool.left.Set(&ledger.Space{Loose: all.Loose, Ports: all.Ports, Fixed: all.Fixed}) // devices are checked later
+		pool.drawn = true
 	}
-	pool.left, p.bundle = pool.left.Without(wanted.Filter(cluster.Unshared)), a.state.Ledger.Bundle(wanted)
+	b := a.state.Ledger.BundleIfKnown(wanted)
+	if b == nil || !pool.left.Contains(&b.Space) || !pool.converted.Contains(b.Shared) {
+		left := ledger.Union(pool.spare(a), pool.converted.Filter(resources.Item.Shared))
+		_, err := left.Sub(wanted)
+		return fmt.Errorf("%w: what is left of its offers is %.200q", err, left)
+	}
+	pool.left.Sub(&b.Space)
+	p.bundle = b
 	return nil
 }

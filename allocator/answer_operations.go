@@ -19,7 +19,6 @@ func (d *answer) checkOperations(a *Allocator, operations []Operation) error {
 	for _, p := range d.pools {
 		if p.stock != nil {
 			p.converted = p.stock.Resources()
-			p.left = p.converted
 		}
 	}
 	return nil
@@ -65,7 +64,7 @@ func (d *answer) checkConversions(a *Allocator) error {
 		if err := p.checkLimits(a, growth); err != nil {
 			return err
 		}
-		c.Spare = c.To.Intersect(p.left).Filter(cluster.Unshared)
+		c.Spare = c.To.Intersect(p.spare(a))
 		totals[p.agent], d.conversions = total, append(d.conversions, c)
 	}
 	return d.checkShared(totals)
@@ -96,7 +95,7 @@ func (p *pool) checkLimits(a *Allocator, growth map[*roletree.Node]vec.V) error 
 		}
 		count(p.converted, 1, true)
 		count(p.offered, -1, true)
-		count(p.left, -1, false)
+		count(p.spare(a), -1, false)
 		growth[n] = more
 		if b, over := a.fit.FirstShort(more, func(i int) cluster.Bound { return cluster.Bound{Resource: i, Room: n.Left(i)} }); over {
 			return fmt.Errorf("%w: the operations would take role %q past its limit of %s", ErrLimit, n.Path, a.state.Ledger.Names.Name(b.Resource))

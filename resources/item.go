@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/tender/tender/internal/spans"
 )
 
 // Kind says what sort of value an item has.
@@ -45,7 +47,7 @@ type Item struct {
 type detail struct {
 	kind    Kind
 	traits  *traits
-	spans   spans
+	spans   spans.Set
 	members members
 }
 
@@ -63,11 +65,15 @@ func Ranges(name string, ranges ...Range) Item {
 	it := Item{name: name}
 	if i := slices.IndexFunc(ranges, Range.reversed); i >= 0 {
 		// Keep the culprit, for New to report.
-		it = it.withSpans(spans{ranges[i]})
+		it = it.withSpans(spans.Set{spans.Range(ranges[i])})
 		it.size = uncountable
 		return it
 	}
-	return it.withSpans(newSpans(append(make(spans, 0, fewRanges), ranges...)))
+	own := make([]spans.Range, 0, spans.Few)
+	for _, r := range ranges {
+		own = append(own, spans.Range(r))
+	}
+	return it.withSpans(spans.New(own))
 }
 
 func (r Range) reversed() bool { return r.Begin > r.End }
@@ -96,7 +102,13 @@ func (it Item) Amount() Amount {
 func (it Item) Quantity() Amount { return max(0, it.size) }
 
 // Ranges returns a copy of the item's ranges, merged and ascending.
-func (it Item) Ranges() []Range { return slices.Clone(it.details().spans) }
+func (it Item) Ranges() []Range {
+	var ranges []Range
+	for _, r := range it.details().spans {
+		ranges = append(ranges, Range(r))
+	}
+	return ranges
+}
 
 // Members returns a sorted copy of a set's members.
 func (it Item) Members() []string { return slices.Clone(it.details().members) }
@@ -148,7 +160,7 @@ func (it Item) validateValue() error {
 	case it.size >= 0:
 	case d.kind == KindScalar:
 		return invalid("amount %v is negative", it.size)
-	case d.spans[0].reversed():
+	case Range(d.spans[0]).reversed():
 		return invalid("range %d-%d is reversed", d.spans[0].Begin, d.spans[0].End)
 	default:
 		return fmt.Errorf("%w: the ranges hold more than %d integers", ErrLimit, maxAmount/Unit)
@@ -189,7 +201,7 @@ func (it Item) contains(o Item) bool {
 	case it.detail == o.detail || it.Kind() == KindScalar:
 		return true
 	}
-	return it.detail.spans.contains(o.detail.spans) && it.detail.members.contains(o.detail.members)
+	return it.detail.spans.Contains(o.detail.spans) && it.detail.members.contains(o.detail.members)
 }
 
 func (it Item) plus(o Item) (Item, error) {
@@ -235,8 +247,8 @@ func (it Item) intersect(o Item) Item {
 	case o.contains(it):
 		return it
 	case it.Kind() == KindRanges:
-		_, near, _ := it.detail.spans.around(o.detail.spans)
-		return it.withSpans(appendIntersection(make(spans, 0, fewRanges), near, o.detail.spans))
+		_, near, _ := it.detail.spans.Around(o.detail.spans)
+		return it.withSpans(spans.AppendIntersection(make(spans.Set, 0, spans.Few), near, o.detail.spans))
 	}
 	return it.withMembers(it.detail.members.intersect(o.detail.members))
 }

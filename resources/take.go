@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/tender/tender/internal/spans"
 )
 
 const portsName = "ports"
@@ -232,7 +234,7 @@ func takeMounts(lots []lot, need Amount) Amount {
 
 // takeAnyPorts takes ports other than the chosen ones. A number that is listed
 // under two reservations is still one port, and is taken once.
-func takeAnyPorts(lots []lot, need Amount, chosen spans) (short Amount) {
+func takeAnyPorts(lots []lot, need Amount, chosen spans.Set) (short Amount) {
 	for _, i := range preferred(lots, make([]int, 0, smallBundle)) {
 		if need == 0 {
 			break
@@ -240,16 +242,16 @@ func takeAnyPorts(lots []lot, need Amount, chosen spans) (short Amount) {
 		l := &lots[i]
 		free := l.left.detail.spans
 		if len(chosen) > 0 {
-			free = appendDifference(nil, free, chosen)
+			free = spans.AppendDifference(nil, free, chosen)
 		}
-		lowest := appendLowest(make(spans, 0, fewRanges), free, uint64(need/Unit))
+		lowest := spans.AppendLowest(make(spans.Set, 0, spans.Few), free, uint64(need/Unit))
 		if len(lowest) == 0 {
 			continue
 		}
 		part := l.left.withSpans(lowest)
 		l.move(part)
 		if need -= part.size; need > 0 {
-			chosen = appendUnion(nil, chosen, lowest)
+			chosen = spans.AppendUnion(nil, chosen, lowest)
 		}
 	}
 	return need

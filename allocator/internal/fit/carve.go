@@ -6,6 +6,7 @@ import (
 	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/device"
 	"github.com/tender/tender/allocator/internal/ledger"
+	"github.com/tender/tender/internal/spans"
 	"github.com/tender/tender/resources"
 )
 
@@ -28,7 +29,7 @@ func count(from *ledger.Space, ag *cluster.Agent, r *cluster.Request) verdict {
 		return tooSmall
 	case !covered || !countable(ag, r):
 		return unsure
-	case s.Ports > 0 && from.CountPorts() < int64(s.Ports):
+	case s.Ports > 0 && from.CountPorts(int64(s.Ports)) < int64(s.Ports):
 		return tooSmall
 	}
 	return enough
@@ -46,7 +47,7 @@ func countable(ag *cluster.Agent, r *cluster.Request) bool {
 	switch {
 	case s.Plain && !ag.Total.Mixed:
 		return true
-	case !s.Bundle.Fixed.IsEmpty() || !s.Bundle.Shared.IsEmpty():
+	case s.Bundle.HasItems() || !s.Bundle.Shared.IsEmpty():
 		return false
 	}
 	return !slices.ContainsFunc(ag.Total.Owners, func(owner resources.Role) bool { return owner.Contains(r.Client.Role) })
@@ -81,7 +82,7 @@ func (fd *Finder) carveResources(from *ledger.Space, ag *cluster.Agent, r *clust
 	case v == unsure:
 		return fd.takeItems(from, ag, r)
 	case s.Ports > 0:
-		return s.Bundle.WithPorts(from.LowestPorts(s.Ports))
+		return s.Bundle.WithLowestPorts(from, s.Ports)
 	default:
 		return s.Bundle
 	}
@@ -118,7 +119,7 @@ func (fd *Finder) Copies(from *ledger.Space, ag *cluster.Agent, r *cluster.Reque
 		}
 	}
 	if s.Ports > 0 {
-		most = int(min(int64(most), from.CountPorts()/int64(s.Ports)))
+		most = int(from.CountPorts(int64(most)*int64(s.Ports)) / int64(s.Ports))
 	}
 	if onDevices {
 		most = int(min(int64(most), from.Devices.Copies(ag.Total.Devices, s.Bundle.Scalars)))
@@ -128,7 +129,7 @@ func (fd *Finder) Copies(from *ledger.Space, ag *cluster.Agent, r *cluster.Reque
 	}
 	into.Loose.Add(s.Bundle.Loose, int64(most))
 	if s.Ports > 0 {
-		into.Add(&ledger.Space{Fixed: from.LowestPorts(most * s.Ports)})
+		into.Ports.Add(spans.AppendLowest(nil, from.Ports, uint64(most*s.Ports)))
 	}
 	return most
 }

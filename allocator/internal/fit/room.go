@@ -69,7 +69,7 @@ type Needs struct {
 // NeedsOf returns the needs of a job's next task, or of its gang.
 func NeedsOf(j *cluster.Job) (n Needs) {
 	for _, r := range j.Wanted {
-		n.items = n.items || !r.Shape.Bundle.Fixed.IsEmpty()
+		n.items = n.items || r.Shape.Bundle.HasItems()
 		n.ports += int64(r.Shape.Ports) * int64(j.Count(r))
 	}
 	return n
@@ -78,7 +78,7 @@ func NeedsOf(j *cluster.Job) (n Needs) {
 // Items reports whether it matters to the job which ports, reservations and volumes
 // come free on an agent. Adding those up costs far more than amounts do.
 func (n Needs) Items(ag *cluster.Agent) bool {
-	return n.items || ag.Total.Mixed || n.ports > 0 && ag.Free.CountPorts() < n.ports
+	return n.items || ag.Total.Mixed || n.ports > 0 && ag.Free.CountPorts(n.ports) < n.ports
 }
 
 // Widen adds to some room on an agent what comes free there, and its items only if they matter.

@@ -135,7 +135,7 @@ func (pr *Planner) reopen(h *cluster.Hold, old []*cluster.HeldSpace, loosened bo
 	for _, s := range h.Spaces {
 		// Which ports it leaves to others may no longer be the ones that they refused.
 		unchanged := func(was *cluster.HeldSpace) bool { return was.Agent == s.Agent && was.Kept.Equal(&s.Kept) }
-		if !s.Kept.Fixed.IsEmpty() && !s.Agent.Filters.IsEmpty() && !slices.ContainsFunc(old, unchanged) {
+		if s.Kept.HasItems() && !s.Agent.Filters.IsEmpty() && !slices.ContainsFunc(old, unchanged) {
 			pr.Reopen(s.Agent)
 		}
 	}

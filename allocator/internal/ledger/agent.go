@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/device"
+	"github.com/tender/tender/internal/spans"
 	"github.com/tender/tender/internal/vec"
 	"github.com/tender/tender/resources"
 )
@@ -23,7 +24,8 @@ type Agent struct {
 	OnChange func()
 
 	// inline backs both vectors, next to the rest in memory, while names are few.
-	inline [2][4]int64
+	inline      [2][4]int64
+	inlinePorts [1]spans.Range
 }
 
 // Overcommitted reports whether the agent has less than is used on it. It then
@@ -41,9 +43,9 @@ func (a *Agent) changed() {
 }
 
 func (a *Agent) take(b *Bundle) {
-	if b == a.Total {
+	if b == a.Total || b == a.frozen {
 		clear(a.Free.Loose)
-		a.Free.Fixed, a.Free.Devices = resources.Resources{}, a.Free.Devices[:0]
+		a.Free.Ports, a.Free.Fixed, a.Free.Devices = a.Free.Ports[:0], resources.Resources{}, a.Free.Devices[:0]
 	} else {
 		a.Free.Sub(&b.Space)
 	}
@@ -57,7 +59,7 @@ func (a *Agent) put(b *Bundle) {
 	a.changed()
 	a.FreeScalars.Add(b.Scalars, 1)
 	if a.holdings == 0 {
-		a.Free.Set(&a.Total.Space) // shares the total's memory again
+		a.Free.Set(&a.Total.Space)
 		return
 	}
 	a.Free.Add(&b.Space)
@@ -103,6 +105,7 @@ func (l *Ledger[C]) SetTotal(a *Agent, total *Bundle) {
 	used, devices, old := l.Taken(a), a.takenDevices(), a.Total
 	if old == nil {
 		a.Free.Loose, a.FreeScalars = a.inline[0][:0], a.inline[1][:0]
+		a.Free.Ports = a.inlinePorts[:0]
 	}
 	// The new total goes in first, so that no role is pruned only to come back.
 	if total != nil {

@@ -3,96 +3,11 @@ package ledger
 import (
 	"slices"
 
-	"github.com/tender/tender/allocator/internal/device"
 	"github.com/tender/tender/internal/roletree"
+	"github.com/tender/tender/internal/spans"
 	"github.com/tender/tender/internal/vec"
 	"github.com/tender/tender/resources"
 )
-
-// Space is resources of one agent, in the form that is quickest to add and
-// subtract. It has no shared volumes.
-type Space struct {
-	// Loose is the plain scalars, and Fixed is everything else.
-	Loose vec.V
-	Fixed resources.Resources
-	// Devices says which devices the scalars that they back are on.
-	Devices device.Parts
-}
-
-// Add adds o, which must be other resources of the same agent.
-func (s *Space) Add(o *Space) {
-	s.Loose.Add(o.Loose, 1)
-	if !o.Fixed.IsEmpty() {
-		s.Fixed = Union(s.Fixed, o.Fixed)
-	}
-	if len(o.Devices) > 0 {
-		s.Devices.Add(o.Devices)
-	}
-}
-
-// Sub removes whatever part of o is there.
-func (s *Space) Sub(o *Space) {
-	if len(o.Devices) > 0 {
-		s.subDevices(o)
-	}
-	for i := range min(len(s.Loose), len(o.Loose)) {
-		s.Loose[i] = max(0, s.Loose[i]-o.Loose[i])
-	}
-	if !o.Fixed.IsEmpty() {
-		s.Fixed = s.Fixed.Without(o.Fixed)
-	}
-}
-
-// Set makes s a copy of o, reusing its memory.
-func (s *Space) Set(o *Space) {
-	s.Loose.Set(o.Loose)
-	if !s.Fixed.IsEmpty() || !o.Fixed.IsEmpty() {
-		s.Fixed = o.Fixed
-	}
-	if len(s.Devices)+len(o.Devices) > 0 {
-		s.Devices.Set(o.Devices)
-	}
-}
-
-// Limit cuts s down to what o has too.
-func (s *Space) Limit(o *Space) {
-	if len(s.Devices) > 0 {
-		s.Devices.Limit(o.Devices)
-	}
-	for i := range s.Loose {
-		s.Loose[i] = min(s.Loose[i], o.Loose.At(i))
-	}
-	if !s.Fixed.IsEmpty() {
-		s.Fixed = s.Fixed.Intersect(o.Fixed)
-	}
-}
-
-// Contains reports whether all of o is in s.
-func (s *Space) Contains(o *Space) bool {
-	return s.Loose.Covers(o.Loose) && (o.Fixed.IsEmpty() || s.Fixed.Contains(o.Fixed)) && s.Devices.Contains(o.Devices)
-}
-
-// Overlaps reports whether the two may have anything in common.
-func (s *Space) Overlaps(o *Space) bool {
-	return s.Loose.Overlaps(o.Loose) || !s.Fixed.IsEmpty() && !o.Fixed.IsEmpty() || len(s.Devices) > 0 && s.Devices.Common(o.Devices) > 0
-}
-
-// Equal reports whether both have the same resources.
-func (s *Space) Equal(o *Space) bool {
-	return s.Loose.Equal(o.Loose) && s.Fixed.Equal(o.Fixed) && s.Devices.Equal(o.Devices)
-}
-
-// IsEmpty reports whether there is nothing in s.
-func (s *Space) IsEmpty() bool { return s.Fixed.IsEmpty() && s.Loose.IsZero() && len(s.Devices) == 0 }
-
-// Union adds parts of one agent's total, whose sum cannot overflow.
-func Union(a, b resources.Resources) resources.Resources {
-	sum, err := a.Add(b)
-	if err != nil {
-		panic("ledger: parts of an agent overlap: " + err.Error())
-	}
-	return sum
-}
 
 // Bundle is immutable resources, with the sums that the ledger needs worked out.
 type Bundle struct {
@@ -112,25 +27,43 @@ type Bundle struct {
 	public *Bundle // the part that anyone may be offered, once asked for
 
 	// These back the slices, next to the rest in memory, while they are short.
-	inline [2][4]int64
-	owner  [1]resources.Role
+	inline      [4]int64
+	inlinePorts [1]spans.Range
 }
 
 // Bundle works out the sums of resources whose scalar names have been admitted.
 func (l *Ledger[C]) Bundle(r resources.Resources) *Bundle {
+	b := l.BundleIfKnown(r)
+	if b == nil {
+		panic("ledger: a name was never admitted: " + r.String())
+	}
+	return b
+}
+
+// BundleIfKnown is [Ledger.Bundle], or nil if a scalar has a name that is not in use.
+func (l *Ledger[C]) BundleIfKnown(r resources.Resources) *Bundle {
 	b := &Bundle{Resources: r}
-	b.Loose = b.inline[0][:0]
-	plain := 0
+	b.Loose = b.inline[:0]
+	anyFixed := false
 	for item := range r.All() {
-		if item.Plain() {
-			l.Names.Put(&b.Loose, item.Name(), int64(item.Amount()))
-			plain++
+		if isOpenPorts(item) {
+			b.setPorts(item)
+			continue
+		}
+		switch i, known := l.Names.Index(item.Name()); {
+		case !known && item.Kind() == resources.KindScalar && !item.Shared():
+			return nil
+		case item.Plain():
+			b.Loose.Grow(i + 1)
+			b.Loose[i] = int64(item.Amount())
+		default:
+			anyFixed = true
 		}
 	}
 	b.Scalars, b.Unreserved = b.Loose, b.Loose
-	if plain < r.Len() {
+	if anyFixed {
 		b.Shared = r.Filter(resources.Item.Shared)
-		b.Fixed = r.Filter(func(item resources.Item) bool { return !item.Plain() && !item.Shared() })
+		b.Fixed = r.Filter(func(item resources.Item) bool { return !item.Plain() && !isOpenPorts(item) && !item.Shared() })
 		l.sumFixed(b)
 	}
 	return b
@@ -147,7 +80,7 @@ func (l *Ledger[C]) sumFixed(b *Bundle) {
 		_, volume := item.Volume()
 		b.volumes = b.volumes || volume
 		if !b.Mixed {
-			b.Mixed, b.Scalars, b.Unreserved = true, append(b.inline[1][:0], b.Loose...), slices.Clone(b.Loose)
+			b.Mixed, b.Scalars, b.Unreserved = true, slices.Clone(b.Loose), slices.Clone(b.Loose)
 		}
 		l.Names.Put(&b.Scalars, item.Name(), int64(item.Amount()))
 		if role == "" && !item.Revocable() {
@@ -163,9 +96,6 @@ func (b *Bundle) addOwner(tree *roletree.Tree, role resources.Role) {
 	}
 	if n := tree.Find(role); n != nil {
 		role = n.Path // all agents then compare the same bytes
-	}
-	if b.Owners == nil {
-		b.Owners = b.owner[:0]
 	}
 	b.Owners = slices.Insert(b.Owners, i, role)
 }
@@ -189,13 +119,22 @@ func (l *Ledger[C]) Resources(s *Space) resources.Resources {
 			items = append(items, resources.Scalar(l.Names.Name(i), resources.Amount(x)))
 		}
 	}
+	if len(s.Ports) > portsAtOnce {
+		return Union(Union(build(items), portsOf(s.Ports)), s.Fixed)
+	}
+	if len(s.Ports) > 0 {
+		items = append(items, portsItem(s.Ports))
+	}
 	return Union(build(items), s.Fixed)
 }
 
 // Freeze returns a copy of a space as a bundle.
 func (l *Ledger[C]) Freeze(s *Space) *Bundle {
 	b := &Bundle{Resources: l.Resources(s)}
-	b.Loose = b.inline[0][:0]
+	b.Loose = b.inline[:0]
+	if len(s.Ports) == 1 {
+		b.Ports = b.inlinePorts[:0]
+	}
 	b.Set(s)
 	b.Scalars, b.Unreserved = b.Loose, b.Loose
 	l.sumFixed(b)
@@ -223,9 +162,9 @@ func (l *Ledger[C]) For(b *Bundle, role resources.Role, revocable bool) *Bundle 
 	if public && b.public != nil {
 		return b.public
 	}
-	part := l.Freeze(&Space{b.Loose, b.Fixed.Filter(func(item resources.Item) bool {
+	part := l.Freeze(b.WithFixed(b.Fixed.Filter(func(item resources.Item) bool {
 		return Usable(item, role) && (revocable || !item.Revocable())
-	}), b.Devices})
+	})))
 	if public {
 		b.public = part
 	}
@@ -235,7 +174,7 @@ func (l *Ledger[C]) For(b *Bundle, role resources.Role, revocable bool) *Bundle 
 // Cut returns a bundle whose unreserved scalars add up to no more than room,
 // which it uses up. Plain ones go first, and an indivisible disk goes whole or not at all.
 func (l *Ledger[C]) Cut(b *Bundle, room vec.V) *Bundle {
-	cut := Space{slices.Clone(b.Loose), b.Fixed, b.Devices}
+	cut := Space{slices.Clone(b.Loose), b.Ports, b.Fixed, b.Devices}
 	for i, amount := range cut.Loose {
 		cut.Loose[i] = min(amount, room[i])
 		room[i] -= cut.Loose[i]

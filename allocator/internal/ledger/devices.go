@@ -37,7 +37,7 @@ func (b *Bundle) WithDevices(parts device.Parts) *Bundle {
 		return b
 	}
 	return &Bundle{
-		Space:     Space{Loose: b.Loose, Fixed: b.Fixed, Devices: parts},
+		Space:     Space{Loose: b.Loose, Ports: b.Ports, Fixed: b.Fixed, Devices: parts},
 		Resources: b.Resources, Shared: b.Shared, Scalars: b.Scalars, Unreserved: b.Unreserved,
 		Owners: b.Owners, Revocable: b.Revocable, Mixed: b.Mixed, volumes: b.volumes,
 	}

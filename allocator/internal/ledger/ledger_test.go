@@ -104,7 +104,7 @@ func (m *model) take(t *rapid.T) {
 	a := &m.agents[c.agent]
 	isFree := m.free(c.agent).Contains(c.bundle.Resources)
 	require.Equal(t, isFree, a.Free.Contains(&c.bundle.Space))
-	overlaps := !m.taken(c.agent).Intersect(c.bundle.Fixed).IsEmpty()
+	overlaps := !m.taken(c.agent).Intersect(c.bundle.Resources.Filter(func(item resources.Item) bool { return !item.Plain() })).IsEmpty()
 	switch how := rapid.IntRange(0, 3).Draw(t, "how"); {
 	case how == 3 && (isFree || !overlaps && !m.hasAside(c.agent)):
 		m.Impose(a, m.accounts[c.role], c.bundle)

@@ -47,7 +47,7 @@ func (q *Queue) shapeOf(r *cluster.Request) *cluster.Shape {
 			Constraints: [2]placement.Constraint{spec.Constraint, r.Client.Constraint}, Tolerations: r.Tolerations,
 		}
 		s.Queue.SetNeeds(s.Bundle.Scalars)
-		s.Plain = s.Ports == 0 && s.Bundle.Fixed.IsEmpty() && s.Bundle.Shared.IsEmpty()
+		s.Plain = s.Ports == 0 && !s.Bundle.HasItems() && s.Bundle.Shared.IsEmpty()
 		s.MayFit = func(ag *cluster.Agent) bool {
 			return ag.FreeScalars.Covers(s.Queue.Needs) && fit.FitsDevices(&ag.Free, ag, s) && !q.fit.ShutsOut(ag, s).Blocks()
 		}

@@ -61,7 +61,7 @@ func (s *search) resume(spots []*cluster.ClaimedSpot, victims []*cluster.Victim,
 	s.pledge(s.who.Job.Uses, s.who.Job.Extra, 1)
 	for _, spot := range spots {
 		t := s.siteOf(spot.Agent)
-		t.settled, t.items = true, t.items || !spot.Need.Fixed.IsEmpty()
+		t.settled, t.items = true, t.items || spot.Need.HasItems()
 	}
 	for _, v := range victims {
 		c := s.candidateFor(v)

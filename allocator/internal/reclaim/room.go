@@ -300,7 +300,7 @@ func (s *search) putBack(victims []*candidate) {
 // helps reports whether some held resources could be among those that room lacks.
 func (s *search) helps(held, room *ledger.Space, t *site) bool {
 	need := s.who.Request.Shape.Bundle
-	if t.items && !held.Fixed.IsEmpty() || !t.agent.Filters.IsEmpty() && !s.who.Request.Shape.Plain {
+	if t.items && held.HasItems() || !t.agent.Filters.IsEmpty() && !s.who.Request.Shape.Plain {
 		return true
 	}
 	if len(held.Devices) > 0 && room.Devices.Copies(held.Devices, need.Scalars) == 0 {

@@ -223,7 +223,7 @@ func (wk *Walker) WholeFree(ag *cluster.Agent, c *cluster.Client, owed bool) (b 
 	}
 	b = wk.Ledger.For(b, c.Role, c.Framework.Spec.Revocable)
 	if c.Framework.Spec.NoRefined && len(b.Owners) > 0 {
-		b = wk.Ledger.Freeze(&ledger.Space{Loose: b.Loose, Fixed: b.Fixed.Filter(unrefined), Devices: b.Devices})
+		b = wk.Ledger.Freeze(b.WithFixed(b.Fixed.Filter(unrefined)))
 	}
 	return b, aside
 }
