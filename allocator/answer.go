@@ -95,11 +95,11 @@ func (d *answer) pool() {
 		agent  *cluster.Agent
 		client *cluster.Client
 	}
-	indexes := map[key]int{}
+	indexes := map[key]int32{}
 	for _, o := range d.offers {
 		i, known := indexes[key{o.Agent, o.Client}]
 		if !known {
-			indexes[key{o.Agent, o.Client}] = len(d.pools)
+			indexes[key{o.Agent, o.Client}] = int32(len(d.pools))
 			d.addPool(o)
 			continue
 		}
@@ -115,7 +115,7 @@ func (d *answer) addPool(o *cluster.Offer) {
 		p = new(pool)
 	}
 	p.agent, p.client, p.only = o.Agent, o.Client, o.Bundle
-	p.offered, p.converted, o.Pool = o.Bundle.Resources, o.Bundle.Resources, len(d.pools)
+	p.offered, p.converted, o.Pool = o.Bundle.Resources, o.Bundle.Resources, int32(len(d.pools))
 	d.pools = append(d.pools, p)
 }
 

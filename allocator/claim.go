@@ -108,7 +108,7 @@ func (f attempt) mayBeBeatenBy(j *cluster.Job) bool {
 }
 
 func nextHopeful(k *cluster.Class, failed []attempt) (next *cluster.Job) {
-	for _, j := range k.Ranked.Items() {
+	for j := range k.Ranked.All() {
 		hopeless := slices.ContainsFunc(failed, func(f attempt) bool { return !f.mayBeBeatenBy(j) })
 		if !hopeless && (next == nil || j.Precedes(next)) {
 			next = j

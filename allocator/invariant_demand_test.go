@@ -42,11 +42,11 @@ func auditFrameworks(a *Allocator) {
 func auditTasks(a *Allocator) {
 	all := cluster.SortedValues(a.state.Tasks)
 	for _, t := range all {
-		must(a.state.Agents[t.Agent.ID] == t.Agent && t.OnAgent.Linked(), "task %s is on no agent", t.ID)
+		must(a.state.Agents[t.Agent.ID] == t.Agent && slices.Contains(cluster.Collect(&t.Agent.Tasks), t), "task %s is on no agent", t.ID)
 		must(t.Request == nil || t.Client.Framework.Requests[t.Request.Spec.ID] == t.Request, "task %s has lost its request", t.ID)
 		mustEqual(t.Leaving, t.Negotiable != nil || t.Strict != nil || t.Killed != "", "whether a task is leaving")
 		must(t.Binding == nil || !t.Leaving && t.Victim == nil && len(t.Binding.Waits) > 0, "task %s is wrongly starting", t.ID)
-		must(t.Due == timers.Never || t.DueTimer.At() == t.Due, "task %s is due without a timer", t.ID)
+		must(t.Due == timers.Never || t.Clocks.Due.At() == t.Due, "task %s is due without a timer", t.ID)
 		must(!t.Doomed() || t.Leaving || t.Group.Link.Linked(), "task %s is left over from its group", t.ID)
 	}
 	must(a.state.Timers.Dated.Len() <= len(all), "a timer has outlived its task")

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/cluster"
-	"github.com/tender/tender/allocator/internal/list"
 	"github.com/tender/tender/allocator/internal/whole"
 )
 
@@ -77,7 +76,7 @@ func (a *Allocator) rescindGang(j *cluster.Job, cause Cause) {
 	}
 }
 
-func (a *Allocator) rescindAll(offers *list.List[cluster.Offer], cause Cause) {
+func (a *Allocator) rescindAll(offers cluster.Sequence[cluster.Offer], cause Cause) {
 	for offers.Len() > 0 {
 		a.rescind(offers.First(), cause)
 	}

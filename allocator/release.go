@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/tender/tender/allocator/internal/cluster"
-	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/resources"
 )
 
@@ -71,10 +70,7 @@ func (a *Allocator) releaseFor(t *cluster.Task, outcome Outcome, cause Cause) {
 	a.state.Unwarn(t.Strict, cluster.Gone)
 	t.Killed = ""
 	t.NoteLeaving()
-	a.state.SetDue(t, timers.Never)
-	if t.AgeTimer != nil {
-		a.state.Timers.Aging.Stop(t.AgeTimer)
-	}
+	a.state.StopClocks(t)
 	if outcome == Finished && !doomed {
 		a.state.RecordRun(t)
 	}
@@ -102,13 +98,8 @@ func (a *Allocator) releaseFor(t *cluster.Task, outcome Outcome, cause Cause) {
 }
 
 func (a *Allocator) unfileTask(t *cluster.Task, outcome Outcome, doomed bool) {
-	delete(a.state.Tasks, t.ID)
-	t.Agent.Tasks.Remove(&t.OnAgent)
-	t.Client.Tasks.Remove(&t.OfClient)
-	a.state.ProtectedTasks.Remove(&t.AmongProtected)
-	a.state.AddNeighbor(t.Agent, t.Request, t.Labels, -1)
+	a.state.UnfileTask(t)
 	if r := t.Request; r != nil {
-		r.Tasks.Remove(&t.ForRequest)
 		if r.Job != nil {
 			a.state.Settle(t, cluster.Outcome(outcome), doomed)
 			a.state.Dwindled(r.Job)

@@ -28,7 +28,7 @@ type Agent struct {
 	ledger.Agent
 
 	Seq            uint64
-	Tasks          list.List[Task]
+	Tasks          AgentTasks
 	timeline       *Timeline // nil until it is asked for
 	Hold           Contention
 	Reclaim        Mark

@@ -42,7 +42,7 @@ type Sweep struct {
 // cannot be placed, none can.
 type Class struct {
 	ClassKey
-	Ranked heap.Heap[*Job, ByRank]
+	Ranked heap.Line[*Job, ByRank]
 	Fit    Searches
 	Queue  ClassPlace
 	Hold   Prospect

@@ -39,8 +39,8 @@ type Client struct {
 	LastOffer timers.Time
 	Turn      uint64
 
-	Offers  list.List[Offer]
-	Tasks   list.List[Task]
+	Offers  ClientOffers
+	Tasks   ClientTasks
 	Waiting list.List[Request] // that have tasks waiting or pausing
 	Filters refusals.Client[Agent]
 	Gangs   map[string]*Job

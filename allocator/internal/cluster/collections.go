@@ -2,10 +2,10 @@ package cluster
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 
-	"github.com/tender/tender/allocator/internal/list"
 	"github.com/tender/tender/resources"
 )
 
@@ -21,8 +21,15 @@ func SortedValues[K cmp.Ordered, V any](m map[K]V) []V {
 	return values
 }
 
+// A Sequence is a list or a roster.
+type Sequence[T any] interface {
+	Len() int
+	First() *T
+	All() iter.Seq[*T]
+}
+
 // Collect copies a list, for a loop that may remove any of its elements.
-func Collect[T any](l *list.List[T]) []*T {
+func Collect[T any](l Sequence[T]) []*T {
 	values := make([]*T, 0, l.Len())
 	for v := range l.All() {
 		values = append(values, v)
@@ -52,9 +59,10 @@ type Batch[T any] []T
 
 // Next returns a new zero value.
 func (b *Batch[T]) Next() *T {
-	const size = 32
+	const least = 32
 	if len(*b) == 0 {
-		*b = make([]T, size)
+		fresh := slices.Grow(*b, least)
+		*b = fresh[:cap(fresh)] // the runtime rounds the size up anyway
 	}
 	value := &(*b)[0]
 	*b = (*b)[1:]

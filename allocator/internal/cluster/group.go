@@ -5,7 +5,7 @@ import "github.com/tender/tender/allocator/internal/list"
 // A Group is tasks of one client that stop together.
 type Group struct {
 	Name  string
-	Tasks list.List[Task]
+	Tasks GroupTasks
 	// Broken says that a member failed, or was evicted, killed or lost, so the rest must go.
 	// Abandoned says that they are not to be replaced.
 	Broken, Abandoned bool

@@ -37,23 +37,24 @@ type Offer struct {
 	Expires  timers.Time
 	GangSize int
 
-	slot int
+	slot int32
 	// These are set by the answer being checked.
 	Chosen, Used bool
-	Pool         int // its index among the pools of that answer
+	Pool         int32 // its index among the pools of that answer
 
-	onAgent, ofClient, forRequest list.Link[Offer]
+	toClient, toRequest list.Seat
+	onAgent             list.Link[Offer]
 }
 
 // LinkOffer enters an offer with its agent, its client and its request.
 func (st *State) LinkOffer(o *Offer) {
 	o.Agent.Offers.Push(&o.onAgent, o)
 	o.Agent.timeline.forget()
-	o.Client.Offers.Push(&o.ofClient, o)
+	o.Client.Offers.Push(&o.toClient, o)
 	o.Client.Framework.OfferCount++
 	if r := o.Request; r != nil {
 		r.Framework.SizedOffers++
-		r.Offers.Push(&o.forRequest, o)
+		r.Offers.Push(&o.toRequest, o)
 		st.Recount(r)
 	}
 }
@@ -62,7 +63,7 @@ func (st *State) LinkOffer(o *Offer) {
 func (st *State) UnlinkOffer(o *Offer) {
 	o.Agent.Offers.Remove(&o.onAgent)
 	o.Agent.timeline.forget()
-	o.Client.Offers.Remove(&o.ofClient)
+	o.Client.Offers.Remove(&o.toClient)
 	f := o.Client.Framework
 	f.OfferCount--
 	if f.Spec.MaxOffers > 0 || f.AtCap(MaxGangTasks) {
@@ -70,7 +71,7 @@ func (st *State) UnlinkOffer(o *Offer) {
 	}
 	if r := o.Request; r != nil {
 		f.SizedOffers--
-		r.Offers.Remove(&o.forRequest)
+		r.Offers.Remove(&o.toRequest)
 		st.Recount(r)
 	}
 	st.Offers.remove(o)

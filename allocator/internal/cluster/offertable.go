@@ -66,10 +66,10 @@ func (t *OfferTable) Insert(o *Offer) {
 	if len(t.slots) == cap(t.slots) && t.Live < len(t.slots)/2 {
 		t.slots, t.head = slices.DeleteFunc(t.slots, func(s OfferSlot) bool { return s.offer == nil }), 0
 		for i, s := range t.slots {
-			s.offer.slot = i
+			s.offer.slot = int32(i)
 		}
 	}
-	o.slot, t.slots = len(t.slots), append(RoomForOne(t.slots), OfferSlot{o.ID.Seq, o})
+	o.slot, t.slots = int32(len(t.slots)), append(RoomForOne(t.slots), OfferSlot{o.ID.Seq, o})
 	t.Live++
 }
 

@@ -17,8 +17,8 @@ type Request struct {
 	// Tolerations are its own, and those that its framework had when it was set.
 	Tolerations []placement.Toleration
 	Finished    int
-	Offers      list.List[Offer]
-	Tasks       list.List[Task]
+	Offers      RequestOffers
+	Tasks       RequestTasks
 	Doomed      int             // tasks whose group has lost a member
 	killed      int             // tasks
 	Available   int             // tasks that run, and are not marked to stop

@@ -51,7 +51,7 @@ type State struct {
 	Tasks            map[TaskID]*Task
 	taskRoom         int // what Tasks was last made for
 	Releases         Releases
-	ProtectedTasks   list.List[Task]
+	ProtectedTasks   ProtectedTasks
 	Rolling          list.List[Request] // whose tasks drains move a few at a time
 	BrokenGroups     list.List[Group]   // that may have members to kill
 	Bindings         list.List[Binding]

@@ -16,7 +16,6 @@ type Task struct {
 	ID          TaskID
 	Seq         uint64
 	Priority    int
-	Protected   bool
 	Labels      placement.Attributes
 	Tolerations []placement.Toleration
 	Duration    time.Duration // 0 if unknown
@@ -31,12 +30,14 @@ type Task struct {
 	Move               *Move // while it has to move for a drain
 	Killed             Cause
 
+	Clocks *TaskClocks // nil until it needs one
+
+	Protected          bool
 	Leaving            bool // it is under notice or killed
 	serving, available bool
 	countedKilled      bool
-	DueTimer, AgeTimer *timers.Timer[Task]
 
-	OnAgent, OfClient, ForRequest, inGroup, AmongProtected list.Link[Task]
+	onAgent, ofClient, forRequest, inGroup, amongProtected list.Seat
 }
 
 // Inherit fills in what an accepted task leaves to its request or framework.
@@ -69,15 +70,27 @@ func (st *State) ExpectTasks(more int) {
 // FileTask files a task whose resources have been charged.
 func (st *State) FileTask(t *Task) {
 	st.Tasks[t.ID] = t
-	t.Agent.Tasks.Push(&t.OnAgent, t)
-	t.Client.Tasks.Push(&t.OfClient, t)
+	t.Agent.Tasks.Push(&t.onAgent, t)
+	t.Client.Tasks.Push(&t.ofClient, t)
 	if t.Protected {
-		st.ProtectedTasks.Push(&t.AmongProtected, t)
+		st.ProtectedTasks.Push(&t.amongProtected, t)
 	}
 	st.AddNeighbor(t.Agent, t.Request, t.Labels, 1)
 	if r := t.Request; r != nil {
-		r.Tasks.Push(&t.ForRequest, t)
+		r.Tasks.Push(&t.forRequest, t)
 		st.Recount(r)
+	}
+}
+
+// UnfileTask undoes [State.FileTask]. The caller recounts the task's request.
+func (st *State) UnfileTask(t *Task) {
+	delete(st.Tasks, t.ID)
+	t.Agent.Tasks.Remove(&t.onAgent)
+	t.Client.Tasks.Remove(&t.ofClient)
+	st.ProtectedTasks.Remove(&t.amongProtected)
+	st.AddNeighbor(t.Agent, t.Request, t.Labels, -1)
+	if r := t.Request; r != nil {
+		r.Tasks.Remove(&t.forRequest)
 	}
 }
 

@@ -2,6 +2,25 @@ package cluster
 
 import "github.com/tender/tender/allocator/internal/timers"
 
+// TaskClocks are the timers of a task: when it is due, and when its age next matters.
+type TaskClocks struct{ Due, Age timers.Timer[Task] }
+
+// needsClocks reports whether a task has timers to set for some time, and makes them if it must.
+func (t *Task) needsClocks(at timers.Time) bool {
+	if t.Clocks == nil && at != timers.Never {
+		t.Clocks = new(TaskClocks)
+	}
+	return t.Clocks != nil
+}
+
+// StopClocks stops the clocks of a task that is ending.
+func (st *State) StopClocks(t *Task) {
+	st.SetDue(t, timers.Never)
+	if t.Clocks != nil {
+		st.Timers.Aging.Stop(&t.Clocks.Age)
+	}
+}
+
 // StartClocks starts the clocks of a task that is running.
 func (st *State) StartClocks(t *Task) {
 	t.SetServing(true)
@@ -48,11 +67,8 @@ func (st *State) WatchAge(t *Task) {
 			next = min(next, end-timers.Time(st.Settings.ReclaimGrace))
 		}
 	}
-	if t.AgeTimer == nil && next != timers.Never {
-		t.AgeTimer = new(timers.Timer[Task])
-	}
-	if t.AgeTimer != nil {
-		st.Timers.Aging.Set(t.AgeTimer, t, next, t.Seq)
+	if t.needsClocks(next) {
+		st.Timers.Aging.Set(&t.Clocks.Age, t, next, t.Seq)
 	}
 }
 
@@ -63,14 +79,10 @@ func (st *State) SetDue(t *Task, due timers.Time) {
 		t.Due = due
 		st.Note(DueChanged)
 	}
-	if t.DueTimer == nil && due == timers.Never {
-		return
+	if t.needsClocks(due) {
+		st.Timers.Dated.Set(&t.Clocks.Due, t, due, t.Seq)
+		st.WatchAge(t)
 	}
-	if t.DueTimer == nil {
-		t.DueTimer = new(timers.Timer[Task])
-	}
-	st.Timers.Dated.Set(t.DueTimer, t, due, t.Seq)
-	st.WatchAge(t)
 }
 
 // OutliveHints stops expecting the tasks that should have ended by now.

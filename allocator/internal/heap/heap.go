@@ -3,10 +3,13 @@
 package heap
 
 // Place is an element's position in one heap. The zero value is in none.
-type Place struct{ position int }
+type Place struct {
+	// position counts from 1. It is negative in the run of a [Line].
+	position int
+}
 
 // In reports whether the element is in a heap.
-func (p Place) In() bool { return p.position > 0 }
+func (p Place) In() bool { return p.position != 0 }
 
 // Order says how elements are ranked, and where each keeps its [Place].
 // Implementations are empty structs, so that a zero [Heap] is ready for use.

@@ -70,3 +70,33 @@ func TestPilePopsInOrder(t *testing.T) {
 		require.Zero(t, pile.Len())
 	})
 }
+
+func TestLineMatchesASort(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var line Line[*element, byRank]
+		pool := make([]element, 8)
+		for now := range 100 {
+			e := &pool[rapid.IntRange(0, len(pool)-1).Draw(t, "element")]
+			e.rank = now + rapid.SampledFrom([]int{0, 0, 0, -5, 3}).Draw(t, "offset")
+			if e.in = rapid.IntRange(0, 3).Draw(t, "remove") < 3; e.in {
+				line.Put(e)
+			} else {
+				line.Remove(e)
+			}
+			require.Equal(t, e.in, e.place.In())
+			var all, early []*element
+			for i := range pool {
+				if pool[i].in {
+					all = append(all, &pool[i])
+					require.LessOrEqual(t, line.Top().rank, pool[i].rank)
+				}
+				if pool[i].in && pool[i].rank < now-3 {
+					early = append(early, &pool[i])
+				}
+			}
+			require.Equal(t, len(all), line.Len())
+			require.ElementsMatch(t, all, slices.Collect(line.All()))
+			require.ElementsMatch(t, early, slices.Collect(line.While(func(e *element) bool { return e.rank < now-3 })))
+		}
+	})
+}

@@ -50,7 +50,7 @@ func (byTime[T]) Place(t *Timer[T]) *heap.Place { return &t.place }
 
 // Queue holds running timers. The zero value is ready for use.
 type Queue[T any] struct {
-	timers heap.Heap[*Timer[T], byTime[T]]
+	timers heap.Line[*Timer[T], byTime[T]]
 }
 
 // Len returns the number of running timers.
@@ -98,14 +98,8 @@ func (q *Queue[T]) Due(now Time) iter.Seq[*T] {
 // and leaves them running.
 func (q *Queue[T]) Until(limit Time) []*T {
 	var values []*T
-	var collect func(i int)
-	collect = func(i int) {
-		if items := q.timers.Items(); i < len(items) && items[i].at <= limit {
-			values = append(values, items[i].value)
-			collect(2*i + 1)
-			collect(2*i + 2)
-		}
+	for t := range q.timers.While(func(t *Timer[T]) bool { return t.at <= limit }) {
+		values = append(values, t.value)
 	}
-	collect(0)
 	return values
 }
