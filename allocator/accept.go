@@ -98,6 +98,7 @@ func (a *Allocator) applyAnswer(d *answer, call *Accept) []*cluster.Task {
 		p.task = a.newTask(&call.Tasks[i])
 		o := p.offer
 		p.task.Holding = cluster.Holding{Agent: o.Agent, Client: o.Client, Bundle: p.bundle, Request: p.request, Won: o.Won, Due: timers.Never}
+		p.task.OwnsBundle = !d.exact
 		if asOffered { // holds need not look again, unless its start says otherwise
 			p.task.Due, p.task.Guessed = o.Due, o.Guessed
 		}

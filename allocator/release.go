@@ -49,12 +49,16 @@ func usualOutcome(t *cluster.Task) Outcome {
 }
 
 func (a *Allocator) end(t *cluster.Task, outcome Outcome) {
+	reusable := a.state.Unremarkable(t)
 	if t.Binding != nil {
 		a.reject(t.Binding, refusal{cause: CauseTaskReleased})
 	} else {
 		a.release(t, outcome)
 	}
 	a.settle()
+	if reusable {
+		a.state.Recycle(t)
+	}
 }
 
 func (a *Allocator) release(t *cluster.Task, outcome Outcome) { a.releaseFor(t, outcome, "") }

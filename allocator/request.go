@@ -56,10 +56,17 @@ func declaredRequest(f *cluster.Framework, id RequestID) (*cluster.Request, erro
 
 // A declaration is a request that has been checked.
 type declaration struct {
-	spec        Request
+	spec        *Request // the caller's
 	client      *cluster.Client
 	hints       cluster.Hints
 	tolerations []placement.Toleration
+}
+
+// kept returns a copy of the request that shares nothing with the caller's.
+func (d declaration) kept() cluster.RequestSpec {
+	spec := d.spec.clone()
+	spec.Role = d.client.Role
+	return requestIn(spec)
 }
 
 func (a *Allocator) declare(r *cluster.Request, next declaration) {
@@ -70,7 +77,7 @@ func (a *Allocator) declare(r *cluster.Request, next declaration) {
 		if !maps.Equal(r.Spec.Hints, next.spec.Hints) || r.Spec.Protected != next.spec.Protected {
 			a.hooksMustLookAgain(r)
 		}
-		r.Spec = requestIn(next.spec)
+		r.Spec = next.kept()
 		return
 	}
 	if raised && r.Job != nil && !r.Job.AwaitsMembers() {
@@ -83,7 +90,7 @@ func (a *Allocator) declare(r *cluster.Request, next declaration) {
 	if r.Job != nil && (r.Client != next.client || r.Hints.Gang != next.hints.Gang) {
 		a.state.LeaveJob(r)
 	}
-	r.Spec, r.Client, r.Hints, r.Tolerations = requestIn(next.spec), next.client, next.hints, next.tolerations
+	r.Spec, r.Client, r.Hints, r.Tolerations = next.kept(), next.client, next.hints, next.tolerations
 	if r.Job == nil {
 		a.state.JoinJob(r)
 	}
@@ -110,7 +117,7 @@ func queuesLike(r *cluster.Request, next declaration) bool {
 
 // placesLike reports whether an offer for the request would do for its next form.
 func placesLike(r *cluster.Request, next declaration) bool {
-	was, now := &r.Spec, &next.spec
+	was, now := &r.Spec, next.spec
 	return r.Client == next.client && r.Hints.Gang == next.hints.Gang && r.Hints.Duration == next.hints.Duration &&
 		was.Resources.Equal(now.Resources) && was.Ports == now.Ports && was.Labels.Equal(now.Labels) &&
 		was.Min == now.Min && was.Constraint.String() == now.Constraint.String() &&

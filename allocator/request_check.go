@@ -16,9 +16,10 @@ import (
 
 func (a *Allocator) checkRequests(f *cluster.Framework, specs []Request) ([]declaration, error) {
 	checked := make([]declaration, len(specs))
-	shapes := make([]resources.Resources, len(specs))
+	var shapes []resources.Resources
 	seen := make(map[RequestID]bool, len(specs))
-	for i, spec := range specs {
+	for i := range specs {
+		spec := &specs[i]
 		if err := checkID("request", spec.ID); err != nil {
 			return nil, err
 		}
@@ -29,7 +30,10 @@ func (a *Allocator) checkRequests(f *cluster.Framework, specs []Request) ([]decl
 		if err != nil {
 			return nil, fmt.Errorf("request %q: %w", spec.ID, err)
 		}
-		checked[i], shapes[i], seen[spec.ID] = next, spec.Resources, true
+		checked[i], seen[spec.ID] = next, true
+		if i == 0 || !spec.Resources.Equal(specs[i-1].Resources) {
+			shapes = append(shapes, spec.Resources)
+		}
 	}
 	if err := a.state.AdmitResources(shapes...); err != nil {
 		return nil, err
@@ -37,15 +41,16 @@ func (a *Allocator) checkRequests(f *cluster.Framework, specs []Request) ([]decl
 	return checked, a.checkGangs(f, checked)
 }
 
-func (a *Allocator) checkRequest(f *cluster.Framework, spec Request) (declaration, error) {
-	if spec.Role == "" {
+func (a *Allocator) checkRequest(f *cluster.Framework, spec *Request) (declaration, error) {
+	role := spec.Role
+	if role == "" {
 		if n := len(f.Spec.Roles); n != 1 {
 			return declaration{}, fmt.Errorf("%w: it needs a Role, since the framework subscribes to %d roles", ErrInvalid, n)
 		}
-		spec.Role = f.Spec.Roles[0]
+		role = f.Spec.Roles[0]
 	}
-	c, err := subscription(f, spec.Role)
-	if err = cmp.Or(err, spec.checkSize(), spec.validate()); err != nil {
+	c, err := subscription(f, role)
+	if err = cmp.Or(err, spec.checkSize(), spec.validate(role)); err != nil {
 		return declaration{}, err
 	}
 	known, err := spec.Hints.parse()
@@ -55,10 +60,10 @@ func (a *Allocator) checkRequest(f *cluster.Framework, spec Request) (declaratio
 	if known.Gang == "" && spec.Min > 0 {
 		known.Gang = cluster.OwnGang(cluster.RequestID(spec.ID))
 	}
-	return declaration{spec.clone(), c, known, slices.Concat(spec.Tolerations, f.Spec.Tolerations)}, err
+	return declaration{spec, c, known, slices.Concat(spec.Tolerations, f.Spec.Tolerations)}, err
 }
 
-func (spec Request) validate() error {
+func (spec *Request) validate(role resources.Role) error {
 	switch {
 	case spec.Count < 0:
 		return fmt.Errorf("%w: Count is negative", ErrInvalid)
@@ -83,8 +88,8 @@ func (spec Request) validate() error {
 		if item.Amount() > vec.MaxTotal {
 			return fmt.Errorf("%w: no cluster can have %v", ErrLimit, item)
 		}
-		if owner := item.Role(); owner != "" && !owner.Contains(spec.Role) {
-			return fmt.Errorf("%w: role %q cannot use %v", ErrInvalid, spec.Role, item)
+		if owner := item.Role(); owner != "" && !owner.Contains(role) {
+			return fmt.Errorf("%w: role %q cannot use %v", ErrInvalid, role, item)
 		}
 	}
 	for i, n := range spec.Neighbors {

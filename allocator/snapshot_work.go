@@ -58,7 +58,7 @@ func (s *archive) codeMembers(j *cluster.Job) {
 func (s *archive) fileRequest(r *cluster.Request, j *cluster.Job, size *gangSize) {
 	a, f := s.a, j.Client.Framework
 	r.Spec.Role, r.Hints.Gang, r.Framework, r.Client, r.Job = j.Client.Role, j.Gang, f, j.Client, j
-	s.Fail(cmp.Or(checkID("request", r.Spec.ID), requestOut(&r.Spec).validate(), a.state.AdmitResources(r.Spec.Resources)))
+	s.Fail(cmp.Or(checkID("request", r.Spec.ID), new(requestOut(&r.Spec)).validate(r.Spec.Role), a.state.AdmitResources(r.Spec.Resources)))
 	if !s.Require(f.Requests[r.Spec.ID] == nil && r.Finished >= 0 && r.Hints.Duration >= 0, "a request is repeated or out of range") {
 		return
 	}

@@ -10,10 +10,10 @@ import (
 
 // newTask returns a task that has no resources yet.
 func (a *Allocator) newTask(spec *Task) *cluster.Task {
-	t := &cluster.Task{
-		ID: cluster.TaskID(spec.ID), Seq: a.state.NextSeq(), Priority: spec.Priority, Protected: spec.Protected, Labels: spec.Labels,
-		Tolerations: slices.Clone(spec.Tolerations), Started: a.state.Now, Checkpoint: a.state.Now, Save: cluster.Forever,
-	}
+	t := a.state.SpareTasks.Take()
+	t.ID, t.Seq, t.Priority, t.Protected = cluster.TaskID(spec.ID), a.state.NextSeq(), spec.Priority, spec.Protected
+	t.Labels, t.Tolerations = spec.Labels, slices.Clone(spec.Tolerations)
+	t.Started, t.Checkpoint, t.Save = a.state.Now, a.state.Now, cluster.Forever
 	if !a.state.Settings.IgnoreHints {
 		t.Duration = spec.Duration
 	}

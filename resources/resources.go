@@ -54,6 +54,9 @@ func limitRanges(r Resources, err error) (Resources, error) {
 
 // canonical makes a bundle of valid items, and takes over their slice.
 func canonical(items []Item) (Resources, error) {
+	if isCanonical(items) {
+		return Resources{items}, nil
+	}
 	items = slices.DeleteFunc(items, func(it Item) bool { return it.size == 0 })
 	if len(items) == 0 {
 		return Resources{}, nil
@@ -75,6 +78,16 @@ func canonical(items []Item) (Resources, error) {
 		return Resources{}, err
 	}
 	return Resources{merged}, nil
+}
+
+// isCanonical reports the usual case: no item is empty, and each has a later name than the last.
+func isCanonical(items []Item) bool {
+	for i := range items {
+		if items[i].size == 0 || i > 0 && items[i-1].name >= items[i].name {
+			return false
+		}
+	}
+	return len(items) > 0
 }
 
 // sum adds items that compare equal. It goes by halves, because adding many

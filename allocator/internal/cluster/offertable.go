@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tender/tender/allocator/internal/spare"
 	"github.com/tender/tender/allocator/internal/timers"
 )
 
@@ -24,7 +25,7 @@ type OfferTable struct {
 	Expiry    time.Time
 	Retracted int
 
-	spare []*Offer
+	spare spare.Pile[Offer]
 	fresh Batch[Offer]
 }
 
@@ -33,8 +34,6 @@ type OfferSlot struct {
 	seq   uint64
 	offer *Offer
 }
-
-const maxSpare = 1 << 16
 
 // Begin starts a round, whose offers all expire at one time.
 func (t *OfferTable) Begin(expires timers.Time, timeOf func(timers.Time) time.Time) {
@@ -50,10 +49,10 @@ func (t *OfferTable) IsNew(o *Offer) bool { return t.inRound && o.ID.Seq > t.rou
 // Add returns a blank offer with the next ID and this round's lease.
 func (t *OfferTable) Add(epoch uint64) *Offer {
 	var o *Offer
-	if last := len(t.spare) - 1; last >= 0 {
-		o, t.spare = t.spare[last], t.spare[:last]
-	} else {
+	if t.spare.IsEmpty() {
 		o = t.fresh.Next()
+	} else {
+		o = t.spare.Take()
 	}
 	t.Seq++
 	o.ID, o.Expires = Serial{epoch, t.Seq}, t.expires
@@ -82,10 +81,7 @@ func (t *OfferTable) remove(o *Offer) {
 	for t.Live > 0 && t.slots[t.head].offer == nil {
 		t.head++
 	}
-	*o = Offer{}
-	if len(t.spare) < maxSpare {
-		t.spare = append(t.spare, o)
-	}
+	t.spare.Put(o)
 }
 
 // Find returns a live offer, or nil.

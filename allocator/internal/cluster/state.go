@@ -8,6 +8,7 @@ import (
 	"github.com/tender/tender/allocator/internal/ledger"
 	"github.com/tender/tender/allocator/internal/list"
 	"github.com/tender/tender/allocator/internal/refusals"
+	"github.com/tender/tender/allocator/internal/spare"
 	"github.com/tender/tender/allocator/internal/throttle"
 	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/internal/roletree"
@@ -50,6 +51,7 @@ type State struct {
 	AbsentFrameworks int // known only from their tasks
 	Tasks            map[TaskID]*Task
 	taskRoom         int // what Tasks was last made for
+	SpareTasks       spare.Pile[Task]
 	Releases         Releases
 	ProtectedTasks   ProtectedTasks
 	Rolling          list.List[Request] // whose tasks drains move a few at a time

@@ -32,6 +32,8 @@ type Task struct {
 
 	Clocks *TaskClocks // nil until it needs one
 
+	// OwnsBundle says that its bundle was made for it alone.
+	OwnsBundle         bool
 	Protected          bool
 	Leaving            bool // it is under notice or killed
 	serving, available bool
@@ -92,6 +94,19 @@ func (st *State) UnfileTask(t *Task) {
 	if r := t.Request; r != nil {
 		r.Tasks.Remove(&t.forRequest)
 	}
+}
+
+// Unremarkable reports that nothing will refer to a task once it has been released.
+func (st *State) Unremarkable(t *Task) bool {
+	return t.Victim == nil && t.Group == nil && t.Binding == nil && !t.Leaving && len(st.Claims.Unneeded) == 0
+}
+
+// Recycle reuses the memory of a task that was unremarkable, and has been released.
+func (st *State) Recycle(t *Task) {
+	if t.OwnsBundle {
+		st.Ledger.Recycle(t.Bundle)
+	}
+	st.SpareTasks.Put(t)
 }
 
 // NoteLeaving follows a change in whether a task is under notice or killed.

@@ -94,7 +94,7 @@ func (p *freeRoom) place() Result {
 		return Unplaced
 	}
 	for _, r := range j.Wanted {
-		if !fd.AnyFor(r.Shape) {
+		if j.Size > 1 && !fd.AnyFor(r.Shape) { // one task finds that out as soon by itself
 			return Unplaced
 		}
 	}

@@ -42,8 +42,8 @@ func (l *Ledger[C]) Bundle(r resources.Resources) *Bundle {
 
 // BundleIfKnown is [Ledger.Bundle], or nil if a scalar has a name that is not in use.
 func (l *Ledger[C]) BundleIfKnown(r resources.Resources) *Bundle {
-	b := &Bundle{Resources: r}
-	b.Loose = b.inline[:0]
+	b := l.spare.Take()
+	b.Resources, b.Loose = r, b.inline[:0]
 	anyFixed := false
 	for item := range r.All() {
 		if isOpenPorts(item) {
@@ -68,6 +68,9 @@ func (l *Ledger[C]) BundleIfKnown(r resources.Resources) *Bundle {
 	}
 	return b
 }
+
+// Recycle reuses the memory of a bundle that nothing refers to any more.
+func (l *Ledger[C]) Recycle(b *Bundle) { l.spare.Put(b) }
 
 func (l *Ledger[C]) sumFixed(b *Bundle) {
 	for item := range b.Fixed.All() {

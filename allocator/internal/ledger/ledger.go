@@ -5,6 +5,7 @@ package ledger
 import (
 	"slices"
 
+	"github.com/tender/tender/allocator/internal/spare"
 	"github.com/tender/tender/internal/roletree"
 	"github.com/tender/tender/internal/sharetree"
 	"github.com/tender/tender/internal/vec"
@@ -29,6 +30,7 @@ type Ledger[C any] struct {
 	// Overdrawn is what is used on overcommitted agents.
 	Overdrawn vec.V
 
+	spare    spare.Pile[Bundle]
 	books    []*Books[C]
 	excluded []string
 	counted  vec.V

@@ -232,6 +232,7 @@ type Queue struct {
 	*cluster.State
 	fit       *fit.Finder
 	OfferLine OfferLine
+	lastShape *cluster.Shape // of the latest request, or nil
 }
 
 // New returns an empty queue.

@@ -31,11 +31,28 @@ func (q *Queue) UpdateShape(r *cluster.Request) {
 }
 
 func (q *Queue) shapeOf(r *cluster.Request) *cluster.Shape {
-	spec := &r.Spec
 	gpu := r.Framework.Spec.GPU
-	for item := range spec.Resources.All() {
+	for item := range r.Spec.Resources.All() {
 		gpu = gpu || item.Name() == "gpus"
 	}
+	// Requests tend to come in runs of one shape, and comparing costs less than spelling a key.
+	if q.lastShape == nil || !isShapeOf(q.lastShape, r, gpu) {
+		q.lastShape = q.findShape(r, gpu)
+	}
+	q.lastShape.Users++
+	return q.lastShape
+}
+
+// isShapeOf may miss a shape that has tolerations.
+func isShapeOf(s *cluster.Shape, r *cluster.Request, gpu bool) bool {
+	return s.Ports == r.Spec.Ports && s.GPU == gpu && len(s.Tolerations)+len(r.Tolerations) == 0 &&
+		s.Bundle.Resources.Equal(r.Spec.Resources) &&
+		s.Constraints[0].String() == r.Spec.Constraint.String() && s.Constraints[1].String() == r.Client.Constraint.String()
+}
+
+// findShape returns a request's shape, making it if there is none.
+func (q *Queue) findShape(r *cluster.Request, gpu bool) *cluster.Shape {
+	spec := &r.Spec
 	key := strings.Join([]string{
 		spec.Resources.String(), strconv.Itoa(spec.Ports), strconv.FormatBool(gpu),
 		spec.Constraint.String(), r.Client.Constraint.String(), cluster.TolerationsKey(r.Tolerations),
@@ -57,7 +74,6 @@ func (q *Queue) shapeOf(r *cluster.Request) *cluster.Shape {
 		}
 		q.Demand.Shapes[key] = s
 	}
-	s.Users++
 	return s
 }
 
@@ -65,5 +81,6 @@ func (q *Queue) dropShape(s *cluster.Shape) {
 	s.Users--
 	if s.Users == 0 {
 		delete(q.Demand.Shapes, s.Key)
+		q.lastShape = nil
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/list"
+	"github.com/tender/tender/allocator/internal/spare"
 	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/resources"
 )
@@ -105,6 +106,7 @@ func (a *Agent[A]) Blocks(by *Client[A], offer resources.Resources) *Filter[A] {
 // Table holds all filters. The zero value is ready for use.
 type Table[A any] struct {
 	expiry  timers.Queue[Filter[A]]
+	spare   spare.Pile[Filter[A]]
 	clients uint64 // that have had a filter
 	added   uint64 // orders the filters that end at one time
 }
@@ -121,7 +123,8 @@ func (t *Table[A]) Add(agent *A, on *Agent[A], by *Client[A], refused resources.
 		by.alone = 1 << (t.clients % 64)
 		t.clients++
 	}
-	f := &Filter[A]{Agent: agent, Refused: refused, on: on, by: by}
+	f := t.spare.Take()
+	f.Agent, f.Refused, f.on, f.by = agent, refused, on, by
 	on.add(entry[A]{by, f})
 	by.filters.Push(&f.link, f)
 	t.added++
@@ -146,6 +149,7 @@ func (t *Table[A]) Expire(now timers.Time, lifted func(*A, Clients)) {
 	for f := range t.expiry.Due(now) {
 		t.remove(f)
 		lifted(f.Agent, f.by.alone)
+		t.spare.Put(f)
 	}
 }
 
