@@ -17,16 +17,15 @@ func (n *Node[C]) around(client *Node[C], lane Lane, visit func(mine, other *Nod
 	for mine.Parent != n {
 		mine = mine.Parent
 	}
-	n.orders[lane].descend(func(s *slot[C]) bool {
-		if s.node == mine {
+	for child := range n.orders[lane].descend {
+		if child == mine {
 			mine.around(client, lane, visit)
 		} else {
-			visit(mine, s.node)
+			visit(mine, child)
 		}
-		return true
-	})
+	}
 }
 
 // Descend visits the clients of a lane at or below a node that is in it, largest
 // share first as of the last walk, until visit returns false.
-func (n *Node[C]) Descend(lane Lane, visit func(C) bool) { n.enter(lane, true, visit) }
+func (n *Node[C]) Descend(lane Lane, visit func(C) bool) { n.descend(lane, visit) }

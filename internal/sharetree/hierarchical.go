@@ -1,7 +1,9 @@
 package sharetree
 
 import (
+	"container/heap"
 	"math"
+	"slices"
 
 	"github.com/tender/tender/internal/vec"
 )
@@ -18,7 +20,7 @@ func (s *Set) Add(i int) { s[i/64] |= 1 << (i % 64) }
 // SetSaturated names the resources that hierarchical DRF ignores.
 func (t *Tree[C]) SetSaturated(saturated Set) {
 	if t.policy == HierarchicalDRF && saturated != t.saturated {
-		t.saturated, t.allDirty = saturated, true
+		t.saturated, t.recount = saturated, true
 	}
 }
 
@@ -36,23 +38,25 @@ func (t *Tree[C]) SetDemand(client *Node[C], demanding bool) {
 //	lowest * Σ (use / share) over unblocked children + Σ use over blocked ones
 //
 // where lowest is the least share of an unblocked child. Both sums are kept
-// incrementally, and so is the order that gives lowest.
-type scaled[C any] struct {
+// incrementally, and so is the heap that gives lowest.
+type scaled struct {
 	demanding bool // of a client
 
-	unblocked            order[C]
+	unblocked            byShare
 	directions, blockage []exact
 
-	// What the node now adds to its parent's directions if it is filed, else to its blockage.
-	slot slot[C]
+	share float64
+	// place is its index among its parent's unblocked children plus 1, or 0 if it is blocked.
+	place int
+	// part is what it now adds to its parent's directions, or to its blockage if it is blocked.
 	part []exact
 }
 
-// rescale works out the share of a node whose children are up to date, and
+// rescale returns the share of a node whose children are up to date, and
 // replaces its part in its parent's sums.
-func (t *Tree[C]) rescale(n *Node[C]) {
+func (t *Tree[C]) rescale(n *Node[C]) float64 {
 	if n.Parent.lone != nil {
-		return // its parent goes by what it holds
+		return 0 // its parent goes by what it holds
 	}
 	s, parent := n.scaled, n.Parent.scaled
 	var buffer [8]float64
@@ -61,32 +65,33 @@ func (t *Tree[C]) rescale(n *Node[C]) {
 	for _, u := range use {
 		dominant = max(dominant, u)
 	}
-	n.share = dominant / n.Weight
+	s.share = dominant / n.Weight
 	if parent == nil {
-		return
+		return s.share
 	}
 	parent.add(s, -1)
-	unblocked := s.unblocked.len() > 0
+	unblocked := len(s.unblocked) > 0
 	if n.lone != nil {
 		unblocked = n.lone.scaled.demanding
 	}
-	s.slot.node, s.part = n, s.part[:0]
-	parent.unblocked.file(&s.slot, key{share: n.share}, unblocked)
+	parent.unblocked.keep(s, unblocked)
+	s.part = s.part[:0]
 	for _, u := range use {
 		if unblocked && u > 0 {
-			u /= n.share
+			u /= s.share
 		}
 		s.part = append(s.part, toExact(u))
 	}
 	parent.add(s, 1)
+	return s.share
 }
 
 func (t *Tree[C]) use(n *Node[C], use []float64) []float64 {
 	s := n.scaled
 	var lowest float64
-	scales := n.lone == nil && s.unblocked.len() > 0
+	scales := n.lone == nil && len(s.unblocked) > 0
 	if scales {
-		lowest = s.unblocked.first().share
+		lowest = s.unblocked[0].share
 	}
 	for i, total := range t.counted {
 		var u float64
@@ -102,9 +107,9 @@ func (t *Tree[C]) use(n *Node[C], use []float64) []float64 {
 	return use
 }
 
-func (s *scaled[C]) add(child *scaled[C], sign int64) {
+func (s *scaled) add(child *scaled, sign int64) {
 	sums := &s.blockage
-	if child.slot.filed {
+	if child.place > 0 {
 		sums = &s.directions
 	}
 	for len(*sums) < len(child.part) {
@@ -114,6 +119,43 @@ func (s *scaled[C]) add(child *scaled[C], sign int64) {
 		(*sums)[i].whole += sign * x.whole
 		(*sums)[i].fraction += sign * x.fraction
 	}
+}
+
+// byShare is a heap with the least share on top.
+type byShare []*scaled
+
+// keep has a node in its place in the heap exactly when in is true.
+func (h *byShare) keep(s *scaled, in bool) {
+	switch was := s.place > 0; {
+	case was && in:
+		heap.Fix(h, s.place-1)
+	case was:
+		heap.Remove(h, s.place-1)
+	case in:
+		heap.Push(h, s)
+	}
+}
+
+func (h *byShare) Len() int           { return len(*h) }
+func (h *byShare) Less(i, j int) bool { return (*h)[i].share < (*h)[j].share }
+
+func (h *byShare) Swap(i, j int) {
+	nodes := *h
+	nodes[i], nodes[j] = nodes[j], nodes[i]
+	nodes[i].place, nodes[j].place = i+1, j+1
+}
+
+func (h *byShare) Push(x any) {
+	s := x.(*scaled)
+	*h = append(*h, s)
+	s.place = len(*h)
+}
+
+func (h *byShare) Pop() any {
+	end := len(*h) - 1
+	s := (*h)[end]
+	*h, s.place = slices.Delete(*h, end, end+1), 0
+	return s
 }
 
 // exact is a number in fixed point. Unlike floats, its sums do not depend on

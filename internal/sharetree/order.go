@@ -1,163 +1,65 @@
 package sharetree
 
 import (
+	"encoding/binary"
 	"slices"
-
-	"github.com/google/btree"
 )
 
-// key orders siblings; their names break the last tie.
-type key struct {
-	rank   uint64
-	share  float64
+// A standing is what orders siblings of equal rank.
+type standing struct {
+	share  float64 // with its usage added, if the tree keeps history
 	grants uint64
 }
 
-// slot is a node's place in an order, under the key that it was filed with.
-type slot[C any] struct {
-	key
-	node  *Node[C]
-	filed bool
+// An entry is a node as it was filed. It has all that a comparison needs, so that
+// finding a place visits no other node.
+type entry[C any] struct {
+	rank uint64
+	standing
+	initials uint64
+	node     *Node[C]
 }
 
-func (s *slot[C]) less(o *slot[C]) bool {
+func (e *entry[C]) less(o *entry[C]) bool {
 	switch {
-	case s.rank != o.rank:
-		return s.rank > o.rank
-	case s.share != o.share:
-		return s.share < o.share
-	case s.grants != o.grants:
-		return s.grants < o.grants
+	case e.rank != o.rank:
+		return e.rank > o.rank
+	case e.share != o.share:
+		return e.share < o.share
+	case e.grants != o.grants:
+		return e.grants < o.grants
+	case e.initials != o.initials:
+		return e.initials < o.initials
 	}
-	return s.node.name < o.node.name
+	return e.node.name < o.node.name
 }
 
-const (
-	// maxList is the size past which shifting a sorted slice costs more than a B-tree.
-	maxList = 1024
-	// maxShifts is how many shifts of a longer slice cost as much as building its B-tree.
-	maxShifts = 2048
-)
+// initialsOf returns the start of a name, as a number that sorts as the name does.
+func initialsOf(name string) uint64 {
+	var start [8]byte
+	copy(start[:], name)
+	return binary.BigEndian.Uint64(start[:])
+}
 
-// order is a sorted set of siblings: a slice, until a B-tree would have paid for itself.
+// maxRun bounds how many entries one change shifts.
+const maxRun = 64
+
+// An order is a sorted set of siblings, cut into runs. The zero value is empty.
 type order[C any] struct {
-	list   []*slot[C]
-	tree   *btree.BTreeG[*slot[C]]
-	shifts int32 // of a long list, since it was last sorted
-	// loose says that many keys are changing. They are sorted afterwards, at once.
-	loose, disturbed bool
+	// runs has no empty run. Those beyond its length keep their memory for the next.
+	runs   []run[C]
+	inline [1]run[C] // backs runs while siblings are few
 }
 
-func (o *order[C]) len() int {
-	if o.tree != nil {
-		return o.tree.Len()
-	}
-	return len(o.list)
-}
+func (o *order[C]) isEmpty() bool { return len(o.runs) == 0 }
 
-func (o *order[C]) first() *slot[C] {
-	if o.tree != nil {
-		s, _ := o.tree.Min()
-		return s
-	}
-	return o.list[0]
-}
+func (o *order[C]) first() *entry[C] { return o.runs[0].first() }
 
-// file gives s a new key, and keeps it in the order or takes it out.
-func (o *order[C]) file(s *slot[C], k key, in bool) {
-	if o.loose {
-		if in && !s.filed {
-			o.list = append(o.list, s)
-		}
-		s.key, s.filed, o.disturbed = k, in, o.disturbed || in != s.filed
-		return
-	}
-	if s.filed && in && (s.key == k || len(o.list) == 1) {
-		s.key = k
-		return
-	}
-	if s.filed {
-		o.remove(s)
-	}
-	if s.key, s.filed = k, in; in {
-		o.insert(s)
-	}
-}
-
-// loosen lets each slot be filed once without being moved, until tighten.
-func (o *order[C]) loosen() {
-	if o.loose, o.disturbed = true, false; o.tree != nil {
-		o.list = make([]*slot[C], 0, o.tree.Len())
-		o.tree.Ascend(func(s *slot[C]) bool { o.list = append(o.list, s); return true })
-	}
-}
-
-func (o *order[C]) tighten() {
-	compare := func(a, b *slot[C]) int {
-		if a.less(b) {
-			return -1
-		}
-		return 1
-	}
-	if o.loose = false; o.disturbed || !slices.IsSortedFunc(o.list, compare) {
-		o.list, o.tree = slices.DeleteFunc(o.list, func(s *slot[C]) bool { return !s.filed }), nil
-		slices.SortFunc(o.list, compare)
-		o.shifts = 0
-	}
-	if o.tree != nil {
-		o.list = nil
-	}
-}
-
-// shifted counts a change in the middle of the list, which may turn it into a tree.
-func (o *order[C]) shifted() {
-	if len(o.list) <= maxList {
-		return
-	}
-	if o.shifts++; o.shifts < maxShifts {
-		return
-	}
-	o.tree = btree.NewG(16, (*slot[C]).less)
-	for _, s := range o.list {
-		o.tree.ReplaceOrInsert(s)
-	}
-	o.list = nil
-}
-
-// DRF mostly takes from the front and puts back at the end, so those are tried first.
-func (o *order[C]) remove(s *slot[C]) {
-	switch {
-	case o.tree != nil:
-		o.tree.Delete(s)
-	case o.list[0] == s && len(o.list) > 16:
-		o.list[0], o.list = nil, o.list[1:]
-	default:
-		i := 0
-		if o.list[0] != s {
-			i = o.search(s)
-		}
-		o.list = slices.Delete(o.list, i, i+1)
-		o.shifted()
-	}
-}
-
-func (o *order[C]) insert(s *slot[C]) {
-	switch {
-	case o.tree != nil:
-		o.tree.ReplaceOrInsert(s)
-	case len(o.list) == 0 || o.list[len(o.list)-1].less(s):
-		o.list = append(o.list, s)
-	default:
-		o.list = slices.Insert(o.list, o.search(s), s)
-		o.shifted()
-	}
-}
-
-// search returns the number of slots that are less than s.
-func (o *order[C]) search(s *slot[C]) int {
-	low, high := 0, len(o.list)
+// runOf returns the index of the run in which an entry belongs.
+func (o *order[C]) runOf(e *entry[C]) int {
+	low, high := 0, len(o.runs)-1
 	for low < high {
-		if mid := int(uint(low+high) / 2); o.list[mid].less(s) {
+		if mid := (low + high) / 2; o.runs[mid].last().less(e) {
 			low = mid + 1
 		} else {
 			high = mid
@@ -166,26 +68,105 @@ func (o *order[C]) search(s *slot[C]) int {
 	return low
 }
 
-func (o *order[C]) ascend(visit func(*slot[C]) bool) {
-	if o.tree != nil {
-		o.tree.Ascend(visit)
+// insert tries the end first, since fair sharing mostly puts there what it has just served.
+func (o *order[C]) insert(e *entry[C]) {
+	if o.isEmpty() || o.runs[len(o.runs)-1].last().less(e) {
+		o.push(e)
 		return
 	}
-	for _, s := range o.list {
-		if !visit(s) {
-			return
+	i := o.runOf(e)
+	if o.runs[i].insert(e); o.runs[i].len() > maxRun {
+		o.openRun(i + 1)
+		o.runs[i].giveHalf(&o.runs[i+1])
+	}
+}
+
+// push puts an entry last.
+func (o *order[C]) push(e *entry[C]) {
+	if o.isEmpty() || o.runs[len(o.runs)-1].len() == maxRun {
+		o.openRun(len(o.runs))
+	}
+	o.runs[len(o.runs)-1].push(e)
+}
+
+func (o *order[C]) remove(e *entry[C]) {
+	i := o.runOf(e)
+	o.removeAt(i, o.runs[i].search(e))
+}
+
+func (o *order[C]) removeAt(i, position int) {
+	if o.runs[i].remove(position); o.runs[i].len() == 0 {
+		o.closeRun(i)
+	}
+}
+
+// openRun makes an empty run at an index.
+func (o *order[C]) openRun(i int) {
+	if o.runs == nil {
+		o.runs = o.inline[:0]
+	}
+	end := len(o.runs)
+	o.runs = slices.Grow(o.runs, 1)[:end+1]
+	if end > 0 {
+		o.inline[0] = run[C]{} // runs has moved out of it
+	}
+	spare := o.runs[end]
+	copy(o.runs[i+1:], o.runs[i:])
+	o.runs[i] = run[C]{slots: spare.slots[:0]}
+}
+
+// closeRun drops an empty run.
+func (o *order[C]) closeRun(i int) {
+	spare, end := o.runs[i], len(o.runs)-1
+	copy(o.runs[i:], o.runs[i+1:])
+	o.runs[end] = spare
+	o.runs = o.runs[:end]
+}
+
+// sort puts the entries in order after a change in place, and drops those without a node.
+// It returns the scratch space, which it may have enlarged.
+func (o *order[C]) sort(scratch []entry[C]) []entry[C] {
+	for i := range o.runs {
+		for _, e := range o.runs[i].entries() {
+			if e.node != nil {
+				scratch = append(scratch, e)
+			}
+		}
+		clear(o.runs[i].entries())
+	}
+	slices.SortFunc(scratch, func(a, b entry[C]) int {
+		if a.less(&b) {
+			return -1
+		}
+		return 1
+	})
+	o.runs = o.runs[:0]
+	for i := range scratch {
+		o.push(&scratch[i])
+	}
+	clear(scratch)
+	return scratch[:0]
+}
+
+// ascend yields the nodes, first to last.
+func (o *order[C]) ascend(yield func(*Node[C]) bool) {
+	for i := range o.runs {
+		entries := o.runs[i].entries()
+		for j := range entries {
+			if !yield(entries[j].node) {
+				return
+			}
 		}
 	}
 }
 
-func (o *order[C]) descend(visit func(*slot[C]) bool) {
-	if o.tree != nil {
-		o.tree.Descend(visit)
-		return
-	}
-	for _, s := range slices.Backward(o.list) {
-		if !visit(s) {
-			return
+// descend yields the nodes, last to first.
+func (o *order[C]) descend(yield func(*Node[C]) bool) {
+	for _, r := range slices.Backward(o.runs) {
+		for _, e := range slices.Backward(r.entries()) {
+			if !yield(e.node) {
+				return
+			}
 		}
 	}
 }

@@ -41,6 +41,13 @@ type Lane uint8
 // Lanes is the number of lanes.
 const Lanes = 3
 
+// A laneSet has a bit for each lane.
+type laneSet uint8
+
+func (s laneSet) has(lane Lane) bool { return s&(1<<lane) != 0 }
+func (s *laneSet) add(lane Lane)     { *s |= 1 << lane }
+func (s *laneSet) remove(lane Lane)  { *s &^= 1 << lane }
+
 // Tree holds clients of type C, and the roles above them.
 type Tree[C any] struct {
 	policy      Policy
@@ -55,13 +62,15 @@ type Tree[C any] struct {
 	members  [Lanes]int
 	dirty    []*Node[C]
 	allDirty bool
+	recount  bool // counted may be out of date
+	scratch  []entry[C]
 
 	history *history[C] // nil unless usage is kept
 }
 
 // Node is a role, a role's "." or a client. Its exported fields are for reading.
 type Node[C any] struct {
-	// The fields that every offer touches come first, to share cache lines.
+	// The fields that every offer touches come first, and fill two cache lines.
 	Parent *Node[C]
 	// Held is what the subtree holds.
 	Held   vec.V
@@ -70,27 +79,28 @@ type Node[C any] struct {
 	// Grants breaks ties between equal shares.
 	Grants uint64
 	Weight float64
-	// Role is the role's path in a role's node, and empty in the others.
-	Role resources.Role
-
 	// lone is the only client at or below it, if there is just one.
-	lone    *Node[C]
-	share   float64
-	past    float64 // its usage over its weight, which the order adds to share
-	isDirty bool
+	lone   *Node[C]
+	orders *[Lanes]order[C] // its children that are in each lane; nil in a client
+	// standing, filed and ranks say where it is in its parent's orders.
+	standing standing
+	filed    laneSet
+	wanted   laneSet // of a client: the lanes that it is to be in
+	isDirty  bool
 	// moved says that more than its share and grants has changed.
 	moved, hasSiblings bool
-	wanted             [Lanes]bool     // of a client: the lanes that it is to be in
-	orders             [Lanes]order[C] // its children that are in each lane
-	slots              [Lanes]slot[C]  // its places in its parent's orders
-	ranks              [Lanes]uint64
 
-	depth    int
+	ranks, wantedRanks [Lanes]uint64
+	initials           uint64
+	scaled             *scaled
+
+	// Role is the role's path in a role's node, and empty in the others.
+	Role     resources.Role
 	name     string
+	depth    int32
+	sibling  int32               // its index among its parent's kids
 	children map[string]*Node[C] // nil in a client
 	kids     []*Node[C]          // the same, in no order
-	sibling  int                 // its index among its parent's kids
-	scaled   *scaled[C]
 	lottery  lottery
 	usage    Usage
 	// unrecorded is its place among those whose shares may have changed since the clock last moved, plus 1.
@@ -101,7 +111,8 @@ const own = "."
 
 // New returns an empty tree, which asks weight for the weights of roles.
 func New[C any](policy Policy, seed uint64, weight func(resources.Role) float64) *Tree[C] {
-	return &Tree[C]{policy: policy, seed: seed, weight: weight, root: &Node[C]{children: map[string]*Node[C]{}}}
+	root := &Node[C]{children: map[string]*Node[C]{}, orders: new([Lanes]order[C])}
+	return &Tree[C]{policy: policy, seed: seed, weight: weight, root: root}
 }
 
 // Add adds a client, in no lane, whose name is new in its role.
@@ -133,26 +144,23 @@ func (t *Tree[C]) branch(parent *Node[C], name string) *Node[C] {
 	n := parent.children[name]
 	if n == nil {
 		n = t.attach(parent, name)
-		n.children = map[string]*Node[C]{}
+		n.children, n.orders = map[string]*Node[C]{}, new([Lanes]order[C])
 	}
 	return n
 }
 
 func (t *Tree[C]) attach(parent *Node[C], name string) *Node[C] {
-	n := &Node[C]{Parent: parent, Weight: 1, name: name, depth: parent.depth + 1}
+	n := &Node[C]{Parent: parent, Weight: 1, name: name, initials: initialsOf(name), depth: parent.depth + 1}
 	n.Held, n.hasSiblings = n.inline[:0], len(parent.kids) > 0
 	n.lottery.id = hashName(parent.lottery.id, name)
-	for lane := range n.slots {
-		n.slots[lane].node = n
-	}
 	if t.policy == HierarchicalDRF {
-		n.scaled = new(scaled[C])
+		n.scaled = new(scaled)
 	}
 	if len(parent.kids) == 1 {
 		parent.kids[0].hasSiblings = true
 		t.touch(parent.kids[0]) // it had no need of a share until now
 	}
-	parent.children[name], n.sibling, parent.kids = n, len(parent.kids), append(parent.kids, n)
+	parent.children[name], n.sibling, parent.kids = n, int32(len(parent.kids)), append(parent.kids, n)
 	t.touch(n)
 	return n
 }
@@ -235,19 +243,20 @@ func (t *Tree[C]) SetGrants(n *Node[C], grants uint64) {
 // Enter puts a client in a lane. Higher ranks go first whatever their shares:
 // bit 63-d of a rank is compared between the ancestors at depth d.
 func (t *Tree[C]) Enter(client *Node[C], lane Lane, rank uint64) {
-	if !client.wanted[lane] {
+	if !client.wanted.has(lane) {
+		client.wanted.add(lane)
 		t.members[lane]++
+	} else if client.wantedRanks[lane] == rank {
+		return
 	}
-	if !client.wanted[lane] || client.ranks[lane] != rank {
-		client.wanted[lane], client.ranks[lane] = true, rank
-		t.touch(client)
-	}
+	client.wantedRanks[lane] = rank
+	t.touch(client)
 }
 
 // Leave takes a client out of a lane.
 func (t *Tree[C]) Leave(client *Node[C], lane Lane) {
-	if client.wanted[lane] {
-		client.wanted[lane] = false
+	if client.wanted.has(lane) {
+		client.wanted.remove(lane)
 		t.members[lane]--
 		t.touch(client)
 	}
@@ -259,7 +268,7 @@ func (t *Tree[C]) SetTotal(total vec.V) {
 	if !t.total.Equal(total) {
 		t.total.Set(total)
 		t.history.noteAll()
-		t.allDirty = true
+		t.recount = true
 	}
 }
 

@@ -121,7 +121,7 @@ func requireSameOrders(t require.TestingT, want, got *Tree[string]) {
 func requireSameShares(t require.TestingT, want, got *Node[string]) {
 	require.Len(t, got.children, len(want.children))
 	if want.HasSiblings() {
-		require.Equal(t, want.share, got.share, "share of %q", want.name)
+		require.Equal(t, want.standing.share, got.standing.share, "share of %q", want.name)
 	}
 	for name, child := range want.children {
 		requireSameShares(t, child, got.children[name])
@@ -155,10 +155,10 @@ func TestAroundVisitsTheSiblingsOfEachAncestor(t *testing.T) {
 	assert.Equal(t, []string{"b", "c", "a/y", "me", "a/z", "d"}, visited)
 }
 
-func TestSiblingsStaySortedAsTheyOutgrowTheSlice(t *testing.T) {
+func TestSiblingsStaySortedAsTheyOutgrowOneRun(t *testing.T) {
 	random, tree := rand.New(rand.NewPCG(1, 2)), newTree(DRF, 1000)
 	var nodes []*Node[string]
-	for len(nodes) < 2*maxList {
+	for len(nodes) < 16*maxRun {
 		for range 100 {
 			nodes = append(nodes, join(tree, "r", fmt.Sprint(len(nodes)), random.Int64N(50)))
 			tree.Hold(tree.First(0), vec.V{random.Int64N(50)}, 1)
@@ -169,18 +169,17 @@ func TestSiblingsStaySortedAsTheyOutgrowTheSlice(t *testing.T) {
 		})
 		require.True(t, slices.EqualFunc(nodes, collect(tree.Ascend, 0), func(n *Node[string], c string) bool { return n.Client == c }))
 	}
-	assert.NotNil(t, nodes[0].Parent.orders[0].tree)
+	assert.Greater(t, len(nodes[0].Parent.orders[0].runs), 1)
 }
 
-func TestANewTotalReordersSiblingsInABTree(t *testing.T) {
-	const count = 2 * (maxList + maxShifts)
+func TestANewTotalReordersSiblingsInManyRuns(t *testing.T) {
+	const count = 16 * maxRun
 	crowd := func(total ...int64) *Tree[string] {
 		tree := newTree(DRF, total...)
 		for i := range int64(count) {
 			join(tree, "r", fmt.Sprint(i), i*7%count, i*11%count)
 			require.Equal(t, "0", tree.First(0).Client)
 		}
-		require.NotNil(t, tree.First(0).Parent.orders[0].tree)
 		return tree
 	}
 	tree := crowd(count, count)

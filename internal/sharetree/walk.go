@@ -5,7 +5,7 @@ import "github.com/tender/tender/resources"
 // First returns the first client of a lane, or nil.
 func (t *Tree[C]) First(lane Lane) *Node[C] {
 	t.settle()
-	if t.root.orders[lane].len() == 0 {
+	if t.root.orders[lane].isEmpty() {
 		return nil
 	}
 	n := t.root
@@ -19,7 +19,7 @@ func (t *Tree[C]) First(lane Lane) *Node[C] {
 // false. Nothing may start another walk of this tree meanwhile.
 func (t *Tree[C]) Ascend(lane Lane, visit func(C) bool) {
 	t.settle()
-	t.root.walk(lane, false, visit)
+	t.root.ascend(lane, visit)
 }
 
 // AscendWhere is [Tree.Ascend], but passes over the subtree of each role of which
@@ -30,61 +30,50 @@ func (t *Tree[C]) AscendWhere(lane Lane, admits func(resources.Role) bool, visit
 }
 
 func (n *Node[C]) walkWhere(lane Lane, admits func(resources.Role) bool, visit func(C) bool) bool {
-	more := true
-	n.orders[lane].ascend(func(s *slot[C]) bool {
-		switch child := s.node; {
+	for child := range n.orders[lane].ascend {
+		more := true
+		switch {
 		case child.Role == "":
-			more = child.enter(lane, false, visit)
+			more = child.ascend(lane, visit)
 		case admits(child.Role):
 			more = child.walkWhere(lane, admits, visit)
 		}
-		return more
-	})
-	return more
-}
-
-// Descend is [Tree.Ascend] in reverse.
-func (t *Tree[C]) Descend(lane Lane, visit func(C) bool) {
-	t.settle()
-	t.root.walk(lane, true, visit)
-}
-
-func (n *Node[C]) walk(lane Lane, reverse bool, visit func(C) bool) bool {
-	o := &n.orders[lane]
-	if o.tree != nil {
-		return n.walkTree(lane, reverse, visit)
-	}
-	for i := range o.list {
-		if reverse {
-			i = len(o.list) - 1 - i
-		}
-		if !o.list[i].node.enter(lane, reverse, visit) {
+		if !more {
 			return false
 		}
 	}
 	return true
 }
 
-// enter is walk for a node that is known to be in the lane.
-func (n *Node[C]) enter(lane Lane, reverse bool, visit func(C) bool) bool {
+// Descend is [Tree.Ascend] in reverse.
+func (t *Tree[C]) Descend(lane Lane, visit func(C) bool) {
+	t.settle()
+	t.root.descend(lane, visit)
+}
+
+// ascend walks the root, or a node that is in the lane, and reports whether to go on.
+func (n *Node[C]) ascend(lane Lane, visit func(C) bool) bool {
 	if n.lone != nil {
 		return visit(n.lone.Client)
 	}
-	return n.walk(lane, reverse, visit)
+	for child := range n.orders[lane].ascend {
+		if !child.ascend(lane, visit) {
+			return false
+		}
+	}
+	return true
 }
 
-func (n *Node[C]) walkTree(lane Lane, reverse bool, visit func(C) bool) bool {
-	more := true
-	step := func(s *slot[C]) bool {
-		more = s.node.enter(lane, reverse, visit)
-		return more
+func (n *Node[C]) descend(lane Lane, visit func(C) bool) bool {
+	if n.lone != nil {
+		return visit(n.lone.Client)
 	}
-	if tree := n.orders[lane].tree; reverse {
-		tree.Descend(step)
-	} else {
-		tree.Ascend(step)
+	for child := range n.orders[lane].descend {
+		if !child.descend(lane, visit) {
+			return false
+		}
 	}
-	return more
+	return true
 }
 
 // Part returns the ancestors of two different clients, or the clients
@@ -106,107 +95,9 @@ func Part[C any](a, b *Node[C]) (*Node[C], *Node[C]) {
 // when the last walk began.
 func Before[C any](a, b *Node[C]) bool {
 	a, b = Part(a, b)
-	x, y := slot[C]{key{share: a.share + a.past, grants: a.Grants}, a, false}, slot[C]{key{share: b.share + b.past, grants: b.Grants}, b, false}
+	x := entry[C]{standing: standing{a.standing.share, a.Grants}, node: a}
+	y := entry[C]{standing: standing{b.standing.share, b.Grants}, node: b}
 	return x.less(&y)
-}
-
-// settle brings the orders up to date.
-func (t *Tree[C]) settle() {
-	if t.allDirty {
-		t.allDirty = false
-		t.counted.Set(t.total)
-		for i := range t.counted {
-			if t.saturated.Has(i) {
-				t.counted[i] = 0
-			}
-		}
-		t.rekey(t.root)
-	}
-	t.settleDirty()
-}
-
-// rekey refiles all the descendants of n, and sorts each order once.
-func (t *Tree[C]) rekey(n *Node[C]) {
-	orders := func(each func(*order[C])) {
-		if len(n.kids) == 1 {
-			return
-		}
-		for lane := range n.orders {
-			each(&n.orders[lane])
-		}
-		if n.scaled != nil {
-			each(&n.scaled.unblocked)
-		}
-	}
-	orders((*order[C]).loosen)
-	for _, kid := range n.kids {
-		// Above a lone client there is nothing to sort, and no share is asked for.
-		if len(kid.kids) > 0 && (kid.lone == nil || kid.lone.isDirty || t.policy == Random) {
-			t.rekey(kid)
-		}
-		t.refile(kid)
-	}
-	orders((*order[C]).tighten)
-}
-
-func (t *Tree[C]) settleDirty() {
-	// Sorting everything once costs less than moving a large part of it.
-	if len(t.dirty) > 64 && len(t.dirty) > t.clients/2 {
-		t.rekey(t.root)
-	}
-	for i, n := range t.dirty {
-		if n.isDirty {
-			t.refresh(n)
-		}
-		t.dirty[i] = nil
-	}
-	t.dirty = t.dirty[:0]
-}
-
-func (t *Tree[C]) refresh(n *Node[C]) {
-	if n.moved || t.policy != DRF {
-		for ; n != t.root; n = n.Parent {
-			t.refile(n)
-		}
-		return
-	}
-	// Only shares and grants have changed, and an only child is compared with nobody.
-	for n.isDirty = false; n != t.root; n = n.Parent {
-		if !n.hasSiblings {
-			continue
-		}
-		n.share, n.past = n.Held.Dominant(t.counted)/n.Weight, t.past(n)
-		for lane := range n.slots {
-			if s := &n.slots[lane]; s.filed {
-				n.Parent.orders[lane].file(s, key{s.rank, n.share + n.past, n.Grants}, true)
-			}
-		}
-	}
-}
-
-// refile works out a node's share, and moves it to its places among its siblings.
-func (t *Tree[C]) refile(n *Node[C]) {
-	n.isDirty, n.moved = false, false
-	switch t.policy {
-	case DRF:
-		if n.hasSiblings {
-			n.share = n.Held.Dominant(t.counted) / n.Weight
-		}
-	case HierarchicalDRF:
-		t.rescale(n)
-	case Random:
-		n.share = t.drawn(n)
-	}
-	n.past = t.past(n)
-	for lane := range n.slots {
-		s, in, k := &n.slots[lane], n.wanted[lane], key{n.ranks[lane], n.share + n.past, n.Grants}
-		if o := &n.orders[lane]; o.len() > 0 {
-			in, k.rank = true, o.first().rank&(^uint64(0)<<(63-n.depth))
-		}
-		if in || s.filed {
-			n.Parent.orders[lane].file(s, k, in)
-		}
-	}
 }
 
 // IsEmpty reports whether no client is in a lane.
