@@ -11,16 +11,15 @@ type standing struct {
 	grants uint64
 }
 
-// An entry is a node as it was filed. It has all that a comparison needs, so that
-// finding a place visits no other node.
+// An entry is a node as it was filed, so that finding a place visits other nodes only to
+// break a tie. It has four words, which is the most that the compiler keeps in registers.
 type entry[C any] struct {
 	rank uint64
 	standing
-	initials uint64
-	node     *Node[C]
+	node *Node[C]
 }
 
-func (e *entry[C]) less(o *entry[C]) bool {
+func (e entry[C]) less(o entry[C]) bool {
 	switch {
 	case e.rank != o.rank:
 		return e.rank > o.rank
@@ -28,8 +27,8 @@ func (e *entry[C]) less(o *entry[C]) bool {
 		return e.share < o.share
 	case e.grants != o.grants:
 		return e.grants < o.grants
-	case e.initials != o.initials:
-		return e.initials < o.initials
+	case e.node.initials != o.node.initials:
+		return e.node.initials < o.node.initials
 	}
 	return e.node.name < o.node.name
 }
@@ -53,10 +52,12 @@ type order[C any] struct {
 
 func (o *order[C]) isEmpty() bool { return len(o.runs) == 0 }
 
-func (o *order[C]) first() *entry[C] { return o.runs[0].first() }
+func (o *order[C]) first() entry[C] { return o.runs[0].first() }
+
+func (o *order[C]) last() entry[C] { return o.runs[len(o.runs)-1].last() }
 
 // runOf returns the index of the run in which an entry belongs.
-func (o *order[C]) runOf(e *entry[C]) int {
+func (o *order[C]) runOf(e entry[C]) int {
 	low, high := 0, len(o.runs)-1
 	for low < high {
 		if mid := (low + high) / 2; o.runs[mid].last().less(e) {
@@ -69,8 +70,8 @@ func (o *order[C]) runOf(e *entry[C]) int {
 }
 
 // insert tries the end first, since fair sharing mostly puts there what it has just served.
-func (o *order[C]) insert(e *entry[C]) {
-	if o.isEmpty() || o.runs[len(o.runs)-1].last().less(e) {
+func (o *order[C]) insert(e entry[C]) {
+	if o.isEmpty() || o.last().less(e) {
 		o.push(e)
 		return
 	}
@@ -82,19 +83,19 @@ func (o *order[C]) insert(e *entry[C]) {
 }
 
 // push puts an entry last.
-func (o *order[C]) push(e *entry[C]) {
+func (o *order[C]) push(e entry[C]) {
 	if o.isEmpty() || o.runs[len(o.runs)-1].len() == maxRun {
 		o.openRun(len(o.runs))
 	}
 	o.runs[len(o.runs)-1].push(e)
 }
 
-func (o *order[C]) remove(e *entry[C]) {
-	i := o.runOf(e)
-	o.removeAt(i, o.runs[i].search(e))
-}
-
-func (o *order[C]) removeAt(i, position int) {
+func (o *order[C]) remove(e entry[C]) {
+	i, position := 0, 0
+	if o.first().node != e.node {
+		i = o.runOf(e)
+		position = o.runs[i].search(e)
+	}
 	if o.runs[i].remove(position); o.runs[i].len() == 0 {
 		o.closeRun(i)
 	}
@@ -135,14 +136,14 @@ func (o *order[C]) sort(scratch []entry[C]) []entry[C] {
 		clear(o.runs[i].entries())
 	}
 	slices.SortFunc(scratch, func(a, b entry[C]) int {
-		if a.less(&b) {
+		if a.less(b) {
 			return -1
 		}
 		return 1
 	})
 	o.runs = o.runs[:0]
-	for i := range scratch {
-		o.push(&scratch[i])
+	for _, e := range scratch {
+		o.push(e)
 	}
 	clear(scratch)
 	return scratch[:0]

@@ -64,7 +64,7 @@ func (t *Tree[C]) refile(n *Node[C]) {
 	lanes := n.lanesDue()
 	for lane := range Lane(Lanes) {
 		if n.filed.has(lane) && (!lanes.has(lane) || n.rankDue(lane) != n.ranks[lane]) {
-			n.take(lane)
+			n.Parent.orders[lane].remove(n.entry(lane))
 			n.filed.remove(lane)
 		}
 	}
@@ -72,7 +72,7 @@ func (t *Tree[C]) refile(n *Node[C]) {
 	for lane := range Lane(Lanes) {
 		if lanes.has(lane) && !n.filed.has(lane) {
 			n.ranks[lane] = n.rankDue(lane)
-			n.Parent.orders[lane].insert(new(n.entry(lane)))
+			n.Parent.orders[lane].insert(n.entry(lane))
 		}
 	}
 	n.filed = lanes
@@ -85,28 +85,17 @@ func (n *Node[C]) restand(s standing) {
 	}
 	for lane := range Lane(Lanes) {
 		if n.filed.has(lane) {
-			e := n.take(lane)
+			o, e := &n.Parent.orders[lane], n.entry(lane)
+			o.remove(e)
 			e.standing = s
-			n.Parent.orders[lane].insert(&e)
+			o.insert(e)
 		}
 	}
 	n.standing = s
 }
 
-// take removes a node's entry from its parent's order, and returns it.
-func (n *Node[C]) take(lane Lane) entry[C] {
-	o := &n.Parent.orders[lane]
-	if e := *o.first(); e.node == n {
-		o.removeAt(0, 0)
-		return e
-	}
-	e := n.entry(lane)
-	o.remove(&e)
-	return e
-}
-
 func (n *Node[C]) entry(lane Lane) entry[C] {
-	return entry[C]{n.ranks[lane], n.standing, n.initials, n}
+	return entry[C]{n.ranks[lane], n.standing, n}
 }
 
 // rekey refiles all the descendants of n, and sorts each order at most once.
@@ -123,7 +112,7 @@ func (t *Tree[C]) rekey(n *Node[C]) {
 				continue
 			}
 			if kid.ranks[lane] = kid.rankDue(lane); !kid.filed.has(lane) {
-				n.orders[lane].push(new(kid.entry(lane)))
+				n.orders[lane].push(kid.entry(lane))
 			}
 		}
 		kid.filed = lanes
@@ -146,7 +135,7 @@ func (n *Node[C]) renewEntries(lane Lane) (sorted bool) {
 			if e.rank, e.standing = e.node.ranks[lane], e.node.standing; !e.node.filed.has(lane) {
 				e.node, sorted = nil, false
 			}
-			sorted = sorted && (previous == nil || previous.less(e))
+			sorted = sorted && (previous == nil || previous.less(*e))
 			previous = e
 		}
 	}

@@ -66,11 +66,12 @@ type Tree[C any] struct {
 	scratch  []entry[C]
 
 	history *history[C] // nil unless usage is kept
+	ahead   lookahead[C]
 }
 
 // Node is a role, a role's "." or a client. Its exported fields are for reading.
 type Node[C any] struct {
-	// The fields that every offer touches come first, and fill two cache lines.
+	// The fields that every offer touches come first, to share cache lines.
 	Parent *Node[C]
 	// Held is what the subtree holds.
 	Held   vec.V
@@ -80,8 +81,8 @@ type Node[C any] struct {
 	Grants uint64
 	Weight float64
 	// lone is the only client at or below it, if there is just one.
-	lone   *Node[C]
-	orders *[Lanes]order[C] // its children that are in each lane; nil in a client
+	lone     *Node[C]
+	initials uint64 // of its name
 	// standing, filed and ranks say where it is in its parent's orders.
 	standing standing
 	filed    laneSet
@@ -91,7 +92,7 @@ type Node[C any] struct {
 	moved, hasSiblings bool
 
 	ranks, wantedRanks [Lanes]uint64
-	initials           uint64
+	orders             *[Lanes]order[C] // its children that are in each lane; nil in a client
 	scaled             *scaled
 
 	// Role is the role's path in a role's node, and empty in the others.
@@ -225,6 +226,7 @@ func (t *Tree[C]) HoldBelow(ancestor, client *Node[C], amounts vec.V, sign int64
 
 // Grant counts one grant to a client and its ancestors.
 func (t *Tree[C]) Grant(client *Node[C]) {
+	t.ahead.left--
 	t.touchShare(client)
 	for n := client; n != t.root; n = n.Parent {
 		if t.policy == Random {

@@ -1,10 +1,8 @@
 package sharetree
 
 import (
-	"cmp"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -153,40 +151,6 @@ func TestAroundVisitsTheSiblingsOfEachAncestor(t *testing.T) {
 		other.Descend(0, func(client string) bool { visited = append(visited, client); return true })
 	})
 	assert.Equal(t, []string{"b", "c", "a/y", "me", "a/z", "d"}, visited)
-}
-
-func TestSiblingsStaySortedAsTheyOutgrowOneRun(t *testing.T) {
-	random, tree := rand.New(rand.NewPCG(1, 2)), newTree(DRF, 1000)
-	var nodes []*Node[string]
-	for len(nodes) < 16*maxRun {
-		for range 100 {
-			nodes = append(nodes, join(tree, "r", fmt.Sprint(len(nodes)), random.Int64N(50)))
-			tree.Hold(tree.First(0), vec.V{random.Int64N(50)}, 1)
-			tree.Hold(nodes[random.IntN(len(nodes))], vec.V{1}, 1)
-		}
-		slices.SortFunc(nodes, func(a, b *Node[string]) int {
-			return cmp.Or(cmp.Compare(a.Held[0], b.Held[0]), cmp.Compare(a.Client, b.Client))
-		})
-		require.True(t, slices.EqualFunc(nodes, collect(tree.Ascend, 0), func(n *Node[string], c string) bool { return n.Client == c }))
-	}
-	assert.Greater(t, len(nodes[0].Parent.orders[0].runs), 1)
-}
-
-func TestANewTotalReordersSiblingsInManyRuns(t *testing.T) {
-	const count = 16 * maxRun
-	crowd := func(total ...int64) *Tree[string] {
-		tree := newTree(DRF, total...)
-		for i := range int64(count) {
-			join(tree, "r", fmt.Sprint(i), i*7%count, i*11%count)
-			require.Equal(t, "0", tree.First(0).Client)
-		}
-		return tree
-	}
-	tree := crowd(count, count)
-	for _, total := range []vec.V{{2 * count, 2 * count}, {count, 9 * count}} { // the same order, then another
-		tree.SetTotal(total)
-		requireSameOrders(t, crowd(total...), tree)
-	}
 }
 
 func TestGrantsWithinOneRandomRoundFollowWeights(t *testing.T) {

@@ -4,7 +4,7 @@ import "github.com/tender/tender/resources"
 
 // First returns the first client of a lane, or nil.
 func (t *Tree[C]) First(lane Lane) *Node[C] {
-	t.settle()
+	t.prepare(lane)
 	if t.root.orders[lane].isEmpty() {
 		return nil
 	}
@@ -18,14 +18,14 @@ func (t *Tree[C]) First(lane Lane) *Node[C] {
 // Ascend visits the clients of a lane, lowest share first, until visit returns
 // false. Nothing may start another walk of this tree meanwhile.
 func (t *Tree[C]) Ascend(lane Lane, visit func(C) bool) {
-	t.settle()
+	t.prepare(lane)
 	t.root.ascend(lane, visit)
 }
 
 // AscendWhere is [Tree.Ascend], but passes over the subtree of each role of which
 // admits says no. It is asked when the walk comes to that role.
 func (t *Tree[C]) AscendWhere(lane Lane, admits func(resources.Role) bool, visit func(C) bool) {
-	t.settle()
+	t.prepare(lane)
 	t.root.walkWhere(lane, admits, visit)
 }
 
@@ -97,7 +97,7 @@ func Before[C any](a, b *Node[C]) bool {
 	a, b = Part(a, b)
 	x := entry[C]{standing: standing{a.standing.share, a.Grants}, node: a}
 	y := entry[C]{standing: standing{b.standing.share, b.Grants}, node: b}
-	return x.less(&y)
+	return x.less(y)
 }
 
 // IsEmpty reports whether no client is in a lane.

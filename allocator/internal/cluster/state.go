@@ -89,7 +89,7 @@ type State struct {
 
 // New returns the state of a cluster with no agents and no frameworks.
 func New(settings Settings) *State {
-	return &State{
+	st := &State{
 		Settings:      settings,
 		Ledger:        ledger.New[*Client](settings.Ledger),
 		Index:         capacity.New[Agent](settings.Spread),
@@ -102,4 +102,6 @@ func New(settings Settings) *State {
 		InverseOffers: map[uint64]*InverseOffer{},
 		Demand:        Demand{Shapes: map[string]*Shape{}, Classes: map[ClassKey]*Class{}},
 	}
+	st.Ledger.Now.Shares.ReadAhead(readClients)
+	return st
 }
