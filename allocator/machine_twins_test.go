@@ -58,6 +58,7 @@ func (a *Allocator) forgetShortcuts() {
 			r.Fit.Cursors = nil
 		}
 	}
+	a.holds.Forget()
 	a.state.Note(cluster.AgentReshaped)
 	a.state.Note(cluster.ClaimEnded)
 }

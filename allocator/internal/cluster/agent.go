@@ -78,7 +78,7 @@ func (st *State) Reshaped(ag *Agent) {
 // Reopen has the next round look at an agent again.
 func (st *State) Reopen(ag *Agent) {
 	st.Index.Grow(&ag.Entry)
-	ag.timeline.forget()
+	st.forgetTimeline(ag)
 	st.recountClosed(ag)
 	ag.RecountHeld()
 	st.Resting.Wake(ag)

@@ -165,6 +165,7 @@ func (st *State) Secure(b *ClaimedSpot, coverage roletree.Coverage) {
 	}
 	ag.SetAside(b.Secured)
 	st.Index.Touch(&ag.Entry)
+	st.noteChange(ag)
 }
 
 // SuspendClaim undoes all that a claim does to the books and the agents. The claim
@@ -180,6 +181,7 @@ func (st *State) Unsecure(c *Claim) {
 		if b.Secured != nil {
 			b.Agent.PutBack(b.Secured)
 			st.Index.Touch(&b.Agent.Entry)
+			st.noteChange(b.Agent)
 		}
 	}
 }

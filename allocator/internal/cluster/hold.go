@@ -36,6 +36,10 @@ type Contention struct {
 	Wanted int
 	// Marked is the stamp of the last set of agents that it was put in.
 	Marked uint64
+	// Row is its place in the last survey that looked for it.
+	Row int
+	// entered is the place of its last entry in the [Journal].
+	entered Bookmark
 }
 
 // A Turn is what holds remember of a job.
@@ -180,6 +184,7 @@ func (st *State) listHold(h *Hold) {
 // Moved follows any change in an agent's free resources.
 func (st *State) Moved(ag *Agent) {
 	st.Index.Touch(&ag.Entry)
+	st.noteChange(ag)
 	st.recountClosed(ag)
 	ag.RecountHeld()
 }

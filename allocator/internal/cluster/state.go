@@ -78,6 +78,7 @@ type State struct {
 	holdsUnder map[*roletree.Node][]*Hold
 	Claims     ClaimBook
 	Changes
+	Journal Journal
 
 	// Watch, unless nil, hears of each change in what an agent has or has free, and
 	// of each in which tasks it could take when empty: it has then been reshaped.

@@ -37,11 +37,12 @@ func (st *State) Overdue(ag *Agent) timers.Time {
 // PartlyKnown reports whether some of what is in use on an agent has an expected end, and some has none.
 func (st *State) PartlyKnown(ag *Agent) bool { return len(st.Returns(ag)) > 0 && ag.timeline.open }
 
-// forget has the timeline, which may be nil, worked out again.
-func (l *Timeline) forget() {
-	if l != nil {
-		l.until = 0
+// forgetTimeline has an agent's timeline worked out again.
+func (st *State) forgetTimeline(ag *Agent) {
+	if ag.timeline != nil {
+		ag.timeline.until = 0
 	}
+	st.noteChange(ag)
 }
 
 // Returns lists what is expected back on an agent, soonest first. All of it lies

@@ -24,6 +24,13 @@ type Room interface {
 	Undo()
 }
 
+// An Estimator is a [Room] that can bound a quote for less than it costs to make one.
+// Taking a spot in it must make no other agent cheaper.
+type Estimator interface {
+	// Floor returns a cost that no quote for an agent is below, or false if it must be asked.
+	Floor(ag *cluster.Agent) (Cost, bool)
+}
+
 // A Cost is what a [Room] holds against some spots. The zero value is the least.
 type Cost struct {
 	// Worst is compared first, entry by entry. Several spots count as the worst of them.

@@ -19,11 +19,10 @@ import (
 // Planner grants, moves and ends holds.
 type Planner struct {
 	*cluster.State
-	fit   *fit.Finder
-	queue *queue.Queue
-	pools pools
-	// moving is the hold that is being sited again, or nil.
-	moving *cluster.Hold
+	fit     *fit.Finder
+	queue   *queue.Queue
+	pools   pools
+	surveys map[*cluster.Job]*survey
 	// stamps counts the sets of agents that have been marked.
 	stamps  uint64
 	scratch scratch
@@ -40,7 +39,13 @@ type scratch struct {
 
 // New returns a planner for a cluster.
 func New(state *cluster.State, finder *fit.Finder, waiting *queue.Queue) *Planner {
-	return &Planner{State: state, fit: finder, queue: waiting}
+	return &Planner{State: state, fit: finder, queue: waiting, surveys: map[*cluster.Job]*survey{}}
+}
+
+// Forget drops all that the planner keeps only to save work. It changes no decision.
+func (pr *Planner) Forget() {
+	clear(pr.surveys)
+	pr.pools = pools{epoch: pr.pools.epoch + 1}
 }
 
 // Update ends the holds that no longer qualify, and moves the others to where
@@ -62,6 +67,7 @@ func (pr *Planner) Update() {
 		pr.Take(cluster.StaleSites) // holds that share no agent do not care where the others have moved
 	}
 	pr.divide()
+	pr.tidySurveys()
 }
 
 // replan reports whether there is still any place for a hold.
@@ -74,12 +80,10 @@ func (pr *Planner) replan(h *cluster.Hold) bool {
 	}
 	agents := pr.poolOf(h)
 	old := h.Detach()
-	pr.moving = h
-	found := pr.stay(who, old, agents)
+	found := pr.stay(h, who, old, agents)
 	if found == nil {
-		found = pr.findSite(who, agents)
+		found = siteSearch{Planner: pr, who: who, agents: agents, moving: h, survey: pr.surveyOf(h.Job, agents)}.find()
 	}
-	pr.moving = nil
 	if found == nil {
 		h.Attach(old)
 		return false
@@ -90,7 +94,7 @@ func (pr *Planner) replan(h *cluster.Hold) bool {
 
 // stay returns a site on a hold's own agents if a task there overstays, or else nil. Were
 // it to move, the next agent's tasks could overstay too, and so on for ever.
-func (pr *Planner) stay(who cluster.Applicant, spaces []*cluster.HeldSpace, pool []*cluster.Agent) *site {
+func (pr *Planner) stay(h *cluster.Hold, who cluster.Applicant, spaces []*cluster.HeldSpace, pool []*cluster.Agent) *site {
 	if !pr.overstayed(spaces, who.Job) {
 		return nil
 	}
@@ -98,7 +102,8 @@ func (pr *Planner) stay(who cluster.Applicant, spaces []*cluster.HeldSpace, pool
 	for _, held := range spaces {
 		held.Agent.Hold.Marked = pr.stamps
 	}
-	return pr.findSite(who, slices.DeleteFunc(slices.Clone(pool), func(ag *cluster.Agent) bool { return ag.Hold.Marked != pr.stamps }))
+	own := slices.DeleteFunc(slices.Clone(pool), func(ag *cluster.Agent) bool { return ag.Hold.Marked != pr.stamps })
+	return siteSearch{Planner: pr, who: who, agents: own, moving: h}.find()
 }
 
 // move gives a site to a hold that has left its old spaces, and wakes the work that it has ceased to keep out.

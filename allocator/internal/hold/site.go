@@ -1,6 +1,7 @@
 package hold
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -27,6 +28,10 @@ type siteSearch struct {
 	*Planner
 	who    cluster.Applicant
 	agents []*cluster.Agent
+	// survey, unless nil, is of the same agents.
+	survey *survey
+	// moving is the hold that is being sited again, or nil.
+	moving *cluster.Hold
 	// alone ignores the other holds.
 	alone bool
 	// wary takes the tasks that sat through the job's last hold to stay for ever.
@@ -43,10 +48,20 @@ type siteSearch struct {
 	recheck timers.Time
 }
 
-// findSite returns nil if the job would not fit the agents even if they were empty.
+// findSite returns a site for a new hold, or nil.
 func (pr *Planner) findSite(who cluster.Applicant, agents []*cluster.Agent) *site {
-	s := siteSearch{Planner: pr, who: who, agents: agents, wary: true}
-	if found := s.run(); found != nil || who.Job.Turn.Expired == 0 && !s.shunned {
+	return siteSearch{Planner: pr, who: who, agents: agents}.find()
+}
+
+// find returns nil if the job would not fit the agents even if they were empty.
+func (s siteSearch) find() *site {
+	s.wary = true
+	found := s.run()
+	if found == nil && s.survey != nil && s.who.Job.Turn.Expired == 0 && !s.shunned {
+		s.survey = nil // it may have passed over an agent that it would shun
+		found = s.run()
+	}
+	if found != nil || s.who.Job.Turn.Expired == 0 && !s.shunned {
 		return found
 	}
 	s.wary = false
@@ -168,18 +183,31 @@ func (s *siteSearch) admits(ag *cluster.Agent, who *cluster.Applicant) bool {
 // despairsOf reports whether a task on an agent has been overdue for much of the job's wait.
 // It is always about to end, and so would keep the hold there for ever.
 func (s *siteSearch) despairsOf(ag *cluster.Agent) bool {
-	const holdAfters, least = 10, 10 * time.Minute
-	overdue := s.Overdue(ag)
-	if overdue == timers.Never {
-		return false
-	}
-	from := max(overdue, s.who.Job.Turn.Since).Add(max(least, holdAfters*min(s.Settings.HoldAfter, horizon)))
+	from := s.despairsFrom(ag, s.who.Job.Turn.Since)
 	if from > s.Now {
 		s.recheck = min(s.recheck, from)
 		return false
 	}
 	s.shunned = true
 	return true
+}
+
+// despairsFrom returns from when a job that has waited since some time despairs of an agent, or never.
+func (pr *Planner) despairsFrom(ag *cluster.Agent, since timers.Time) timers.Time {
+	const holdAfters, least = 10, 10 * time.Minute
+	overdue := pr.Overdue(ag)
+	if overdue == timers.Never {
+		return timers.Never
+	}
+	return max(overdue, since).Add(max(least, holdAfters*min(pr.Settings.HoldAfter, horizon)))
+}
+
+// candidates yields, oldest first, the agents whose outlook passes a test, and perhaps others.
+func (s *siteSearch) candidates(passes func(*outlook) bool) iter.Seq[*cluster.Agent] {
+	if s.survey == nil {
+		return slices.Values(s.agents)
+	}
+	return s.survey.promising(func(o *outlook) bool { return s.mayHasten(o) || passes(o) })
 }
 
 // noteStart follows the finding of a known start, which will come within the horizon.
@@ -235,11 +263,11 @@ func (s *siteSearch) beside(ag *cluster.Agent, room *ledger.Space) *ledger.Space
 }
 
 // shortfall returns the size of what an agent lacks for some amounts, n times over and more besides.
-func (s *siteSearch) shortfall(ag *cluster.Agent, each vec.V, n int, besides vec.V) int64 {
+func (pr *Planner) shortfall(ag *cluster.Agent, each vec.V, n int, besides vec.V) int64 {
 	var buffer [8]int64
 	lacking := buffer[:0]
 	for i, amount := range each {
 		lacking = append(lacking, max(0, int64(n)*amount+besides.At(i)-ag.FreeScalars.At(i)))
 	}
-	return s.Index.Size(lacking)
+	return pr.Index.Size(lacking)
 }

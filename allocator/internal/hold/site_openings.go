@@ -33,23 +33,52 @@ func (s *siteSearch) pickOpenings() *site {
 	return found
 }
 
+// listOpenings lists, by agent, all the openings that the job may come to pick.
 func (s *siteSearch) listOpenings() []opening {
-	openings, tasks := s.scratch.openings[:0], s.who.Job.Size
-	for _, ag := range s.agents {
+	if s.who.Job.Size == 1 {
+		s.scratch.openings = s.bestOpening(s.scratch.openings[:0])
+	} else {
+		s.scratch.openings = s.gangOpenings(s.scratch.openings[:0])
+	}
+	return s.scratch.openings
+}
+
+// bestOpening puts the best opening for one task, if there is any, in an empty list.
+func (s *siteSearch) bestOpening(best []opening) []opening {
+	mayWin := func(o *outlook) bool { return len(best) == 0 || s.mayBeat(o, &best[0].grade) }
+	for ag := range s.candidates(mayWin) {
 		switch {
 		case !s.admits(ag, &s.who):
-		case tasks > 1 || len(openings) == 0:
-			openings = s.appendOpenings(openings, ag, nil)
+		case len(best) == 0:
+			best = s.appendOpenings(best, ag, nil)
 		default:
-			// One task needs only the best so far.
-			openings = s.appendOpenings(openings, ag, &openings[0])
-			if len(openings) > 1 && soonestFirst.compare(&openings[1].grade, &openings[0].grade) < 0 {
-				openings[0] = openings[1]
+			best = s.appendOpenings(best, ag, &best[0])
+			if len(best) > 1 && soonestFirst.compare(&best[1].grade, &best[0].grade) < 0 {
+				best[0] = best[1]
 			}
-			openings = openings[:1]
+			best = best[:1]
 		}
 	}
-	s.scratch.openings = openings
+	return best
+}
+
+// gangOpenings puts in an empty list the openings that a gang may need: the
+// soonest that hold all its tasks, and any others that open by then.
+func (s *siteSearch) gangOpenings(openings []opening) []opening {
+	var worst grade // that the gang would need of the openings so far, if they are enough
+	enough, review := false, s.who.Job.Size
+	mayServe := func(o *outlook) bool {
+		return !enough || s.mayBeat(o, &worst) || worst.missing == 0 && o.soonest <= worst.at
+	}
+	for ag := range s.candidates(mayServe) {
+		if s.admits(ag, &s.who) {
+			openings = s.appendOpenings(openings, ag, nil)
+		}
+		if len(openings) >= review && s.survey != nil {
+			worst, enough = s.cutOff(openings, s.who.Job.Size, soonestFirst)
+			review = 2 * len(openings)
+		}
+	}
 	return openings
 }
 

@@ -17,6 +17,7 @@ type futureRoom struct {
 	deadline timers.Time
 	spaces   map[*cluster.Agent]*cluster.HeldSpace
 	spots    []futureSpot
+	nothing  ledger.Space
 }
 
 // A futureSpot is a spot, and when it will be free, which may be never.
@@ -63,6 +64,9 @@ func (f *futureRoom) Agents(r *cluster.Request) []*cluster.Agent {
 
 func (f *futureRoom) Left(ag *cluster.Agent) *ledger.Space {
 	if f.deadline != timers.Never {
+		if len(f.who.Job.Wanted) == 1 && f.tooLate(f.outlookOn(ag)) {
+			return &f.nothing // what is too little for one member could still serve the sum of several
+		}
 		return f.unspoken(ag, f.dueBy(ag, &ag.Free, f.deadline))
 	}
 	return f.unspoken(ag, f.inTheEnd(ag))
@@ -105,7 +109,7 @@ func (f *futureRoom) opening(ag *cluster.Agent, r *cluster.Request) (*ledger.Spa
 }
 
 func (f *futureRoom) Quote(ag *cluster.Agent, who *cluster.Applicant) (cost fit.Cost, ok bool) {
-	if !f.admits(ag, who) {
+	if o := f.outlookOn(ag); f.tooLate(o) && !f.mayHasten(o) || !f.admits(ag, who) {
 		return cost, false
 	}
 	room, at := f.opening(ag, who.Request)
@@ -126,6 +130,19 @@ func (f *futureRoom) Quote(ag *cluster.Agent, who *cluster.Applicant) (cost fit.
 		cost.Sum = float64(1 + f.shortfall(ag, who.Request.Shape.Bundle.Scalars, 1, taken))
 	}
 	return cost, true
+}
+
+// tooLate reports that no task has room by the deadline on an agent with some outlook.
+func (f *futureRoom) tooLate(o *outlook) bool { return o.soonest > f.deadline }
+
+func (f *futureRoom) Floor(ag *cluster.Agent) (floor fit.Cost, ok bool) {
+	o := f.outlookOn(ag)
+	if f.deadline != timers.Never || f.mayHasten(o) {
+		return floor, false
+	}
+	best := f.bestGrade(o)
+	floor.Worst[1], floor.Sum = int64(best.at-f.Now), float64(best.missing)
+	return floor, true
 }
 
 func (f *futureRoom) Take(ag *cluster.Agent, who *cluster.Applicant) []*cluster.Agent {
