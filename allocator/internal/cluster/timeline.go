@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -22,6 +23,8 @@ type Timeline struct {
 	until timers.Time
 	// overdue is the earliest time by which a task that is still there should have ended, or never.
 	overdue timers.Time
+	// lastLate is the latest start of a task that has outlived its hint, or the least time.
+	lastLate timers.Time
 	// open says that something there has no expected end.
 	open bool
 }
@@ -32,6 +35,15 @@ func (st *State) Overdue(ag *Agent) timers.Time {
 		return timers.Never
 	}
 	return ag.timeline.overdue
+}
+
+// LateSince reports whether a task on an agent that started after some time has outlived its hint.
+func (st *State) LateSince(ag *Agent, since timers.Time) bool {
+	if ag.Tasks.Len() == 0 {
+		return false
+	}
+	st.Returns(ag)
+	return ag.timeline != nil && ag.timeline.lastLate > since
 }
 
 // PartlyKnown reports whether some of what is in use on an agent has an expected end, and some has none.
@@ -58,7 +70,7 @@ func (st *State) Returns(ag *Agent) []Return {
 		l = new(Timeline)
 		ag.timeline = l
 	}
-	*l = Timeline{returns: Wiped(l.returns), until: timers.Never, overdue: timers.Never}
+	*l = Timeline{returns: Wiped(l.returns), until: timers.Never, overdue: timers.Never, lastLate: math.MinInt64}
 	add := func(at timers.Time, b *ledger.Bundle) {
 		l.open = l.open || at == timers.Never
 		if at > st.Now && at != timers.Never {
@@ -71,12 +83,25 @@ func (st *State) Returns(ag *Agent) []Return {
 	}
 	for t := range ag.Tasks.All() {
 		add(st.ExpectedEnd(t), t.Bundle)
-		if end := t.Started.Add(t.Duration); t.Duration > 0 && t.Binding == nil && end <= st.Now {
-			l.overdue = min(l.overdue, end)
+		if t.Duration > 0 {
+			l.noteHint(t, st.Now)
 		}
 	}
 	slices.SortFunc(l.returns, func(x, y Return) int { return cmp.Compare(x.At, y.At) })
 	return l.returns
+}
+
+// noteHint enters whether a task has outlived its hint.
+func (l *Timeline) noteHint(t *Task, now timers.Time) {
+	end := t.Started.Add(t.Duration)
+	if end > now {
+		l.until = min(l.until, end)
+		return
+	}
+	l.lastLate = max(l.lastLate, t.Started)
+	if t.Binding == nil {
+		l.overdue = min(l.overdue, end)
+	}
 }
 
 // ExpectedEnd returns when holds take a task to end, or never. One that outlives

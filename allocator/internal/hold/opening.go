@@ -15,11 +15,16 @@ type opening struct {
 
 // A grade says how good an opening is, and for how many tasks.
 type grade struct {
+	rank
+	count int
+}
+
+// A rank is all that openings are compared by.
+type rank struct {
 	reluctance int
 	at         timers.Time
 	// missing is the size of what must be freed at no known time. It is 0 if the time is known.
 	missing int64
-	count   int
 }
 
 // An order ranks openings. Of equals, the one on the oldest agent is taken first.
@@ -30,7 +35,7 @@ const (
 	latestFirst  order = true
 )
 
-func (o order) compare(x, y *grade) int {
+func (o order) compare(x, y *rank) int {
 	switch {
 	case x.reluctance != y.reluctance:
 		return cmp.Compare(x.reluctance, y.reluctance)
@@ -50,14 +55,20 @@ func (pr *Planner) pick(openings []opening, tasks int, by order) []opening {
 		return nil
 	}
 	picked := pr.scratch.picked[:0]
-	for _, o := range openings {
-		order := by.compare(&o.grade, &last)
-		if order == 0 {
-			o.count = min(o.count, last.count)
-			last.count -= o.count
+	var previous rank
+	order := by.compare(&previous, &last.rank)
+	for i := range openings {
+		o := &openings[i]
+		if o.rank != previous {
+			previous, order = o.rank, by.compare(&o.rank, &last.rank)
 		}
-		if order <= 0 && o.count > 0 {
-			picked = append(picked, o)
+		switch {
+		case order < 0:
+			picked = append(picked, *o)
+		case order == 0 && last.count > 0:
+			count := min(o.count, last.count)
+			last.count -= count
+			picked = append(picked, opening{o.agent, grade{o.rank, count}})
 		}
 	}
 	pr.scratch.picked = picked
@@ -70,7 +81,7 @@ func (pr *Planner) cutOff(openings []opening, tasks int, by order) (last grade, 
 	grades := pr.scratch.grades[:0]
 	for i := range openings {
 		// Neighbouring agents often run the same job.
-		if g, n := &openings[i].grade, len(grades); n > 0 && by.compare(g, &grades[n-1]) == 0 {
+		if g, n := &openings[i].grade, len(grades); n > 0 && g.rank == grades[n-1].rank {
 			grades[n-1].count += g.count
 		} else {
 			grades = append(grades, *g)
@@ -81,7 +92,7 @@ func (pr *Planner) cutOff(openings []opening, tasks int, by order) (last grade, 
 		last = grades[len(grades)/2]
 		var better, equal int
 		for i := range grades {
-			switch by.compare(&grades[i], &last) {
+			switch by.compare(&grades[i].rank, &last.rank) {
 			case -1:
 				better += grades[i].count
 			case 0:
@@ -97,7 +108,7 @@ func (pr *Planner) cutOff(openings []opening, tasks int, by order) (last grade, 
 		}
 		rest := grades[:0]
 		for _, g := range grades {
-			if by.compare(&g, &last) == side {
+			if by.compare(&g.rank, &last.rank) == side {
 				rest = append(rest, g)
 			}
 		}

@@ -13,7 +13,7 @@ import (
 type outlook struct {
 	// soonest is when a task may be known to have room: 0 if it has now, or else perhaps never.
 	soonest timers.Time
-	// missing is the least that the grade of an opening at no known time would have.
+	// missing is the least that the rank of an opening at no known time would have.
 	missing int64
 	// until is when time alone ends the outlook. The agent calls for no recheck before then.
 	until timers.Time
@@ -62,7 +62,7 @@ func (pr *Planner) steadyUntil(ag *cluster.Agent, p *premises) timers.Time {
 		note(r.At)
 		note(r.At - timers.Time(horizon))
 	}
-	note(pr.despairsFrom(ag, p.since))
+	note(pr.despairsFrom(ag, p.turn.Since))
 	if ag.Restrictions.Draining() {
 		note(pr.ClosesAt(ag, p.duration))
 	}
@@ -74,20 +74,20 @@ func (s *siteSearch) outlookOn(ag *cluster.Agent) *outlook {
 	if s.survey == nil {
 		return &unsurveyed
 	}
-	return s.survey.rowOf(ag)
+	return &s.survey.rows[s.survey.rowOf(ag)]
 }
 
-// bestGrade returns a grade that no opening with some outlook beats.
-func (s *siteSearch) bestGrade(o *outlook) grade {
+// bestRank returns a rank that no opening with some outlook beats.
+func (s *siteSearch) bestRank(o *outlook) rank {
 	if o.soonest != timers.Never && o.soonest <= s.unknown {
-		return grade{at: max(o.soonest, s.Now)}
+		return rank{at: max(o.soonest, s.Now)}
 	}
-	return grade{at: s.unknown, missing: o.missing}
+	return rank{at: s.unknown, missing: o.missing}
 }
 
 // mayBeat reports whether an agent with some outlook may have a better opening than a rival.
-func (s *siteSearch) mayBeat(o *outlook, rival *grade) bool {
-	best := s.bestGrade(o)
+func (s *siteSearch) mayBeat(o *outlook, rival *rank) bool {
+	best := s.bestRank(o)
 	return soonestFirst.compare(&best, rival) < 0
 }
 

@@ -24,15 +24,16 @@ type Planner struct {
 	pools   pools
 	surveys map[*cluster.Job]*survey
 	// stamps counts the sets of agents that have been marked.
-	stamps  uint64
-	scratch scratch
+	stamps    uint64
+	memosMade uint64
+	scratch   scratch
 }
 
 // scratch is memory that calls reuse.
 type scratch struct {
 	openings, picked []opening
 	grades           []grade
-	// spaces are those that the last hold to move has left.
+	// spaces are those that holds have left.
 	spaces     []*cluster.HeldSpace
 	room, left ledger.Space
 }
@@ -74,40 +75,37 @@ func (pr *Planner) Update() {
 func (pr *Planner) replan(h *cluster.Hold) bool {
 	who := pr.fit.Applicant(h.Job)
 	if len(h.Spaces) == 0 || pr.shortUnder(&who) != nil {
-		at := pr.limitSite(&who)
-		pr.move(h, &who, h.Detach(), at)
+		pr.move(h, &who, pr.limitSite(&who))
 		return true
 	}
 	agents := pr.poolOf(h)
-	old := h.Detach()
-	found := pr.stay(h, who, old, agents)
+	found := pr.stay(h, who, agents)
 	if found == nil {
 		found = siteSearch{Planner: pr, who: who, agents: agents, moving: h, survey: pr.surveyOf(h.Job, agents)}.find()
 	}
 	if found == nil {
-		h.Attach(old)
 		return false
 	}
-	pr.move(h, &who, old, found)
+	pr.move(h, &who, found)
 	return true
 }
 
 // stay returns a site on a hold's own agents if a task there overstays, or else nil. Were
 // it to move, the next agent's tasks could overstay too, and so on for ever.
-func (pr *Planner) stay(h *cluster.Hold, who cluster.Applicant, spaces []*cluster.HeldSpace, pool []*cluster.Agent) *site {
-	if !pr.overstayed(spaces, who.Job) {
+func (pr *Planner) stay(h *cluster.Hold, who cluster.Applicant, pool []*cluster.Agent) *site {
+	if !pr.overstayed(h.Spaces, who.Job) {
 		return nil
 	}
 	pr.stamps++
-	for _, held := range spaces {
+	for _, held := range h.Spaces {
 		held.Agent.Hold.Marked = pr.stamps
 	}
 	own := slices.DeleteFunc(slices.Clone(pool), func(ag *cluster.Agent) bool { return ag.Hold.Marked != pr.stamps })
 	return siteSearch{Planner: pr, who: who, agents: own, moving: h}.find()
 }
 
-// move gives a site to a hold that has left its old spaces, and wakes the work that it has ceased to keep out.
-func (pr *Planner) move(h *cluster.Hold, who *cluster.Applicant, old []*cluster.HeldSpace, to *site) {
+// move gives a hold another site, and wakes the work that it has ceased to keep out.
+func (pr *Planner) move(h *cluster.Hold, who *cluster.Applicant, to *site) {
 	same := to.until == h.Until && who.Coverage == h.Coverage && to.yielding == h.Yielding
 	moreBackfill := to.until != timers.Never && (h.Until == timers.Never || to.until > h.Until)
 	loosened := moreBackfill || who.Coverage != h.Coverage || to.yielding != h.Yielding
@@ -115,14 +113,15 @@ func (pr *Planner) move(h *cluster.Hold, who *cluster.Applicant, old []*cluster.
 		h.Grown = pr.Now // it was not waiting in vain
 	}
 	h.Until, h.Recheck, h.Coverage, h.Yielding = to.until, to.recheck, who.Coverage, to.yielding
-	h.Attach(to.spaces)
+	old := h.Spaces
+	h.Exchange(to.spaces)
 	if keptAll := pr.reopen(h, old, loosened); !same || !keptAll {
 		pr.Note(cluster.ObstacleLifted) // other work may now pass it under a limit, or claim its agents
 	}
 	if size := pr.gathered(h); size > h.Peak {
 		h.Peak, h.Grown = size, pr.Now
 	}
-	pr.scratch.spaces = old
+	pr.recycle(old)
 }
 
 // reopen wakes the agents where a hold that has moved, or has loosened, may let other work in.
@@ -131,7 +130,7 @@ func (pr *Planner) reopen(h *cluster.Hold, old []*cluster.HeldSpace, loosened bo
 	keptAll = true
 	for _, was := range old {
 		keepsAsMuch := func(s *cluster.HeldSpace) bool { return s.Hold == h && s.Kept.Contains(&was.Kept) }
-		stays := slices.ContainsFunc(was.Agent.Held, keepsAsMuch)
+		stays := was.Hold == h || slices.ContainsFunc(was.Agent.Held, keepsAsMuch)
 		keptAll = keptAll && stays
 		if (loosened || !stays) && was.Agent.Free.Overlaps(&was.Kept) {
 			pr.Reopen(was.Agent)

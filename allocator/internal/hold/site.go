@@ -43,6 +43,8 @@ type siteSearch struct {
 	needs fit.Needs
 	// reserving says that the job may use reservations, so that its quota depends on the agent.
 	reserving bool
+	// memos says that it keeps and uses the survey's memos.
+	memos bool
 	// unknown is the time that stands in for a start that is not known, in comparing sites.
 	unknown timers.Time
 	recheck timers.Time
@@ -72,6 +74,7 @@ func (s *siteSearch) run() *site {
 	j := s.who.Job
 	s.needs, s.unknown, s.recheck = fit.NeedsOf(j), timers.Never, timers.Never
 	s.reserving = j.Client.HasReservations()
+	s.memos = s.keepsMemos()
 	if s.wary {
 		s.unknown = s.Now.Add(horizon)
 	}
@@ -92,16 +95,7 @@ func (s *siteSearch) run() *site {
 	if found.until != timers.Never && s.overstayed(found.spaces, j) {
 		found.until = timers.Never
 	}
-	var nothing ledger.Space
-	for _, held := range found.spaces {
-		held.Kept.Set(&held.Need)
-		// Work of unknown length may well end before a start that is so far off.
-		hopeful := found.until > s.Now.Add(horizon) && s.PartlyKnown(held.Agent)
-		if found.until != timers.Never && !hopeful {
-			due := s.dueBy(held.Agent, &nothing, found.until)
-			held.Kept.Sub(s.beside(held.Agent, due))
-		}
-	}
+	s.keep(found)
 	return found
 }
 
@@ -133,20 +127,19 @@ func (s *siteSearch) unreservedOn(ag *cluster.Agent, r *cluster.Request) vec.V {
 
 // overstayed reports whether any task overstays on the agents of some spaces.
 func (pr *Planner) overstayed(spaces []*cluster.HeldSpace, j *cluster.Job) bool {
-	for _, held := range spaces {
-		for t := range held.Agent.Tasks.All() {
-			if pr.overstays(t, j) {
-				return true
-			}
-		}
-	}
-	return false
+	since := pr.backfilledSince(j)
+	return slices.ContainsFunc(spaces, func(held *cluster.HeldSpace) bool { return pr.LateSince(held.Agent, since) })
 }
 
 // overstays reports whether a task that was let in ahead of a job has outlived its hint.
 // Backfill then stops, since such tasks could put off the job's start for ever.
 func (pr *Planner) overstays(t *cluster.Task, j *cluster.Job) bool {
-	return t.Duration > 0 && t.Started.Add(t.Duration) <= pr.Now && t.Started > j.Turn.Since.Add(pr.Settings.HoldAfter)
+	return t.Duration > 0 && t.Started.Add(t.Duration) <= pr.Now && t.Started > pr.backfilledSince(j)
+}
+
+// backfilledSince returns the time after which a task that started was let in ahead of a job.
+func (pr *Planner) backfilledSince(j *cluster.Job) timers.Time {
+	return j.Turn.Since.Add(pr.Settings.HoldAfter)
 }
 
 // yields reports whether fair order is to decide between a job that has room and its equals.
@@ -246,9 +239,14 @@ func (s *siteSearch) inTheEnd(ag *cluster.Agent) *ledger.Space {
 	return room
 }
 
+// contested reports whether the search must mind another hold on an agent.
+func (s *siteSearch) contested(ag *cluster.Agent) bool {
+	return !s.alone && len(ag.Held) > 0 && (len(ag.Held) > 1 || ag.Held[0].Hold != s.moving)
+}
+
 // beside returns, possibly in scratch memory, some room on an agent less what other holds need there.
 func (s *siteSearch) beside(ag *cluster.Agent, room *ledger.Space) *ledger.Space {
-	if s.alone || len(ag.Held) == 0 {
+	if !s.contested(ag) {
 		return room
 	}
 	left := &s.scratch.left

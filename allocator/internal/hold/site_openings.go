@@ -45,7 +45,7 @@ func (s *siteSearch) listOpenings() []opening {
 
 // bestOpening puts the best opening for one task, if there is any, in an empty list.
 func (s *siteSearch) bestOpening(best []opening) []opening {
-	mayWin := func(o *outlook) bool { return len(best) == 0 || s.mayBeat(o, &best[0].grade) }
+	mayWin := func(o *outlook) bool { return len(best) == 0 || s.mayBeat(o, &best[0].rank) }
 	for ag := range s.candidates(mayWin) {
 		switch {
 		case !s.admits(ag, &s.who):
@@ -53,7 +53,7 @@ func (s *siteSearch) bestOpening(best []opening) []opening {
 			best = s.appendOpenings(best, ag, nil)
 		default:
 			best = s.appendOpenings(best, ag, &best[0])
-			if len(best) > 1 && soonestFirst.compare(&best[1].grade, &best[0].grade) < 0 {
+			if len(best) > 1 && soonestFirst.compare(&best[1].rank, &best[0].rank) < 0 {
 				best[0] = best[1]
 			}
 			best = best[:1]
@@ -68,12 +68,10 @@ func (s *siteSearch) gangOpenings(openings []opening) []opening {
 	var worst grade // that the gang would need of the openings so far, if they are enough
 	enough, review := false, s.who.Job.Size
 	mayServe := func(o *outlook) bool {
-		return !enough || s.mayBeat(o, &worst) || worst.missing == 0 && o.soonest <= worst.at
+		return !enough || s.mayBeat(o, &worst.rank) || worst.missing == 0 && o.soonest <= worst.at
 	}
 	for ag := range s.candidates(mayServe) {
-		if s.admits(ag, &s.who) {
-			openings = s.appendOpenings(openings, ag, nil)
-		}
+		openings = s.recallOpenings(openings, ag)
 		if len(openings) >= review && s.survey != nil {
 			worst, enough = s.cutOff(openings, s.who.Job.Size, soonestFirst)
 			review = 2 * len(openings)
@@ -88,8 +86,8 @@ func (s *siteSearch) appendOpenings(openings []opening, ag *cluster.Agent, rival
 	if most > 1 {
 		most = s.fit.Copies(&ag.Total.Space, ag, r, most, nil) // so that it stops once the agent is empty
 	}
-	o := opening{ag, grade{reluctance: s.fit.Reluctance(ag, &s.who), at: s.Now}}
-	beaten := func() bool { return rival != nil && soonestFirst.compare(&o.grade, &rival.grade) >= 0 }
+	o := opening{ag, grade{rank: rank{reluctance: s.fit.Reluctance(ag, &s.who), at: s.Now}}}
+	beaten := func() bool { return rival != nil && soonestFirst.compare(&o.rank, &rival.rank) >= 0 }
 	note := func(room *ledger.Space, upTo int) {
 		if n := s.fit.Copies(s.beside(ag, room), ag, r, upTo, nil); n > have {
 			o.count, have = n-have, n
@@ -129,43 +127,4 @@ func (s *siteSearch) appendOpenings(openings []opening, ag *cluster.Agent, rival
 		note(room, most)
 	}
 	return openings
-}
-
-// book gives a site the spaces for some openings.
-func (s *siteSearch) book(found *site, picked []opening) {
-	found.spaces = make([]*cluster.HeldSpace, 0, len(picked))
-	for len(picked) > 0 {
-		ag, tasks := picked[0].agent, 0
-		for ; len(picked) > 0 && picked[0].agent == ag; picked = picked[1:] {
-			tasks += picked[0].count
-		}
-		held := s.newSpace(ag)
-		s.fit.Copies(s.beside(ag, s.roomFor(ag, tasks, found.until)), ag, s.who.Request, tasks, &held.Need)
-		found.spaces = append(found.spaces, held)
-	}
-}
-
-// roomFor returns, possibly in scratch memory, the room on an agent that some tasks will start in.
-func (s *siteSearch) roomFor(ag *cluster.Agent, tasks int, start timers.Time) *ledger.Space {
-	switch r := s.who.Request; {
-	case r.Shape.Plain && !ag.Total.Mixed && len(ag.Total.Devices) == 0:
-		return &ag.Total.Space // any part of it is like any other
-	case start != timers.Never:
-		return s.dueBy(ag, &ag.Free, start)
-	case s.wary && s.fit.Copies(s.beside(ag, s.inTheEnd(ag)), ag, r, tasks, nil) == tasks:
-		return s.inTheEnd(ag)
-	}
-	return &ag.Total.Space
-}
-
-// newSpace returns an empty space, in the memory of one that a hold has left if there is any.
-func (pr *Planner) newSpace(ag *cluster.Agent) *cluster.HeldSpace {
-	spare := &pr.scratch.spaces
-	if len(*spare) == 0 {
-		return &cluster.HeldSpace{Agent: ag}
-	}
-	held := (*spare)[len(*spare)-1]
-	*spare = (*spare)[:len(*spare)-1]
-	held.Reset(ag)
-	return held
 }

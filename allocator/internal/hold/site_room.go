@@ -140,7 +140,7 @@ func (f *futureRoom) Floor(ag *cluster.Agent) (floor fit.Cost, ok bool) {
 	if f.deadline != timers.Never || f.mayHasten(o) {
 		return floor, false
 	}
-	best := f.bestGrade(o)
+	best := f.bestRank(o)
 	floor.Worst[1], floor.Sum = int64(best.at-f.Now), float64(best.missing)
 	return floor, true
 }
@@ -150,7 +150,7 @@ func (f *futureRoom) Take(ag *cluster.Agent, who *cluster.Applicant) []*cluster.
 	room, at := f.opening(ag, r)
 	need := f.fit.Carve(room, ag, r)
 	if f.spaces[ag] == nil {
-		f.spaces[ag] = &cluster.HeldSpace{Agent: ag}
+		f.spaces[ag] = f.newSpace(ag)
 	}
 	f.spaces[ag].Need.Add(&need.Space)
 	f.TryNeighbor(ag, r, r.Spec.Labels, 1)

@@ -73,7 +73,7 @@ func (pr *Planner) start(who *cluster.Applicant, at *site) {
 	}
 	h := &cluster.Hold{Job: j, Coverage: who.Coverage, Until: at.until, Yielding: at.yielding, Grown: pr.Now}
 	pr.FileHold(h)
-	pr.move(h, who, nil, at)
+	pr.move(h, who, at)
 	pr.putLast(behind)
 	pr.divide()
 	pr.Note(cluster.SpaceTaken)

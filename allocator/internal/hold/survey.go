@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/tender/tender/allocator/internal/cluster"
-	"github.com/tender/tender/allocator/internal/timers"
 	"github.com/tender/tender/internal/vec"
 )
 
@@ -19,20 +18,29 @@ type survey struct {
 	seqs     []uint64         // of each agent
 	rows     []outlook        // of each agent
 	pages    []outlook        // the best of each pageSize rows
+	memos    []*memo          // of each agent, or nil
 }
 
 const pageSize = 32
 
-// premises is all that outlooks depend on, but for the agents and the time.
+// premises is all that outlooks and memos depend on, but for the agents and the time.
 type premises struct {
 	// least is what every task of the job needs, and sizes the running total of its size.
 	least, sizes vec.V
-	since        timers.Time
-	duration     time.Duration
+	terms
+}
+
+// terms are the premises that compare as they are.
+type terms struct {
+	shape    string
+	tasks    int
+	turn     cluster.Turn
+	duration time.Duration
 }
 
 func (pr *Planner) premisesOf(j *cluster.Job) premises {
-	p := premises{least: slices.Clone(j.Wanted[0].Shape.Bundle.Scalars), since: j.Turn.Since, duration: j.Duration}
+	shape := j.Wanted[0].Shape
+	p := premises{least: slices.Clone(shape.Bundle.Scalars), terms: terms{shape.Key, j.Size, j.Turn, j.Duration}}
 	for _, r := range j.Wanted[1:] {
 		for i := range p.least {
 			p.least[i] = min(p.least[i], r.Shape.Bundle.Scalars.At(i))
@@ -46,7 +54,7 @@ func (pr *Planner) premisesOf(j *cluster.Job) premises {
 }
 
 func (p *premises) equal(o *premises) bool {
-	return p.least.Equal(o.least) && p.sizes.Equal(o.sizes) && p.since == o.since && p.duration == o.duration
+	return p.least.Equal(o.least) && p.sizes.Equal(o.sizes) && p.terms == o.terms
 }
 
 // surveyOf returns an up-to-date survey of some agents for a job. The agents are oldest
@@ -81,20 +89,21 @@ func (v *survey) cover(agents []*cluster.Agent) {
 	if len(agents) == len(v.agents) && (len(agents) == 0 || &agents[0] == &v.agents[0]) {
 		return
 	}
-	seqs, rows, old := make([]uint64, len(agents)), make([]outlook, len(agents)), 0
-	for i, ag := range agents {
-		for old < len(v.agents) && v.agents[old] != ag && v.seqs[old] < ag.Seq {
-			old++
-		}
-		if old < len(v.agents) && v.agents[old] == ag {
-			seqs[i], rows[i] = v.seqs[old], v.rows[old]
-			old++
-		} else {
-			seqs[i] = ag.Seq
-		}
-	}
-	v.agents, v.seqs, v.rows = agents, seqs, rows
+	was, old := *v, 0
+	v.agents, v.seqs = agents, make([]uint64, len(agents))
+	v.rows, v.memos = make([]outlook, len(agents)), make([]*memo, len(agents))
 	v.pages = make([]outlook, (len(agents)+pageSize-1)/pageSize)
+	for i, ag := range agents {
+		for old < len(was.agents) && was.agents[old] != ag && was.seqs[old] < ag.Seq {
+			old++
+		}
+		if old == len(was.agents) || was.agents[old] != ag {
+			v.seqs[i] = ag.Seq
+			continue
+		}
+		v.seqs[i], v.rows[i], v.memos[i] = was.seqs[old], was.rows[old], was.memos[old]
+		old++
+	}
 }
 
 // expire ends the outlooks of the agents that have changed.
@@ -112,12 +121,20 @@ func (v *survey) expire(journal *cluster.Journal) {
 	}
 }
 
-// rowOf returns the outlook of one of its agents.
-func (v *survey) rowOf(ag *cluster.Agent) *outlook {
+// rowOf returns the place of one of its agents.
+func (v *survey) rowOf(ag *cluster.Agent) int {
 	if row := ag.Hold.Row; row >= len(v.agents) || v.agents[row] != ag {
 		ag.Hold.Row, _ = slices.BinarySearch(v.seqs, ag.Seq)
 	}
-	return &v.rows[ag.Hold.Row]
+	return ag.Hold.Row
+}
+
+func (v *survey) memoOf(ag *cluster.Agent) *memo {
+	row := v.rowOf(ag)
+	if v.memos[row] == nil {
+		v.memos[row] = new(memo)
+	}
+	return v.memos[row]
 }
 
 // span returns the rows of a page.
@@ -131,6 +148,9 @@ func (pr *Planner) resurvey(v *survey, page int) {
 	for i, to := v.span(page); i < to; i++ {
 		if v.rows[i].until <= pr.Now {
 			v.rows[i] = pr.outlookOf(v.agents[i], &v.premises)
+			if m := v.memos[i]; m != nil {
+				m.serial = 0
+			}
 		}
 		best.include(&v.rows[i])
 	}
