@@ -20,9 +20,11 @@ type Demand struct {
 	// Attractions counts the rules by which a task wants to be with others.
 	Attractions int
 
-	// MayClaim and MayHold list the classes that have waited long enough for each.
-	MayClaim, MayHold list.List[Class]
-	Records           map[roles.Path]RoleRecord
+	// MayClaim lists the classes that have waited long enough for a claim.
+	MayClaim list.List[Class]
+	// Backlogged lists the clients whose [Backlog] is not empty.
+	Backlogged list.List[Client]
+	Records    map[roles.Path]RoleRecord
 	// Sweeps are the passes of reclaim over covered jobs, and over the rest.
 	Sweeps [2]Sweep
 }

@@ -51,6 +51,7 @@ type Client struct {
 	Constraint placement.Constraint
 	Minimums   []resources.Quantities // nil for the allocator's
 	QueueLink  list.Link[Client]
+	Backlog    Backlog
 	Ready      [Lines]heap.Heap[*Ticket, ByPrecedence]
 
 	// Paused and Unowed keep it out of LaneWhole and LaneOwed for the rest of a round.

@@ -32,7 +32,7 @@ type granting struct {
 // Grant gives holds to the jobs that are next in line.
 func (pr *Planner) Grant(rule GrantRule) {
 	pr.queue.RefileJobs()
-	if pr.Demand.MayHold.Len() == 0 {
+	if pr.Demand.Backlogged.Len() == 0 {
 		return
 	}
 	pr.divide()
@@ -46,11 +46,11 @@ func (pr *Planner) Grant(rule GrantRule) {
 
 // pass tries each job in turn, and reports whether any got a hold.
 func (g *granting) pass() (granted bool) {
-	classes, full := g.Demand.MayHold.All(), g.isFull()
+	clients, full := g.Demand.Backlogged.All(), g.isFull()
 	if full {
-		classes = g.holdersClasses
+		clients = g.holders
 	}
-	for line := g.lineUp(classes, g.classHasChance); !line.isEmpty(); {
+	for line := g.lineUp(clients); !line.isEmpty(); {
 		if !full && g.isFull() {
 			g.upset = true // the next pass will have few jobs to look at
 			break
@@ -79,43 +79,16 @@ func (pr *Planner) isFull() bool {
 	return len(pr.pools.taken) > 0 && len(pr.pools.open.agents) == 0 && !pr.Ledger.Now.Roles.HasLimits()
 }
 
-// holdersClasses yields the classes that may have a hold, of the clients that have one.
-func (pr *Planner) holdersClasses(yield func(*cluster.Class) bool) {
+// holders yields the clients that have a hold.
+func (pr *Planner) holders(yield func(*cluster.Client) bool) {
 	met := map[*cluster.Client]bool{}
 	for _, h := range pr.Holds {
 		c := h.Job.Client
-		if met[c] {
-			continue
+		if !met[c] && c.Backlog.Classes.Len() > 0 && !yield(c) {
+			return
 		}
 		met[c] = true
-		for r := range c.Waiting.All() {
-			k := r.Job.Class
-			if k != nil && k.MayHold && k.First() == r.Job && r.Job.Wanted[0] == r && !yield(k) {
-				return
-			}
-		}
 	}
-}
-
-// classHasChance is hasChance for a class's first job. It seldom needs to look at the job.
-func (g *granting) classHasChance(k *cluster.Class) bool {
-	if len(g.Holds) == 0 {
-		return k.Client.Eligible // and the first to be tried usually ends the pass
-	}
-	own := k.Client.Now.Quota
-	return (own.UnderLimit() || g.mayBeLeft(k.Shape) || len(g.HoldsUnder(own.Parent)) > 0) && g.hasChance(k.First())
-}
-
-// hasChance rules out, cheaply, most of the jobs that can have no hold, or no better one.
-func (g *granting) hasChance(j *cluster.Job) bool {
-	if !j.Client.Eligible || j.Hold != nil && len(j.Hold.Spaces) > 0 {
-		return false
-	}
-	who := g.fit.Applicant(j)
-	if role := g.shortUnder(&who); role != nil {
-		return j.Hold == nil && g.gatherers(role, j) < g.Settings.MaxHolds || g.outranked(j, nil) != nil
-	}
-	return g.mayBeLeft(j.Wanted[0].Shape) || g.outranked(j, j.Wanted[0]) != nil
 }
 
 func (g *granting) try(j *cluster.Job) {

@@ -18,79 +18,121 @@ const turnLength = time.Hour
 // each the fair order and priority decide.
 type line struct {
 	*Planner
-	// roles has each role's jobs, the next last. The role whose turn it is comes last.
-	roles [][]*cluster.Job
-	// sorted has the roles whose other jobs are in order too. Most roles never have their turn.
-	sorted map[*roletree.Node]bool
+	// roles has those that have jobs left. The one whose turn it is comes last.
+	roles []*file
 }
 
-// lineUp lines up the first job of each of some classes, if it passes a test.
-func (pr *Planner) lineUp(classes iter.Seq[*cluster.Class], passes func(*cluster.Class) bool) *line {
-	l := &line{Planner: pr, sorted: map[*roletree.Node]bool{}}
-	index := map[*roletree.Node]int{}
-	for k := range classes {
-		if !passes(k) {
-			continue
+// A file is one role's jobs in a line. Most roles never have their turn, so only the next job is known at first.
+type file struct {
+	// jobs has the next last. The others are in order too, once sorted says so.
+	jobs   []*cluster.Job
+	sorted bool
+	// unlisted are the clients of which jobs has only the first job, though all are in line.
+	unlisted []*cluster.Client
+	// turn is that of the next job, when the line was made.
+	turn timers.Time
+}
+
+func (f *file) next() *cluster.Job { return f.jobs[len(f.jobs)-1] }
+
+// lineUp lines up the first job of each class of some clients, if it has a chance.
+func (g *granting) lineUp(clients iter.Seq[*cluster.Client]) *line {
+	l := &line{Planner: g.Planner}
+	files := map[*roletree.Node]*file{}
+	enter := func(j *cluster.Job) *file {
+		f := files[j.Client.Now.Quota]
+		if f == nil {
+			f = new(file)
+			files[j.Client.Now.Quota], l.roles = f, append(l.roles, f)
 		}
-		i, listed := index[k.Client.Now.Quota]
-		if !listed {
-			i = len(l.roles)
-			index[k.Client.Now.Quota] = i
-			l.roles = append(l.roles, nil)
+		f.jobs = append(f.jobs, j)
+		if last := len(f.jobs) - 1; last > 0 && l.withinRole(f.jobs[last-1], j) < 0 {
+			f.jobs[last-1], f.jobs[last] = j, f.jobs[last-1]
 		}
-		l.roles[i] = append(l.roles[i], k.First())
-		jobs := l.roles[i]
-		if last := len(jobs) - 1; last > 0 && pr.withinRole(jobs[last-1], jobs[last]) < 0 {
-			jobs[last-1], jobs[last] = jobs[last], jobs[last-1]
+		return f
+	}
+	for c := range clients {
+		switch {
+		case !c.Eligible:
+		case g.allHaveChance(c):
+			f := enter(g.digestOf(c).First)
+			f.unlisted = append(f.unlisted, c)
+		case g.anyHasChance(c):
+			for k := range c.Backlog.Classes.All() {
+				if g.classHasChance(k) {
+					enter(k.First())
+				}
+			}
 		}
 	}
-	slices.SortFunc(l.roles, l.laterFirst)
+	for _, f := range l.roles {
+		f.turn = l.turnOf(f.next())
+	}
+	slices.SortFunc(l.roles, func(x, y *file) int {
+		if x.turn != y.turn {
+			return cmp.Compare(y.turn, x.turn)
+		}
+		return cmp.Compare(y.next().Seq, x.next().Seq)
+	})
 	return l
 }
 
-// add lines up one more job.
+// add lines up one more job of a role that has had a turn.
 func (l *line) add(j *cluster.Job) {
-	jobs := []*cluster.Job{j}
-	if i := slices.IndexFunc(l.roles, func(jobs []*cluster.Job) bool { return next(jobs).Client.Role == j.Client.Role }); i >= 0 {
-		jobs = append(jobs, l.roles[i]...)
+	f := new(file)
+	if i := slices.IndexFunc(l.roles, func(f *file) bool { return f.next().Client.Role == j.Client.Role }); i >= 0 {
+		f = l.roles[i]
 		l.roles = slices.Delete(l.roles, i, i+1)
 	}
-	slices.SortFunc(jobs, func(x, y *cluster.Job) int { return l.withinRole(y, x) })
-	l.insert(jobs)
+	f.jobs = append(f.jobs, j)
+	l.sort(f)
+	l.insert(f)
 }
 
-func (l *line) insert(jobs []*cluster.Job) {
-	at, _ := slices.BinarySearchFunc(l.roles, jobs, l.laterFirst)
-	l.roles = slices.Insert(l.roles, at, jobs)
+// sort lists all the jobs of a role, in order.
+func (l *line) sort(f *file) {
+	for _, c := range f.unlisted {
+		listed := l.digestOf(c).First
+		for k := range c.Backlog.Classes.All() {
+			if j := k.First(); j != listed {
+				f.jobs = append(f.jobs, j)
+			}
+		}
+	}
+	f.unlisted, f.sorted = nil, true
+	slices.SortFunc(f.jobs, func(x, y *cluster.Job) int { return l.withinRole(y, x) })
+}
+
+func (l *line) insert(f *file) {
+	at, _ := slices.BinarySearchFunc(l.roles, f, l.laterFirst)
+	l.roles = slices.Insert(l.roles, at, f)
 }
 
 func (l *line) isEmpty() bool { return len(l.roles) == 0 }
-
-func next(jobs []*cluster.Job) *cluster.Job { return jobs[len(jobs)-1] }
 
 // pop removes the job whose turn it is.
 func (l *line) pop() *cluster.Job {
 	first := len(l.roles) - 1
 	// Where history is kept it decides, or holds would undo it.
 	for i := first - 1; i >= 0 && l.Settings.HalfLife > 0; i-- {
-		if l.BehindInHistory(next(l.roles[i]).Client, next(l.roles[first]).Client) {
+		if l.BehindInHistory(l.roles[i].next().Client, l.roles[first].next().Client) {
 			first = i
 		}
 	}
-	jobs := l.roles[first]
+	f := l.roles[first]
 	l.roles = slices.Delete(l.roles, first, first+1)
-	if rest := jobs[:len(jobs)-1]; len(rest) > 0 {
-		if role := next(jobs).Client.Now.Quota; !l.sorted[role] {
-			l.sorted[role] = true
-			slices.SortFunc(rest, func(x, y *cluster.Job) int { return l.withinRole(y, x) })
-		}
-		l.insert(rest)
+	if !f.sorted {
+		l.sort(f)
 	}
-	return next(jobs)
+	j := f.next()
+	if f.jobs = f.jobs[:len(f.jobs)-1]; len(f.jobs) > 0 {
+		l.insert(f)
+	}
+	return j
 }
 
-func (l *line) laterFirst(x, y []*cluster.Job) int {
-	j, k := next(x), next(y)
+func (l *line) laterFirst(x, y *file) int {
+	j, k := x.next(), y.next()
 	return cmp.Or(cmp.Compare(l.turnOf(k), l.turnOf(j)), cmp.Compare(k.Seq, j.Seq))
 }
 

@@ -46,6 +46,9 @@ func New(state *cluster.State, finder *fit.Finder, waiting *queue.Queue) *Planne
 // Forget drops all that the planner keeps only to save work. It changes no decision.
 func (pr *Planner) Forget() {
 	clear(pr.surveys)
+	for c := range pr.Demand.Backlogged.All() {
+		c.Backlog.Digest = cluster.Digest{}
+	}
 	pr.pools = pools{epoch: pr.pools.epoch + 1}
 }
 

@@ -21,6 +21,7 @@ func (q *Queue) joinClass(j *cluster.Job, mayHold, mayClaim bool) {
 	}
 	k := j.Class
 	k.Ranked.Put(j)
+	q.Demand.NoteJobs(k)
 	if key.Own != nil {
 		k.Forget() // its key does not say whether it has changed
 	}
@@ -36,7 +37,6 @@ func (q *Queue) classFor(key cluster.ClassKey) *cluster.Class {
 		k.Shape.Classes.Push(&k.Queue.OfShape, k)
 		q.OfferLine.Aside.Push(&k.Queue.Seat, k)
 		d.MayClaim.Keep(&k.Queue.ClaimLink, k, key.MayClaim)
-		d.MayHold.Keep(&k.Queue.HoldLink, k, key.MayHold)
 	}
 	return k
 }
@@ -48,13 +48,13 @@ func (q *Queue) leaveClass(j *cluster.Job) {
 	}
 	j.Class = nil
 	k.Ranked.Remove(j)
+	d.NoteJobs(k)
 	if k.Ranked.Len() > 0 {
 		q.reorder(k)
 		return
 	}
 	q.StepOut(k, cluster.ForClaims)
 	q.unseat(k)
-	d.MayHold.Remove(&k.Queue.HoldLink)
 	d.MayClaim.Remove(&k.Queue.ClaimLink)
 	k.Shape.Classes.Remove(&k.Queue.OfShape)
 	q.OfferLine.file(k.Shape)
