@@ -99,7 +99,8 @@ func auditOfferLine(a *Allocator) {
 		mustEqual(s.Queue.InLine, countOf(classes, func(k *cluster.Class) bool { return k.In(cluster.ForOffers) }), "a shape's classes in line")
 		mustEqual(s.Queue.Parked.Len(), countOf(classes, func(k *cluster.Class) bool { return k.Queue.Parked }), "a shape's parked classes")
 		mustEqual(s.Queue.ActiveLink.Linked(), s.Queue.InLine > 0, "whether a shape is active")
-		if aside += len(classes) - s.Queue.InLine - s.Queue.Parked.Len(); s.Queue.InLine > 0 && !s.Queue.Quiet {
+		inBays := countOf(classes, func(k *cluster.Class) bool { return k.Queue.Bay != nil })
+		if aside += len(classes) - s.Queue.InLine - s.Queue.Parked.Len() - inBays; s.Queue.InLine > 0 && !s.Queue.Quiet {
 			untried++
 		}
 	}

@@ -68,8 +68,10 @@ type ClassPlace struct {
 	OfShape, ClaimLink, HoldLink list.Link[Class]
 	Tickets                      [Lines]Ticket
 	// Seat is in the one list of the queue that the class belongs to.
-	Seat   list.Link[Class]
+	Seat list.Link[Class]
+	// Parked says that it is parked on its shape. Bay is set if it is parked there instead.
 	Parked bool
+	Bay    *Bay
 }
 
 // A Prospect is why package hold last found no site for a class, and on what

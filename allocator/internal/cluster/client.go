@@ -53,6 +53,7 @@ type Client struct {
 	QueueLink  list.Link[Client]
 	Backlog    Backlog
 	Ready      [Lines]heap.Heap[*Ticket, ByPrecedence]
+	Parking    Parking
 
 	// Paused and Unowed keep it out of LaneWhole and LaneOwed for the rest of a round.
 	Paused, Unowed bool

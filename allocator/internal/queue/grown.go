@@ -31,10 +31,10 @@ func (g *grown) measure(shareGPUAgents bool) {
 	}
 }
 
-// mayTake reports false if none of the agents has room for a shape.
-func (g *grown) mayTake(s *cluster.Shape) bool {
-	if s.GPU {
-		return g.all.Covers(s.Queue.Needs)
+// mayTake reports false if none of the agents has room for a task, which may be GPU work.
+func (g *grown) mayTake(needs vec.V, gpu bool) bool {
+	if gpu {
+		return g.all.Covers(needs)
 	}
-	return g.plain.Covers(s.Queue.Needs)
+	return g.plain.Covers(needs)
 }

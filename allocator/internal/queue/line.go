@@ -39,15 +39,21 @@ func (q *Queue) reorder(k *cluster.Class) {
 	}
 }
 
+// rank puts a client in a line's lane, as well covered as its best class may be, or takes it out.
 func (q *Queue) rank(c *cluster.Client, l cluster.Line) {
 	shares, lane := q.laneOf(l)
 	node, ready := c.Later.Share, &c.Ready[l]
+	in, coverage := ready.Len() > 0, roletree.Coverage(0)
+	if in {
+		coverage = ready.Top().Coverage
+	}
 	if l == cluster.ForOffers {
 		node = c.Now.Share
-		shares.SetDemand(node, ready.Len() > 0 || c.WantsWhole())
+		shares.SetDemand(node, in || c.WantsWhole())
+		in, coverage = in || len(c.Parking.Roused) > 0, max(coverage, c.Parking.Coverage)
 	}
-	if ready.Len() > 0 {
-		shares.Enter(node, lane, uint64(ready.Top().Coverage))
+	if in {
+		shares.Enter(node, lane, uint64(coverage))
 	} else {
 		shares.Leave(node, lane)
 	}
@@ -57,7 +63,12 @@ func (q *Queue) rank(c *cluster.Client, l cluster.Line) {
 // coverage away, so it is enough to check that of the first.
 func (q *Queue) FirstIn(l cluster.Line) *cluster.Ticket {
 	for shares, lane := q.laneOf(l); !shares.IsEmpty(lane); {
-		t := shares.First(lane).Client.Ready[l].Top()
+		c := shares.First(lane).Client
+		if l == cluster.ForOffers && len(c.Parking.Roused) > 0 {
+			q.lineUpRoused(c)
+			continue
+		}
+		t := c.Ready[l].Top()
 		if t.Coverage == 0 {
 			return t
 		}

@@ -1,7 +1,7 @@
 // Package queue says which waiting job is served next, and which are not worth asking again.
 //
 // Jobs that stand or fall together form a class (class.go). Classes stand in lines in the fair
-// order (line.go), and those that fit nowhere sleep until an agent grows (queue.go).
+// order (line.go), and those that fit nowhere sleep until an agent grows (queue.go, bay.go).
 package queue
 
 import (
@@ -16,9 +16,9 @@ import (
 // round that frees one task's space meets few classes however many are waiting.
 // It only saves work: with every class put back in line, rounds would decide the same.
 //
-// Each class is in line; or parked on its shape, which fits no agent; or aside,
-// to be tried whenever anything eases. A shape is quiet while it is known to fit
-// no agent but those that have grown. A pass ends, leaving its classes in line,
+// Each class is in line; or parked, on its shape or in a bay, because it fits no agent;
+// or aside, to be tried whenever anything eases. A shape is quiet while it is known to
+// fit no agent but those that have grown. A pass ends, leaving its classes in line,
 // once all their shapes are quiet and too large for the grown agents.
 type OfferLine struct {
 	Open bool // a pass is under way
@@ -30,6 +30,9 @@ type OfferLine struct {
 	Untried int                              // of those, the ones that are not quiet
 	quiet   capacity.Sleepers[cluster.Shape] // and the ones that are
 	parked  capacity.Sleepers[cluster.Shape] // have classes parked
+
+	bays   capacity.Sleepers[cluster.Bay]
+	roused list.List[cluster.Client] // in line for their bays
 
 	grown grown
 	// failures counts the classes passed over since it last tried to end the pass.
@@ -67,6 +70,8 @@ func (q *Queue) unseat(k *cluster.Class) {
 	case k.Queue.Parked:
 		k.Shape.Queue.Parked.Remove(&k.Queue.Seat)
 		k.Queue.Parked = false
+	case k.Queue.Bay != nil:
+		q.leaveBay(k)
 	default:
 		line.Aside.Remove(&k.Queue.Seat)
 	}
@@ -82,8 +87,12 @@ func (q *Queue) SetAside(k *cluster.Class) {
 // park is for a class whose shape fits no agent.
 func (q *Queue) park(k *cluster.Class) {
 	q.unseat(k)
-	k.Queue.Parked, k.Shape.Queue.Quiet = true, true
-	k.Shape.Queue.Parked.Push(&k.Queue.Seat, k)
+	if k.Shape.Queue.Quiet = true; q.suitsBay(k.Shape) {
+		q.enterBay(k)
+	} else {
+		k.Queue.Parked = true
+		k.Shape.Queue.Parked.Push(&k.Queue.Seat, k)
+	}
 	q.OfferLine.file(k.Shape)
 }
 
@@ -121,61 +130,72 @@ func (q *Queue) Open() {
 	line.Open, line.failures = true, 0
 	q.Pass++
 	for k := range line.guarded.All() {
-		if coverage := q.coverageOf(k); coverage != k.Queue.Tickets[cluster.ForOffers].Coverage {
+		if coverage := q.fit.Coverage(k.First()); coverage != k.Queue.Tickets[cluster.ForOffers].Coverage {
 			q.Stand(k, cluster.ForOffers, coverage)
 		}
 	}
 	for k := range line.Aside.All() {
 		q.seat(k)
 	}
-	q.wakeShapes()
+	q.wakeParked()
 }
 
-// wakeShapes seats the parked classes of the shapes that fit a grown agent.
-func (q *Queue) wakeShapes() {
+// wakeParked gives a turn to the parked classes that may fit a grown agent.
+func (q *Queue) wakeParked() {
 	line := &q.OfferLine
 	if len(q.Demand.Classes) == 0 {
 		return
 	}
 	before := len(line.grown.agents)
 	line.grown.agents = q.Index.Grown(line.grown.agents)
-	if len(line.grown.agents) == before {
+	if len(line.grown.agents) == before && line.roused.Len() == 0 {
 		return
 	}
+	for c := range line.roused.All() {
+		q.dismiss(c) // its coverage may have changed since the pass last started
+	}
 	line.grown.measure(q.Settings.ShareGPUAgents)
+	q.wakeShapes()
+	q.rouseBays()
+}
+
+// wakeShapes seats the classes that are parked on the shapes that fit a grown agent.
+func (q *Queue) wakeShapes() {
+	line := &q.OfferLine
 	for _, s := range line.parked.Within(line.grown.peak) {
-		// A search would seldom rule out a shape that has no constraint, and its turn brings one anyway.
-		search := !s.Constraints[0].IsZero() || !s.Constraints[1].IsZero() || q.hierarchical()
-		if !line.grown.mayTake(s) || search && !q.fit.AnyFor(s) {
+		search := constrained(s) || q.hierarchical()
+		if !line.grown.mayTake(s.Queue.Needs, s.GPU) || search && !q.fit.AnyFor(s) {
 			continue
 		}
 		for k := range s.Queue.Parked.All() {
-			switch {
-			case search:
+			if search {
 				q.seat(k)
-			case k.Client.Eligible:
-				q.lineUp(k, q.coverageOf(k))
-			default:
-				q.SetAside(k)
+			} else {
+				q.wake(k, q.fit.Coverage(k.First()))
 			}
 		}
 	}
 }
 
-// coverageOf returns the coverage of a class's first job, if it can without a look at the job.
-func (q *Queue) coverageOf(k *cluster.Class) roletree.Coverage {
-	switch own, s := k.Client.Later.Quota, k.Shape; {
-	case !own.Guaranteed():
-		return 0
-	case k.Size == 1 && s.Plain:
-		return own.Coverage(s.Queue.Needs, s.Bundle.Unreserved)
+// constrained reports whether a shape is worth a search before its classes are lined
+// up. One would seldom rule out any other, and its turn brings one anyway.
+func constrained(s *cluster.Shape) bool {
+	return !s.Constraints[0].IsZero() || !s.Constraints[1].IsZero()
+}
+
+// wake is seat for a parked class, without a search.
+func (q *Queue) wake(k *cluster.Class, coverage roletree.Coverage) {
+	if k.Client.Eligible {
+		q.lineUp(k, coverage)
+	} else {
+		q.SetAside(k)
 	}
-	return q.fit.Coverage(k.First())
 }
 
 // MayFit reports false if the shape of a class in line plainly fits no agent. It looks at no agent.
 func (q *Queue) MayFit(k *cluster.Class) bool {
-	return !k.Shape.Queue.Quiet || q.OfferLine.grown.mayTake(k.Shape) || q.Index.HasGrown()
+	s := k.Shape
+	return !s.Queue.Quiet || q.OfferLine.grown.mayTake(s.Queue.Needs, s.GPU) || q.Index.HasGrown()
 }
 
 // PassOver deals with the first class in line, which cannot be served.
@@ -199,7 +219,7 @@ func (q *Queue) PassOver(k *cluster.Class) {
 	line.failures++
 	if line.Untried == 0 && line.failures*agentsPerFailure >= len(line.grown.agents) {
 		line.failures = 0
-		if !line.quiet.Any(line.grown.peak) {
+		if !line.quiet.Any(line.grown.peak) && q.dismissHopeless() {
 			line.Open = false
 			return
 		}
