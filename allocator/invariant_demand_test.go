@@ -109,7 +109,21 @@ func auditOfferLine(a *Allocator) {
 	for _, k := range a.state.Demand.Classes {
 		must(!k.In(cluster.ForOffers) || k.Queue.Seat.Linked() == k.Client.Now.Quota.Guaranteed(), "a class is wrongly guarded")
 		must(!k.In(cluster.ForClaims), "a class is still claiming")
+		must(len(k.Client.Parking.Roused) == 0, "a client is still roused")
+		if k.Queue.Bay != nil {
+			auditBerth(k)
+		}
 	}
+}
+
+func auditBerth(k *cluster.Class) {
+	bay := k.Queue.Bay
+	i := slices.IndexFunc(bay.Berths, func(b cluster.Berth) bool { return b.Class == k })
+	must(i >= 0 && bay.Client == k.Client && !k.Queue.Seat.Linked(), "a class is in the wrong bay")
+	berth, j := bay.Berths[i], k.First()
+	mustEqualAmounts(berth.Needs[:], k.Shape.Queue.Needs, "what a berth needs")
+	must(k.Shape.Queue.Needs.Covers(bay.Floor[:]), "a bay's floor is too high")
+	must(!berth.Simple || j.Uses.Equal(berth.Needs[:]) && j.Extra.Equal(j.Uses), "a berth is wrongly simple")
 }
 
 func auditJob(a *Allocator, j *cluster.Job) {

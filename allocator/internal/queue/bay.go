@@ -20,9 +20,11 @@ const (
 	baysPerAgent = 16
 )
 
-// suitsBay is false under hierarchical DRF, whose shares depend on which classes are in line.
-func (q *Queue) suitsBay(s *cluster.Shape) bool {
-	return s.Classes.Len() <= maxSharers && len(s.Queue.Needs) <= len(cluster.BerthNeeds{}) && !q.hierarchical()
+func (q *Queue) suitsBay(k *cluster.Class) bool {
+	if q.hierarchical() || k.Surplus {
+		return false // others' turns depend on whether it is in line
+	}
+	return k.Shape.Classes.Len() <= maxSharers && len(k.Shape.Queue.Needs) <= len(cluster.BerthNeeds{})
 }
 
 func (q *Queue) enterBay(k *cluster.Class) {

@@ -87,7 +87,7 @@ func (q *Queue) SetAside(k *cluster.Class) {
 // park is for a class whose shape fits no agent.
 func (q *Queue) park(k *cluster.Class) {
 	q.unseat(k)
-	if k.Shape.Queue.Quiet = true; q.suitsBay(k.Shape) {
+	if k.Shape.Queue.Quiet = true; q.suitsBay(k) {
 		q.enterBay(k)
 	} else {
 		k.Queue.Parked = true
@@ -103,13 +103,24 @@ func (q *Queue) seat(k *cluster.Class) {
 		return
 	}
 	who := q.fit.Applicant(k.First())
-	if !k.Client.Eligible || !q.fit.Affordable(&who) {
+	if !k.Client.Eligible || !q.mayAfford(&who) {
 		if k.Queue.Parked {
 			q.SetAside(k)
 		}
 		return
 	}
 	q.lineUp(k, who.Coverage)
+}
+
+// mayAfford reports whether quota may leave a job a chance by its turn. What holds keep from
+// it shrinks when others take their space, and a class that is woken has its turn regardless.
+// Hierarchical DRF wakes none without asking, and counts each class in line as demand.
+func (q *Queue) mayAfford(who *cluster.Applicant) bool {
+	if len(q.Holds) == 0 || q.hierarchical() {
+		return q.fit.Affordable(who)
+	}
+	_, over := q.fit.Exceeds(who.Client, who.Job.Extra, nil)
+	return !over || q.fit.Affordable(who)
 }
 
 func (q *Queue) lineUp(k *cluster.Class, coverage roletree.Coverage) {
@@ -138,6 +149,9 @@ func (q *Queue) Open() {
 		q.seat(k)
 	}
 	q.wakeParked()
+	for _, c := range q.withCoveredSurplus() {
+		q.reseat(c)
+	}
 }
 
 // wakeParked gives a turn to the parked classes that may fit a grown agent.
