@@ -28,7 +28,7 @@ func (t *Tree[C]) SetSaturated(saturated Set) {
 func (t *Tree[C]) SetDemand(client *Node[C], demanding bool) {
 	if s := client.scaled; s != nil && s.demanding != demanding {
 		s.demanding = demanding
-		t.touch(client)
+		t.note(client, wishChanged)
 	}
 }
 
@@ -40,7 +40,8 @@ func (t *Tree[C]) SetDemand(client *Node[C], demanding bool) {
 // where lowest is the least share of an unblocked child. Both sums are kept
 // incrementally, and so is the heap that gives lowest.
 type scaled struct {
-	demanding bool // of a client
+	// demanding is of a client, and wasDemanding is what the last walk went by.
+	demanding, wasDemanding bool
 
 	unblocked            byShare
 	directions, blockage []exact
@@ -55,10 +56,11 @@ type scaled struct {
 // rescale returns the share of a node whose children are up to date, and
 // replaces its part in its parent's sums.
 func (t *Tree[C]) rescale(n *Node[C]) float64 {
+	s, parent := n.scaled, n.Parent.scaled
+	s.wasDemanding = s.demanding
 	if n.Parent.lone != nil {
 		return 0 // its parent goes by what it holds
 	}
-	s, parent := n.scaled, n.Parent.scaled
 	var buffer [8]float64
 	use := t.use(n, buffer[:0])
 	var dominant float64

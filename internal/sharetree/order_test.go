@@ -84,6 +84,10 @@ func TestManySiblingsStaySorted(t *testing.T) {
 			"serve":       often(c.serveFirst),
 			"interleave":  often(func() { c.change(); c.serveFirst() }),
 			"reset total": func(t *rapid.T) { c.tree.SetTotal(rapid.SliceOfN(rapid.Int64Range(0, 9), 0, 2).Draw(t, "total")) },
+			"change one, and the total": func(t *rapid.T) {
+				c.change()
+				c.tree.SetTotal(vec.V{100, rapid.Int64Range(99, 101).Draw(t, "total")})
+			},
 			"compare": func(t *rapid.T) {
 				want := c.sorted()
 				require.Equal(t, want, collect(c.tree.Ascend, 0))

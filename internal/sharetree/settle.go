@@ -2,6 +2,17 @@ package sharetree
 
 // settle brings the orders up to date.
 func (t *Tree[C]) settle() {
+	if len(t.dirty) > 1 {
+		t.dropUndone()
+	}
+	if !t.recount && !t.allDirty {
+		t.settleDirty()
+		return
+	}
+	// Moving a few nodes first, by the old total, leaves orders that a new total seldom disturbs.
+	if len(t.dirty) <= t.clients/16 {
+		t.settleDirty()
+	}
 	if t.recount {
 		t.countTotal()
 	}
@@ -34,7 +45,7 @@ func (t *Tree[C]) settleDirty() {
 		t.rekey(t.root)
 	}
 	for i, n := range t.dirty {
-		if n.isDirty {
+		if n.changes != 0 {
 			t.refresh(n)
 		}
 		t.dirty[i] = nil
@@ -44,14 +55,14 @@ func (t *Tree[C]) settleDirty() {
 
 // refresh moves a node and its ancestors to their places.
 func (t *Tree[C]) refresh(n *Node[C]) {
-	if n.moved || t.policy != DRF {
+	if n.changes != shareChanged || t.policy != DRF {
 		for ; n != t.root; n = n.Parent {
 			t.refile(n)
 		}
 		return
 	}
 	// Only shares and grants have changed, and an only child is compared with nobody.
-	for n.isDirty = false; n != t.root; n = n.Parent {
+	for n.changes = 0; n != t.root; n = n.Parent {
 		if n.hasSiblings {
 			n.restand(standing{t.dominantShare(n) + t.past(n), n.Grants})
 		}
@@ -60,7 +71,7 @@ func (t *Tree[C]) refresh(n *Node[C]) {
 
 // refile works out all that orders a node, and moves it to its places among its siblings.
 func (t *Tree[C]) refile(n *Node[C]) {
-	n.isDirty, n.moved = false, false
+	n.changes = 0
 	lanes := n.lanesDue()
 	for lane := range Lane(Lanes) {
 		if n.filed.has(lane) && (!lanes.has(lane) || n.rankDue(lane) != n.ranks[lane]) {
@@ -101,27 +112,45 @@ func (n *Node[C]) entry(lane Lane) entry[C] {
 // rekey refiles all the descendants of n, and sorts each order at most once.
 func (t *Tree[C]) rekey(n *Node[C]) {
 	for _, kid := range n.kids {
-		// Above a lone client there is nothing to sort, and no share is asked for.
-		if kid.orders != nil && (kid.lone == nil || kid.lone.isDirty || t.policy == Random) {
+		if t.mattersBelow(kid) {
 			t.rekey(kid)
 		}
-		kid.isDirty, kid.moved, kid.standing = false, false, t.standingDue(kid)
-		lanes := kid.lanesDue()
-		for lane := range Lane(Lanes) {
-			if !lanes.has(lane) {
-				continue
-			}
-			if kid.ranks[lane] = kid.rankDue(lane); !kid.filed.has(lane) {
-				n.orders[lane].push(kid.entry(lane))
-			}
+		kid.changes, kid.standing = 0, t.standingDue(kid)
+		if len(t.dirty) > 0 { // shares alone move nobody into a lane, or out
+			kid.joinLanes()
 		}
-		kid.filed = lanes
 	}
 	for lane := range Lane(Lanes) {
 		if sorted := n.renewEntries(lane); !sorted {
 			t.scratch = n.orders[lane].sort(t.scratch)
 		}
 	}
+}
+
+// mattersBelow reports whether rekey must look at a node's children. Above a lone
+// client there is nothing to sort, and no share is asked for.
+func (t *Tree[C]) mattersBelow(n *Node[C]) bool {
+	switch n.lone {
+	case nil:
+		return true
+	case n:
+		return false
+	}
+	return t.policy == Random || len(t.dirty) > 0 && n.lone.changes != 0
+}
+
+// joinLanes brings a node's lanes and ranks up to date, and puts it last in the orders that it is new to.
+func (n *Node[C]) joinLanes() {
+	lanes := n.lanesDue()
+	for lane := range Lane(Lanes) {
+		if !lanes.has(lane) {
+			continue
+		}
+		if n.ranks[lane] = n.rankDue(lane); !n.filed.has(lane) {
+			n.Parent.orders[lane].push(n.entry(lane))
+		}
+	}
+	n.filed = lanes
 }
 
 // renewEntries has the entries of an order say what their nodes do, and reports whether it is still sorted.

@@ -24,6 +24,6 @@ func (t *Tree[C]) Frozen(lane Lane, reverse bool) []C {
 func (t *Tree[C]) ReweighRole(role resources.Role) {
 	if n := t.Find(role); n != nil {
 		n.Weight = t.weight(role)
-		t.touch(n)
+		t.note(n, placeChanged)
 	}
 }

@@ -84,12 +84,11 @@ type Node[C any] struct {
 	lone     *Node[C]
 	initials uint64 // of its name
 	// standing, filed and ranks say where it is in its parent's orders.
-	standing standing
-	filed    laneSet
-	wanted   laneSet // of a client: the lanes that it is to be in
-	isDirty  bool
-	// moved says that more than its share and grants has changed.
-	moved, hasSiblings bool
+	standing    standing
+	filed       laneSet
+	wanted      laneSet // of a client: the lanes that it is to be in
+	changes     change
+	hasSiblings bool
 
 	ranks, wantedRanks [Lanes]uint64
 	orders             *[Lanes]order[C] // its children that are in each lane; nil in a client
@@ -125,7 +124,7 @@ func (t *Tree[C]) Add(role resources.Role, name string, client C) *Node[C] {
 		// As in Mesos, "." takes over the role's grants when it gets its first sibling.
 		if dot := n.children[own]; dot != nil && len(n.children) == 1 {
 			dot.Grants = n.Grants
-			t.touch(dot)
+			t.note(dot, placeChanged)
 		}
 		if n = t.branch(n, part); n.Role == "" {
 			n.Role = role[:end]
@@ -159,10 +158,10 @@ func (t *Tree[C]) attach(parent *Node[C], name string) *Node[C] {
 	}
 	if len(parent.kids) == 1 {
 		parent.kids[0].hasSiblings = true
-		t.touch(parent.kids[0]) // it had no need of a share until now
+		t.note(parent.kids[0], placeChanged) // it had no need of a share until now
 	}
 	parent.children[name], n.sibling, parent.kids = n, int32(len(parent.kids)), append(parent.kids, n)
-	t.touch(n)
+	t.note(n, placeChanged)
 	return n
 }
 
@@ -178,11 +177,11 @@ func (t *Tree[C]) Remove(n *Node[C]) {
 	for ; n != t.root && len(n.children) == 0; n = n.Parent {
 		t.history.retire(n)
 		n.detach()
-		n.isDirty = false
+		n.changes = 0
 	}
 	t.history.note(n)
 	if t.findLone(n); n.lone != nil {
-		t.touch(n) // it is no longer scaled
+		t.note(n, placeChanged) // it is no longer scaled
 	}
 	if len(t.dirty) > 1024 {
 		t.settleDirty() // or removed nodes would pile up in a tree that is never walked
@@ -217,7 +216,7 @@ func (t *Tree[C]) Hold(client *Node[C], amounts vec.V, sign int64) {
 
 // HoldBelow is [Tree.Hold] for amounts that an ancestor of the client counts already.
 func (t *Tree[C]) HoldBelow(ancestor, client *Node[C], amounts vec.V, sign int64) {
-	t.touchShare(client)
+	t.note(client, shareChanged)
 	t.history.note(client)
 	for n := client; n != ancestor; n = n.Parent {
 		n.Held.Add(amounts, sign)
@@ -227,7 +226,7 @@ func (t *Tree[C]) HoldBelow(ancestor, client *Node[C], amounts vec.V, sign int64
 // Grant counts one grant to a client and its ancestors.
 func (t *Tree[C]) Grant(client *Node[C]) {
 	t.ahead.left--
-	t.touchShare(client)
+	t.note(client, shareChanged)
 	for n := client; n != t.root; n = n.Parent {
 		if t.policy == Random {
 			t.redraw(n)
@@ -239,7 +238,7 @@ func (t *Tree[C]) Grant(client *Node[C]) {
 // SetGrants restores the grant counter of any node.
 func (t *Tree[C]) SetGrants(n *Node[C], grants uint64) {
 	n.Grants = grants
-	t.touch(n)
+	t.note(n, placeChanged)
 }
 
 // Enter puts a client in a lane. Higher ranks go first whatever their shares:
@@ -252,7 +251,7 @@ func (t *Tree[C]) Enter(client *Node[C], lane Lane, rank uint64) {
 		return
 	}
 	client.wantedRanks[lane] = rank
-	t.touch(client)
+	t.note(client, wishChanged)
 }
 
 // Leave takes a client out of a lane.
@@ -260,7 +259,7 @@ func (t *Tree[C]) Leave(client *Node[C], lane Lane) {
 	if client.wanted.has(lane) {
 		client.wanted.remove(lane)
 		t.members[lane]--
-		t.touch(client)
+		t.note(client, wishChanged)
 	}
 }
 
@@ -292,18 +291,6 @@ func (n *Node[C]) each(visit func(*Node[C])) {
 	for _, child := range n.kids {
 		child.each(visit)
 		visit(child)
-	}
-}
-
-func (t *Tree[C]) touch(n *Node[C]) {
-	n.moved = true
-	t.touchShare(n)
-}
-
-func (t *Tree[C]) touchShare(n *Node[C]) {
-	if !n.isDirty {
-		n.isDirty = true
-		t.dirty = append(t.dirty, n)
 	}
 }
 

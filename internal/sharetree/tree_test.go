@@ -82,13 +82,31 @@ func TestHistoryDoesNotMatter(t *testing.T) {
 					rapid.SampledFrom(clients).Draw(t, "client").change(t, tree)
 				}
 			},
-			"compare": func(t *rapid.T) { requireSameOrders(t, rebuilt(policy, clients), tree) },
+			"leave and come back": func(t *rapid.T) {
+				c := rapid.SampledFrom(clients).Draw(t, "client")
+				for lane, rank := range c.lanes {
+					tree.Leave(c.node, lane)
+					tree.SetDemand(c.node, !c.demanding)
+					tree.Enter(c.node, lane, rank)
+					tree.SetDemand(c.node, c.demanding)
+				}
+			},
+			"flip demand": func(t *rapid.T) {
+				if c := rapid.SampledFrom(clients).Draw(t, "client"); c.node != nil {
+					c.demanding = !c.demanding
+					tree.SetDemand(c.node, c.demanding)
+				}
+			},
+			"reset total": func(t *rapid.T) { tree.SetTotal(vec.V{21, rapid.Int64Range(20, 22).Draw(t, "total")}) },
+			"saturate":    func(t *rapid.T) { tree.SetSaturated(Set{rapid.Uint64Range(0, 3).Draw(t, "saturated")}) },
+			"compare":     func(t *rapid.T) { requireSameOrders(t, rebuilt(tree, clients), tree) },
 		})
 	})
 }
 
-func rebuilt(policy Policy, clients []*client) *Tree[string] {
-	tree := newTree(policy, 21, 33)
+func rebuilt(original *Tree[string], clients []*client) *Tree[string] {
+	tree := newTree(original.policy, original.total...)
+	tree.SetSaturated(original.saturated)
 	for _, c := range slices.Backward(clients) {
 		if c.node != nil {
 			n := tree.Add(c.role, c.name, c.name)
