@@ -43,19 +43,17 @@ func (a *lookahead[C]) gather(root *Node[C], lane Lane) []C {
 	clients, sum := a.clients[:0], 0
 	for ; len(level) > 0; level, below = below, level[:0] {
 		for _, n := range level {
-			sum += n.read(lane)
+			sum += n.read() + n.fork.read()
 		}
 		each := (aheadWidth - len(clients)) / len(level)
 		for _, n := range level {
-			switch n.lone {
-			case n:
-				clients = append(clients, n.Client)
-				sum += n.Parent.read(lane)
-			case nil:
-				below = n.orders[lane].appendFirst(below, each)
-				sum += int(n.orders[lane].last().node.initials)
-			default:
-				below = append(below, n.lone)
+			if n.isLone {
+				clients = append(clients, n.fork.Client)
+				sum += n.fork.Parent.read()
+			} else {
+				o := &n.fork.orders[lane]
+				below = o.appendFirst(below, each)
+				sum += int(o.last().node.initials)
 			}
 		}
 	}
@@ -64,7 +62,7 @@ func (a *lookahead[C]) gather(root *Node[C], lane Lane) []C {
 }
 
 // read reads a field in each of the cache lines that a grant touches.
-func (n *Node[C]) read(lane Lane) int { return len(n.Held) + int(n.Grants+n.ranks[lane]) }
+func (n *Node[C]) read() int { return len(n.Held) + int(n.Grants) }
 
 // appendFirst appends the first nodes of an order, up to a count.
 func (o *order[C]) appendFirst(nodes []*Node[C], count int) []*Node[C] {

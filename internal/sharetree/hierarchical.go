@@ -58,7 +58,7 @@ type scaled struct {
 func (t *Tree[C]) rescale(n *Node[C]) float64 {
 	s, parent := n.scaled, n.Parent.scaled
 	s.wasDemanding = s.demanding
-	if n.Parent.lone != nil {
+	if n.Parent.isLone {
 		return 0 // its parent goes by what it holds
 	}
 	var buffer [8]float64
@@ -73,8 +73,8 @@ func (t *Tree[C]) rescale(n *Node[C]) float64 {
 	}
 	parent.add(s, -1)
 	unblocked := len(s.unblocked) > 0
-	if n.lone != nil {
-		unblocked = n.lone.scaled.demanding
+	if n.isLone {
+		unblocked = n.fork.scaled.demanding
 	}
 	parent.unblocked.keep(s, unblocked)
 	s.part = s.part[:0]
@@ -91,7 +91,7 @@ func (t *Tree[C]) rescale(n *Node[C]) float64 {
 func (t *Tree[C]) use(n *Node[C], use []float64) []float64 {
 	s := n.scaled
 	var lowest float64
-	scales := n.lone == nil && len(s.unblocked) > 0
+	scales := !n.isLone && len(s.unblocked) > 0
 	if scales {
 		lowest = s.unblocked[0].share
 	}

@@ -96,7 +96,11 @@ func (n *Node[C]) restand(s standing) {
 	}
 	for lane := range Lane(Lanes) {
 		if n.filed.has(lane) {
-			o, e := &n.Parent.orders[lane], n.entry(lane)
+			o := &n.Parent.orders[lane]
+			e := o.first() // which spares a look at the rest of the node
+			if e.node != n {
+				e = n.entry(lane)
+			}
 			o.remove(e)
 			e.standing = s
 			o.insert(e)
@@ -130,13 +134,13 @@ func (t *Tree[C]) rekey(n *Node[C]) {
 // mattersBelow reports whether rekey must look at a node's children. Above a lone
 // client there is nothing to sort, and no share is asked for.
 func (t *Tree[C]) mattersBelow(n *Node[C]) bool {
-	switch n.lone {
-	case nil:
+	switch {
+	case !n.isLone:
 		return true
-	case n:
+	case n.fork == n:
 		return false
 	}
-	return t.policy == Random || len(t.dirty) > 0 && n.lone.changes != 0
+	return t.policy == Random || len(t.dirty) > 0 && n.fork.changes != 0
 }
 
 // joinLanes brings a node's lanes and ranks up to date, and puts it last in the orders that it is new to.

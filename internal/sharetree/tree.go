@@ -80,15 +80,16 @@ type Node[C any] struct {
 	// Grants breaks ties between equal shares.
 	Grants uint64
 	Weight float64
-	// lone is the only client at or below it, if there is just one.
-	lone     *Node[C]
+	// fork is the first node from it down that is a client or has several children.
+	fork     *Node[C]
 	initials uint64 // of its name
 	// standing, filed and ranks say where it is in its parent's orders.
-	standing    standing
-	filed       laneSet
-	wanted      laneSet // of a client: the lanes that it is to be in
-	changes     change
-	hasSiblings bool
+	standing standing
+	filed    laneSet
+	wanted   laneSet // of a client: the lanes that it is to be in
+	changes  change
+	// isLone says that there is just one client at or below it, which is its fork.
+	isLone, hasSiblings bool
 
 	ranks, wantedRanks [Lanes]uint64
 	orders             *[Lanes]order[C] // its children that are in each lane; nil in a client
@@ -112,6 +113,7 @@ const own = "."
 // New returns an empty tree, which asks weight for the weights of roles.
 func New[C any](policy Policy, seed uint64, weight func(resources.Role) float64) *Tree[C] {
 	root := &Node[C]{children: map[string]*Node[C]{}, orders: new([Lanes]order[C])}
+	root.fork = root
 	return &Tree[C]{policy: policy, seed: seed, weight: weight, root: root}
 }
 
@@ -135,8 +137,8 @@ func (t *Tree[C]) Add(role resources.Role, name string, client C) *Node[C] {
 	t.history.recall(leaf.Parent)
 	leaf.Client = client
 	t.clients++
-	leaf.lone = leaf
-	t.findLone(leaf.Parent)
+	leaf.fork, leaf.isLone = leaf, true
+	t.findFork(leaf.Parent)
 	return leaf
 }
 
@@ -180,7 +182,7 @@ func (t *Tree[C]) Remove(n *Node[C]) {
 		n.changes = 0
 	}
 	t.history.note(n)
-	if t.findLone(n); n.lone != nil {
+	if t.findFork(n); n.isLone {
 		t.note(n, placeChanged) // it is no longer scaled
 	}
 	if len(t.dirty) > 1024 {
@@ -188,12 +190,12 @@ func (t *Tree[C]) Remove(n *Node[C]) {
 	}
 }
 
-// findLone follows a change in the children of a node.
-func (t *Tree[C]) findLone(n *Node[C]) {
+// findFork follows a change in the children of a node.
+func (t *Tree[C]) findFork(n *Node[C]) {
 	for ; n != t.root; n = n.Parent {
-		n.lone = nil
+		n.fork, n.isLone = n, false
 		if len(n.kids) == 1 {
-			n.lone = n.kids[0].lone
+			n.fork, n.isLone = n.kids[0].fork, n.kids[0].isLone
 		}
 	}
 }

@@ -9,10 +9,10 @@ func (t *Tree[C]) First(lane Lane) *Node[C] {
 		return nil
 	}
 	n := t.root
-	for n.lone == nil {
-		n = n.orders[lane].first().node
+	for !n.isLone {
+		n = n.fork.orders[lane].first().node
 	}
-	return n.lone
+	return n.fork
 }
 
 // Ascend visits the clients of a lane, lowest share first, until visit returns
@@ -51,12 +51,12 @@ func (t *Tree[C]) Descend(lane Lane, visit func(C) bool) {
 	t.root.descend(lane, visit)
 }
 
-// ascend walks the root, or a node that is in the lane, and reports whether to go on.
+// ascend walks the root or a node that is in the lane, and reports whether to go on.
 func (n *Node[C]) ascend(lane Lane, visit func(C) bool) bool {
-	if n.lone != nil {
-		return visit(n.lone.Client)
+	if n.isLone {
+		return visit(n.fork.Client)
 	}
-	for child := range n.orders[lane].ascend {
+	for child := range n.fork.orders[lane].ascend {
 		if !child.ascend(lane, visit) {
 			return false
 		}
@@ -65,10 +65,10 @@ func (n *Node[C]) ascend(lane Lane, visit func(C) bool) bool {
 }
 
 func (n *Node[C]) descend(lane Lane, visit func(C) bool) bool {
-	if n.lone != nil {
-		return visit(n.lone.Client)
+	if n.isLone {
+		return visit(n.fork.Client)
 	}
-	for child := range n.orders[lane].descend {
+	for child := range n.fork.orders[lane].descend {
 		if !child.descend(lane, visit) {
 			return false
 		}
