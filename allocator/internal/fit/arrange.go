@@ -2,7 +2,6 @@ package fit
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/census"
@@ -77,9 +76,6 @@ type bid struct {
 	// packing is lower for the agent that the packing policy picks first.
 	packing int64
 }
-
-// unquoted is the packing of a bid whose cost is only a floor. It comes before any quote of that cost.
-const unquoted = math.MinInt64
 
 // A guard is an Away rule of one member, and where that member's spots are.
 type guard struct {

@@ -7,7 +7,6 @@ import (
 	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/heap"
 	"github.com/tender/tender/allocator/internal/ledger"
-	"github.com/tender/tender/allocator/placement"
 )
 
 // The bounds of a search. Picking domains has none.
@@ -37,7 +36,7 @@ func (o order) before(x, y *bid) bool {
 	case x.packing != y.packing:
 		return x.packing < y.packing
 	}
-	return x.packing != unquoted && x.agent.Seq < y.agent.Seq
+	return x.agent.Seq < y.agent.Seq
 }
 
 // fillAll places every part on its agents, or none.
@@ -68,7 +67,8 @@ func (s *search) fillAll(parts []part) bool {
 
 // fill gives each task of a part the first bid in some order. If it fails, it leaves the spots that it took.
 func (s *search) fill(p part, first order) bool {
-	bids := heap.NewPile(make([]bid, 0, len(p.agents)), first.before)
+	unasked := s.reserveFor(p, first)
+	bids := heap.NewPile(make([]bid, 0, unasked.expectedBids()), first.before)
 	var refused []*cluster.Agent
 	ask := func(ag *cluster.Agent) {
 		if b, ok := s.quote(p.request, ag); ok {
@@ -77,17 +77,12 @@ func (s *search) fill(p part, first order) bool {
 			refused = append(refused, ag)
 		}
 	}
-	floorOf := s.floors(p.request, first)
-	for _, ag := range p.agents {
-		if floor, ok := floorOf(ag); ok {
-			bids.Push(bid{p.request, ag, floor, unquoted})
-		} else {
-			ask(ag)
-		}
-	}
 	var allowed map[*cluster.Agent]bool
 	askedAt := 0
 	for placed := 0; placed < p.tasks; {
+		for unasked.isDue(&bids) {
+			unasked.callUp(ask)
+		}
 		if bids.Len() == 0 {
 			if askedAt == placed {
 				return false
@@ -102,8 +97,8 @@ func (s *search) fill(p part, first order) bool {
 		}
 		// A bid may have risen since it was made.
 		was := bids.Pop()
-		b, ok := was, was.packing != unquoted
-		if ok && askedAt != placed {
+		b, ok := was, true
+		if askedAt != placed {
 			b, ok = s.quote(p.request, was.agent)
 		}
 		if !ok || first.before(&was, &b) {
@@ -126,19 +121,6 @@ func (s *search) fill(p part, first order) bool {
 		}
 	}
 	return true
-}
-
-// floors returns [Estimator.Floor], if an agent need not be asked until its floor is the first bid.
-func (s *search) floors(r *cluster.Request, first order) func(*cluster.Agent) (Cost, bool) {
-	if room, ok := s.room.(Estimator); ok && first == byCost && !slices.ContainsFunc(r.Neighbors, mayEase) {
-		return room.Floor
-	}
-	return func(*cluster.Agent) (Cost, bool) { return Cost{}, false }
-}
-
-// mayEase reports whether, under a rule, one spot may make another agent more welcome.
-func mayEase(n cluster.Neighbor) bool {
-	return n.Rule == placement.Even || n.Prefer && (n.Rule == placement.Same || n.Rule == placement.With)
 }
 
 func setOf(agents []*cluster.Agent) map[*cluster.Agent]bool {

@@ -59,6 +59,9 @@ func (s *siteSearch) arrangeBy(deadline timers.Time) *site {
 }
 
 func (f *futureRoom) Agents(r *cluster.Request) []*cluster.Agent {
+	if f.survey != nil && len(f.who.Job.Wanted) == 1 {
+		return f.agents // a hold's pool is what suits its job
+	}
 	return slices.DeleteFunc(slices.Clone(f.agents), func(ag *cluster.Agent) bool { return !f.fit.Suits(ag, r) })
 }
 
