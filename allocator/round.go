@@ -51,8 +51,7 @@ func (a *Allocator) endRound(first int) {
 // that moves may leave room, so it goes on until nothing has eased.
 func (a *Allocator) makeOffers() {
 	a.holds.Update()
-	// What eased after the last round's grants has reached its claims, but not its holds.
-	regrant := a.state.IsStale(cluster.StalePlans | cluster.StaleOffers)
+	regrant := a.state.IsStale(cluster.StaleGrants)
 	// Others get their chance at the space of a hold that has just expired.
 	if expired := a.holds.Expire(); regrant && !expired {
 		a.holds.Grant(hold.UnlessItFits)
@@ -74,7 +73,7 @@ func (a *Allocator) makeOffers() {
 			break
 		}
 	}
-	if regrant || a.state.IsStale(cluster.StalePlans) {
+	if regrant || a.state.IsStale(cluster.StaleGrants) {
 		a.holds.Grant(hold.EvenIfItFits)
 		a.holds.Update() // a new hold may move others, and the next round must know of the room that they leave
 	}

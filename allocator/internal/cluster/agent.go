@@ -77,12 +77,16 @@ func (st *State) Reshaped(ag *Agent) {
 
 // Reopen has the next round look at an agent again.
 func (st *State) Reopen(ag *Agent) {
-	st.Index.Grow(&ag.Entry)
 	st.forgetTimeline(ag)
+	st.wake(ag)
+	st.Note(AgentOpened)
+}
+
+func (st *State) wake(ag *Agent) {
+	st.Index.Grow(&ag.Entry)
 	st.recountClosed(ag)
 	ag.RecountHeld()
 	st.Resting.Wake(ag)
-	st.Note(AgentOpened)
 }
 
 // Freed follows the return of resources to an agent. Claims get them first.

@@ -26,6 +26,8 @@ const (
 	JobChanged
 	// HolderChanged means that a job that has a hold has changed.
 	HolderChanged
+	// HoldEased means that a hold that shares no agent with another has moved, and keeps less out.
+	HoldEased
 	// ClaimEnded means that a claim's place under quota, and among neighbours, is free again.
 	ClaimEnded
 	// WholeOffersWanted means that a client has begun to want whole offers.
@@ -59,6 +61,10 @@ const (
 	staleSizes
 )
 
+// StaleGrants is that no further hold can be had. No stage takes it. It outlasts [StalePlans],
+// because what eases after a round's grants still reaches that round's claims, which take that.
+const StaleGrants = StalePlans | StaleOffers
+
 // staleAfter is the one place that knows what depends on what.
 var staleAfter = [...]Stale{
 	ObstacleLifted:    StaleOffers | StalePlans | StaleSites | StaleClaims,
@@ -71,6 +77,7 @@ var staleAfter = [...]Stale{
 	DemandChanged:     StaleOffers | StalePlans | StaleSites | StaleClaims,
 	JobChanged:        StaleOffers | StalePlans | StaleClaims,
 	HolderChanged:     StaleSites,
+	HoldEased:         StaleOffers | StalePlans | StaleClaims,
 	ClaimEnded:        StaleOffers | StalePlans | StaleSites | StaleClaims | staleCursors,
 	WholeOffersWanted: StaleSleep,
 	RulesChanged:      ^StaleRest,

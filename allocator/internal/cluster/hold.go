@@ -268,6 +268,21 @@ func (s *HeldSpace) detach() {
 	s.Hold, s.idle = nil, s.idle[:0]
 }
 
+// NoteEased follows a move after which a hold keeps less out. Other holds care only if they may share its agents.
+func (st *State) NoteEased() {
+	if st.Settings.MaxHolds > 1 {
+		st.Note(ObstacleLifted)
+	} else {
+		st.Note(HoldEased)
+	}
+}
+
+// Uncover is [State.Reopen] for an agent on which nothing has changed but what a hold keeps.
+func (st *State) Uncover(ag *Agent) {
+	st.wake(ag)
+	st.NoteEased()
+}
+
 // unhold takes an agent that is going away out of every hold.
 func (st *State) unhold(ag *Agent) {
 	for _, s := range ag.Held {

@@ -61,14 +61,11 @@ func (pr *Planner) Update() {
 			pr.EndHold(h)
 		}
 	}
-	stale, before := pr.Take(cluster.StaleSites), len(pr.Holds)
+	stale := pr.Take(cluster.StaleSites)
 	for _, h := range slices.Clone(pr.Holds) {
 		if (stale || h.Recheck <= pr.Now) && !pr.replan(h) {
 			pr.EndHold(h)
 		}
-	}
-	if len(pr.Holds) == before && pr.Settings.MaxHolds == 1 {
-		pr.Take(cluster.StaleSites) // holds that share no agent do not care where the others have moved
 	}
 	pr.divide()
 	pr.tidySurveys()
@@ -119,7 +116,7 @@ func (pr *Planner) move(h *cluster.Hold, who *cluster.Applicant, to *site) {
 	old := h.Spaces
 	h.Exchange(to.spaces)
 	if keptAll := pr.reopen(h, old, loosened); !same || !keptAll {
-		pr.Note(cluster.ObstacleLifted) // other work may now pass it under a limit, or claim its agents
+		pr.NoteEased() // other work may now pass it under a limit, or claim its agents
 	}
 	if size := pr.gathered(h); size > h.Peak {
 		h.Peak, h.Grown = size, pr.Now
@@ -136,14 +133,14 @@ func (pr *Planner) reopen(h *cluster.Hold, old []*cluster.HeldSpace, loosened bo
 		stays := was.Hold == h || slices.ContainsFunc(was.Agent.Held, keepsAsMuch)
 		keptAll = keptAll && stays
 		if (loosened || !stays) && was.Agent.Free.Overlaps(&was.Kept) {
-			pr.Reopen(was.Agent)
+			pr.Uncover(was.Agent)
 		}
 	}
 	for _, s := range h.Spaces {
 		// Which ports it leaves to others may no longer be the ones that they refused.
 		unchanged := func(was *cluster.HeldSpace) bool { return was.Agent == s.Agent && was.Kept.Equal(&s.Kept) }
 		if s.Kept.HasItems() && !s.Agent.Filters.IsEmpty() && !slices.ContainsFunc(old, unchanged) {
-			pr.Reopen(s.Agent)
+			pr.Uncover(s.Agent)
 		}
 	}
 	return keptAll
