@@ -12,16 +12,19 @@ type Backlog struct {
 	link    list.Link[Client]
 }
 
-// A Digest is what package hold has worked out from a [Backlog], so as not to walk it in every round.
+// A Digest is what package hold has worked out from a [Backlog], so as not to walk it in every
+// round. The zero value has no findings.
 type Digest struct {
-	// First is the job that is served first. It is nil once the backlog has changed, and the rest is then void.
-	First *Job
-	// Priority is the highest, and Extra the most that any job would count against quota.
+	// First is the job that is served first, or nil if it is not known. Priority
+	// is then the highest, and Extra the most that any job would count against quota.
+	First    *Job
 	Priority int
 	Extra    vec.V
 	// Open says that an agent that a new hold may have is large enough for some class. Pools dates that.
 	Open  bool
 	Pools uint64
+	// Hopeless is the [Changes.SizeEpoch] in which no class can have a site, or 0.
+	Hopeless uint64
 }
 
 // NoteJobs follows any change in the jobs of a class, which may have none left.
@@ -29,8 +32,11 @@ func (d *Demand) NoteJobs(k *Class) {
 	if !k.MayHold {
 		return
 	}
-	b := &k.Client.Backlog
+	b, before := &k.Client.Backlog, k.Client.Backlog.Classes.Len()
 	b.Classes.Keep(&k.Queue.HoldLink, k, k.Ranked.Len() > 0)
-	b.Digest.First = nil
+	b.Digest.First, b.Digest.Hopeless = nil, 0
+	if b.Classes.Len() > before || b.Digest.Open {
+		b.Digest.Pools = 0
+	}
 	d.Backlogged.Keep(&b.link, k.Client, b.Classes.Len() > 0)
 }

@@ -8,14 +8,14 @@ import (
 	"github.com/tender/tender/internal/vec"
 )
 
-// digestOf returns the digest of a client that has a backlog.
+// digestOf returns the digest of a client that has a backlog, with its first job known.
 func (pr *Planner) digestOf(c *cluster.Client) *cluster.Digest {
 	d := &c.Backlog.Digest
 	if d.First != nil {
 		return d
 	}
 	first := c.Backlog.Classes.First().First()
-	*d = cluster.Digest{First: first, Priority: first.Priority, Extra: d.Extra[:0], Pools: undivided}
+	d.First, d.Priority, d.Extra = first, first.Priority, nil
 	for k := range c.Backlog.Classes.All() {
 		j := k.First()
 		if j.Precedes(d.First) {
@@ -27,6 +27,27 @@ func (pr *Planner) digestOf(c *cluster.Client) *cluster.Digest {
 	return d
 }
 
+// allHopeless reports that no job in any backlog can have a site until the agents change.
+func (pr *Planner) allHopeless() bool {
+	for c := range pr.Demand.Backlogged.All() {
+		if c.Backlog.Digest.Hopeless == pr.SizeEpoch() {
+			continue
+		}
+		for k := range c.Backlog.Classes.All() {
+			if k.Hold != (cluster.Prospect{Sizes: pr.SizeEpoch()}) || slices.ContainsFunc(k.First().Wanted, mindsNeighbors) {
+				return false
+			}
+		}
+		c.Backlog.Digest.Hopeless = pr.SizeEpoch()
+	}
+	return true
+}
+
+// mindsNeighbors reports whether other tasks, or their claims, may keep a request off an agent.
+func mindsNeighbors(r *cluster.Request) bool {
+	return len(r.Neighbors) > 0 || !r.Spec.Labels.IsEmpty()
+}
+
 // allHaveChance reports that hasChance would rule out no job of an eligible client.
 func (g *granting) allHaveChance(c *cluster.Client) bool {
 	own := c.Now.Quota
@@ -35,13 +56,15 @@ func (g *granting) allHaveChance(c *cluster.Client) bool {
 
 // anyHasChance reports false if hasChance would rule out every job of an eligible client.
 func (g *granting) anyHasChance(c *cluster.Client) bool {
-	d := g.digestOf(c)
-	outranked := func(h *cluster.Hold) bool { return h.Job.Client == c && h.Job.Priority < d.Priority }
+	outranked := func(h *cluster.Hold) bool { return h.Job.Client == c && h.Job.Priority < g.digestOf(c).Priority }
 	if g.anyMayBeOpen(c) || slices.ContainsFunc(g.HoldsUnder(c.Now.Quota.Parent), outranked) {
 		return true
 	}
+	if !c.Now.Quota.UnderLimit() {
+		return false
+	}
 	for n := c.Now.Quota.Parent; !n.IsRoot(); n = n.Parent {
-		if g.mayGather(n, d.Extra) {
+		if g.mayGather(n, g.digestOf(c).Extra) {
 			return true
 		}
 	}
@@ -50,7 +73,10 @@ func (g *granting) anyHasChance(c *cluster.Client) bool {
 
 // anyMayBeOpen is mayBeOpen for any class in a client's backlog.
 func (pr *Planner) anyMayBeOpen(c *cluster.Client) bool {
-	d := pr.digestOf(c)
+	if len(pr.pools.taken) == 0 {
+		return true
+	}
+	d := &c.Backlog.Digest
 	if d.Pools == pr.pools.epoch {
 		return d.Open
 	}

@@ -32,7 +32,7 @@ type granting struct {
 // Grant gives holds to the jobs that are next in line.
 func (pr *Planner) Grant(rule GrantRule) {
 	pr.queue.RefileJobs()
-	if pr.Demand.Backlogged.Len() == 0 {
+	if pr.allHopeless() {
 		return
 	}
 	pr.divide()
@@ -122,7 +122,7 @@ func (g *granting) try(j *cluster.Job) {
 		g.promise(agents)
 		return
 	}
-	if found := g.findSite(who, agents); found != nil {
+	if found := g.surveySite(who, agents); found != nil {
 		g.start(&who, found)
 		return
 	}

@@ -2,7 +2,6 @@ package hold
 
 import (
 	"iter"
-	"math"
 	"slices"
 
 	"github.com/tender/tender/allocator/internal/cluster"
@@ -21,9 +20,6 @@ type pools struct {
 	// open has the agents that another hold may have. It is unset while no hold has any.
 	open vacancies
 }
-
-// undivided is an epoch that the pools never reach.
-const undivided = math.MaxUint64
 
 // vacancies lists some agents, oldest first, and perhaps a few that have ceased to belong.
 type vacancies struct {

@@ -55,6 +55,15 @@ func (pr *Planner) findSite(who cluster.Applicant, agents []*cluster.Agent) *sit
 	return siteSearch{Planner: pr, who: who, agents: agents}.find()
 }
 
+// surveySite is findSite among agents that all suit the job. Its hold will carry on the survey.
+func (pr *Planner) surveySite(who cluster.Applicant, agents []*cluster.Agent) *site {
+	found := siteSearch{Planner: pr, who: who, agents: agents, survey: pr.surveyOf(who.Job, agents)}.find()
+	if found == nil {
+		delete(pr.surveys, who.Job)
+	}
+	return found
+}
+
 // find returns nil if the job would not fit the agents even if they were empty.
 func (s siteSearch) find() *site {
 	s.wary = true

@@ -32,6 +32,7 @@ type premises struct {
 
 // terms are the premises that compare as they are.
 type terms struct {
+	job      uint64
 	shape    string
 	tasks    int
 	turn     cluster.Turn
@@ -40,7 +41,7 @@ type terms struct {
 
 func (pr *Planner) premisesOf(j *cluster.Job) premises {
 	shape := j.Wanted[0].Shape
-	p := premises{least: slices.Clone(shape.Bundle.Scalars), terms: terms{shape.Key, j.Size, j.Turn, j.Duration}}
+	p := premises{least: slices.Clone(shape.Bundle.Scalars), terms: terms{j.Seq, shape.Key, j.Size, j.Turn, j.Duration}}
 	for _, r := range j.Wanted[1:] {
 		for i := range p.least {
 			p.least[i] = min(p.least[i], r.Shape.Bundle.Scalars.At(i))
