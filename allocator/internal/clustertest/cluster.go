@@ -87,6 +87,14 @@ func (c *Cluster) Run(id cluster.TaskID, role roles.Path, ag *cluster.Agent, use
 	return t
 }
 
+// End releases a task that no request or claim refers to.
+func (c *Cluster) End(t *cluster.Task) {
+	c.StopClocks(t)
+	c.Ledger.Discharge(&t.Agent.Agent, &t.Client.Account, t.Bundle)
+	c.UnfileTask(t)
+	c.Reopen(t.Agent)
+}
+
 // Ask returns a request for some tasks.
 func Ask(id cluster.RequestID, count int, each string, rules ...placement.Neighbor) cluster.RequestSpec {
 	return cluster.RequestSpec{ID: id, Count: count, Resources: resources.MustParse(each), Neighbors: rules}
