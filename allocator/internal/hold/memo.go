@@ -10,18 +10,23 @@ import (
 type memo struct {
 	// serial tells it from every other memo. It is 0 once the agent's outlook has ended.
 	serial uint64
-	// grades are those of the openings. The times that move with the clock are left as they were.
+	// grades are those of the openings. The times that stand for now and for unknown are as they then were.
 	grades  []grade
 	recheck timers.Time
 	shunned bool
 }
 
-// keepsMemos reports whether the search is for a gang whose openings on an agent depend on no other agent.
+// keepsMemos reports whether the search is for a gang whose openings
+// on an agent change only when the journal or the outlook says so.
 func (s *siteSearch) keepsMemos() bool {
+	if s.survey == nil || !s.wary || s.who.Job.Size == 1 {
+		return false
+	}
 	r := s.who.Request
-	choosy := len(r.Neighbors)+len(r.Spec.Prefer) > 0 || r.Failures != nil
-	hindered := s.fit.Hooks.Filter != nil || s.who.Client.Filters.Len() > 0 || !r.Spec.Labels.IsEmpty() && s.Claims.WithRules.Len() > 0
-	return s.survey != nil && s.wary && s.who.Job.Size > 1 && !choosy && !hindered && !s.reserving
+	ranksAgents := len(r.Spec.Prefer) > 0 || r.Failures != nil
+	mindsOthers := len(r.Neighbors) > 0 || !r.Spec.Labels.IsEmpty() && s.Claims.WithRules.Len() > 0
+	filtered := s.fit.Hooks.Filter != nil || s.who.Client.Filters.Len() > 0
+	return !ranksAgents && !mindsOthers && !filtered && !s.reserving
 }
 
 // memoOf returns the place for an agent's memo, or nil if none may be kept or used.
@@ -39,7 +44,7 @@ func (s *siteSearch) recallOpenings(openings []opening, ag *cluster.Agent) []ope
 		return s.admittedOpenings(openings, ag)
 	}
 	if m.serial == 0 {
-		s.fill(m, ag)
+		s.writeMemo(m, ag)
 	}
 	s.recheck, s.shunned = min(s.recheck, m.recheck), s.shunned || m.shunned
 	for _, g := range m.grades {
@@ -59,8 +64,8 @@ func (s *siteSearch) admittedOpenings(openings []opening, ag *cluster.Agent) []o
 	return s.appendOpenings(openings, ag, nil)
 }
 
-// fill makes an agent's memo.
-func (s *siteSearch) fill(m *memo, ag *cluster.Agent) {
+// writeMemo looks at an agent as if the search had met no other.
+func (s *siteSearch) writeMemo(m *memo, ag *cluster.Agent) {
 	recheck, shunned := s.recheck, s.shunned
 	s.recheck, s.shunned = timers.Never, false
 	var buffer [4]opening

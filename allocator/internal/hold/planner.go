@@ -19,12 +19,14 @@ import (
 // Planner grants, moves and ends holds.
 type Planner struct {
 	*cluster.State
-	fit     *fit.Finder
-	queue   *queue.Queue
-	pools   pools
+	fit   *fit.Finder
+	queue *queue.Queue
+	pools pools
+	// surveys has one for each job that has a hold on agents.
 	surveys map[*cluster.Job]*survey
 	// stamps counts the sets of agents that have been marked.
-	stamps    uint64
+	stamps uint64
+	// memosMade gives each memo its serial.
 	memosMade uint64
 	scratch   scratch
 }

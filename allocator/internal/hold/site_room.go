@@ -17,8 +17,10 @@ type futureRoom struct {
 	deadline timers.Time
 	spaces   map[*cluster.Agent]*cluster.HeldSpace
 	spots    []futureSpot
-	nothing  ledger.Space
 }
+
+// noRoom is never changed.
+var noRoom ledger.Space
 
 // A futureSpot is a spot, and when it will be free, which may be never.
 type futureSpot struct {
@@ -67,8 +69,9 @@ func (f *futureRoom) Agents(r *cluster.Request) []*cluster.Agent {
 
 func (f *futureRoom) Left(ag *cluster.Agent) *ledger.Space {
 	if f.deadline != timers.Never {
+		// Room that is too little for a task still counts in the sum that several members need.
 		if len(f.who.Job.Wanted) == 1 && f.tooLate(f.outlookOn(ag)) {
-			return &f.nothing // what is too little for one member could still serve the sum of several
+			return &noRoom
 		}
 		return f.unspoken(ag, f.dueBy(ag, &ag.Free, f.deadline))
 	}

@@ -50,7 +50,6 @@ func (s *siteSearch) roomFor(ag *cluster.Agent, tasks int, start timers.Time) *l
 
 // keep works out what each space of a site keeps from others. It alters none that a hold has.
 func (s *siteSearch) keep(found *site) {
-	var nothing ledger.Space
 	distant := found.until > s.Now.Add(horizon)
 	for i, held := range found.spaces {
 		if held.Hold != nil {
@@ -65,7 +64,7 @@ func (s *siteSearch) keep(found *site) {
 		// Work of unknown length may well end before a start that is so far off.
 		hopeful := distant && s.PartlyKnown(held.Agent)
 		if found.until != timers.Never && !hopeful {
-			due := s.dueBy(held.Agent, &nothing, found.until)
+			due := s.dueBy(held.Agent, &noRoom, found.until)
 			held.Kept.Sub(s.beside(held.Agent, due))
 		}
 	}

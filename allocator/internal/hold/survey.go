@@ -21,11 +21,13 @@ type survey struct {
 	memos    []*memo          // of each agent, or nil
 }
 
+// pageSize is how many rows a search can pass over at once.
 const pageSize = 32
 
 // premises is all that outlooks and memos depend on, but for the agents and the time.
 type premises struct {
-	// least is what every task of the job needs, and sizes the running total of its size.
+	// least is what every task of the job needs, and sizes has the size of each prefix of it,
+	// which changes if the index is rescaled.
 	least, sizes vec.V
 	terms
 }
@@ -110,7 +112,8 @@ func (v *survey) cover(agents []*cluster.Agent) {
 // expire ends the outlooks of the agents that have changed.
 func (v *survey) expire(journal *cluster.Journal) {
 	changed, complete := journal.Read(&v.mark)
-	if !complete || len(changed) > 4*len(v.agents) {
+	const lookUpsPerOutlook = 4 // that cost as much
+	if !complete || len(changed) > lookUpsPerOutlook*len(v.agents) {
 		clear(v.rows)
 		clear(v.pages)
 		return
