@@ -44,6 +44,19 @@ func TestOnlyHoldsForTheSameAgentsCompete(t *testing.T) {
 	assert.NotNil(t, apart.Hold)
 }
 
+func TestJobBehindHopelessOnesGetsAHold(t *testing.T) {
+	c := clustertest.New()
+	c.Run("t", "other", c.Agent("a", "cpus:4", ""), "cpus:1", 0)
+	c.Agent("b", "cpus:2", "")
+	hopeless := c.Want("ml", clustertest.Ask("large", 1, "cpus:5"))
+	grant(c)
+	grant(c)
+	j := c.Want("ml", clustertest.Ask("small", 1, "cpus:4"))
+	grant(c)
+	assert.Nil(t, hopeless.Hold)
+	assert.NotNil(t, j.Hold)
+}
+
 func TestEachHoldSetsItsRoleBackAnHour(t *testing.T) {
 	for lead, want := range map[time.Duration]roles.Path{59 * time.Minute: "late", 61 * time.Minute: "early"} {
 		c := clustertest.New()
