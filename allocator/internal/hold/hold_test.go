@@ -46,12 +46,12 @@ func TestOnlyHoldsForTheSameAgentsCompete(t *testing.T) {
 
 func TestJobBehindHopelessOnesGetsAHold(t *testing.T) {
 	c := clustertest.New()
-	c.Run("t", "other", c.Agent("a", "cpus:4", ""), "cpus:1", 0)
+	c.Run("t", "other", c.Agent("a", "cpus:5", ""), "cpus:1", 0)
 	c.Agent("b", "cpus:2", "")
-	hopeless := c.Want("ml", clustertest.Ask("large", 1, "cpus:5"))
+	hopeless := c.Want("ml", clustertest.Ask("large", 1, "cpus:6"))
 	grant(c)
 	grant(c)
-	j := c.Want("ml", clustertest.Ask("small", 1, "cpus:4"))
+	j := c.Want("ml", clustertest.Ask("small", 1, "cpus:5"))
 	grant(c)
 	assert.Nil(t, hopeless.Hold)
 	assert.NotNil(t, j.Hold)
