@@ -45,7 +45,7 @@ func (a *Allocator) forgetShortcuts() {
 		a.whole.ResetLanes(c)
 	}
 	for _, s := range cluster.SortedValues(d.Shapes) {
-		s.Cursor, s.Anchors = capacity.Cursor[cluster.Agent]{}, nil
+		s.Cursor, s.Pins = capacity.Cursor[cluster.Agent]{}, cluster.Pins{}
 		for k := range s.Classes.All() {
 			a.queue.SetAside(k)
 		}

@@ -47,12 +47,21 @@ type Shape struct {
 	Tolerations []placement.Toleration
 	GPU         bool
 
-	Anchors []Label // of either constraint
+	Pins Pins
 
 	Classes list.List[Class]
 	Cursor  capacity.Cursor[Agent]
 	MayFit  func(*Agent) bool
 	Queue   ShapePlace
+}
+
+// Pins is what package fit has found out about the agents that a shape's constraints may match.
+type Pins struct {
+	// Epoch is the [Changes.SizeEpoch] of the finding.
+	Epoch uint64
+	// Few says that there are few. Agents then lists them, oldest first.
+	Few    bool
+	Agents []*Agent
 }
 
 // TolerationsKey returns a text that is equal for equal lists of tolerations.

@@ -14,34 +14,49 @@ const maxPinned = 32
 
 // Pinned reports whether a shape's constraints confine it to a few agents.
 func (fd *Finder) Pinned(s *cluster.Shape) bool {
-	return s.Anchors != nil && fd.AnchoredTo(s.Anchors) <= maxPinned
+	if s.Constraints[0].IsZero() && s.Constraints[1].IsZero() {
+		return false
+	}
+	if s.Pins.Epoch != fd.SizeEpoch() {
+		s.Pins = fd.pinsOf(s)
+	}
+	return s.Pins.Few
 }
 
-// PinnedTo returns, oldest first, the agents that a pinned shape may match.
-func (fd *Finder) PinnedTo(s *cluster.Shape) (agents []*cluster.Agent) {
-	for _, l := range s.Anchors {
-		agents = slices.AppendSeq(agents, maps.Keys(fd.Labelled(l)))
+func (fd *Finder) pinsOf(s *cluster.Shape) cluster.Pins {
+	pins := cluster.Pins{Epoch: fd.SizeEpoch()}
+	anchors := fd.AnchorsOf(s.Constraints[0])
+	if anchors == nil {
+		anchors = fd.AnchorsOf(s.Constraints[1])
 	}
-	slices.SortFunc(agents, func(x, y *cluster.Agent) int { return cmp.Compare(x.Seq, y.Seq) })
-	return slices.Compact(agents)
+	if anchors == nil || fd.AnchoredTo(anchors) > maxPinned {
+		return pins
+	}
+	for _, l := range anchors {
+		pins.Agents = slices.AppendSeq(pins.Agents, maps.Keys(fd.Labelled(l)))
+	}
+	slices.SortFunc(pins.Agents, func(x, y *cluster.Agent) int { return cmp.Compare(x.Seq, y.Seq) })
+	pins.Few, pins.Agents = true, slices.Compact(pins.Agents)
+	return pins
 }
 
 // FirstFor returns the first agent that a shape may fit now, for someone, or nil.
-func (fd *Finder) FirstFor(s *cluster.Shape) *cluster.Agent {
+func (fd *Finder) FirstFor(s *cluster.Shape) (first *cluster.Agent) {
 	if !fd.Pinned(s) {
 		return fd.Index.First(&s.Cursor, s.Query(), s.MayFit)
 	}
-	agents := fd.AgentsFor(s)
-	if len(agents) == 0 {
-		return nil
+	for _, ag := range s.Pins.Agents {
+		if s.MayFit(ag) && (first == nil || fd.Index.Compare(&ag.Entry, &first.Entry) < 0) {
+			first = ag
+		}
 	}
-	return slices.MinFunc(agents, func(x, y *cluster.Agent) int { return fd.Index.Compare(&x.Entry, &y.Entry) })
+	return first
 }
 
 // AgentsFor returns the agents that a shape may fit now. No decision may follow their order.
 func (fd *Finder) AgentsFor(s *cluster.Shape) (agents []*cluster.Agent) {
 	if fd.Pinned(s) {
-		return slices.DeleteFunc(fd.PinnedTo(s), func(ag *cluster.Agent) bool { return !s.MayFit(ag) })
+		return slices.DeleteFunc(slices.Clone(s.Pins.Agents), func(ag *cluster.Agent) bool { return !s.MayFit(ag) })
 	}
 	fd.Index.Each(s.Query(), func(ag *cluster.Agent) {
 		if s.MayFit(ag) {
@@ -56,7 +71,7 @@ func (fd *Finder) Suited(r *cluster.Request) iter.Seq[*cluster.Agent] {
 	return func(yield func(*cluster.Agent) bool) {
 		agents := fd.AgentList.All()
 		if fd.Pinned(r.Shape) {
-			agents = slices.Values(fd.PinnedTo(r.Shape))
+			agents = slices.Values(r.Shape.Pins.Agents)
 		}
 		for ag := range agents {
 			if fd.Suits(ag, r) && !yield(ag) {

@@ -68,10 +68,6 @@ func (q *Queue) findShape(r *cluster.Request, gpu bool) *cluster.Shape {
 		s.MayFit = func(ag *cluster.Agent) bool {
 			return ag.FreeScalars.Covers(s.Queue.Needs) && fit.FitsDevices(&ag.Free, ag, s) && !q.fit.ShutsOut(ag, s).Blocks()
 		}
-		s.Anchors = q.AnchorsOf(spec.Constraint)
-		if s.Anchors == nil {
-			s.Anchors = q.AnchorsOf(r.Client.Constraint)
-		}
 		q.Demand.Shapes[key] = s
 	}
 	return s

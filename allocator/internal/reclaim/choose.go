@@ -46,7 +46,7 @@ type choice struct {
 func (pr *Planner) Plan(j *cluster.Job, coverage roletree.Coverage) (*Plan, Failure) {
 	pr.steps += stepsPerJob
 	c := choice{Planner: pr, who: pr.fit.CoveredApplicant(j, coverage), Failure: Failure{Affordable: timers.Never}}
-	if pr.Index.Exceeds(c.who.Request.Shape.Bundle.Scalars) || !pr.Ledger.Total.Covers(j.Uses) || len(j.Wanted) == 1 && pr.fit.Cornered(&c.who) {
+	if pr.hopeless(&c.who) {
 		return nil, c.Failure
 	}
 	if pr.onlyPrefers(c.who) {
@@ -61,6 +61,21 @@ func (pr *Planner) Plan(j *cluster.Job, coverage roletree.Coverage) (*Plan, Fail
 		return nil, c.Failure
 	}
 	return pr.verify(p), c.Failure
+}
+
+// hopeless reports that no eviction could help a job, which it finds out without a look at any victim.
+func (pr *Planner) hopeless(who *cluster.Applicant) bool {
+	j, shape := who.Job, who.Request.Shape
+	if pr.Index.Exceeds(shape.Bundle.Scalars) || !pr.Ledger.Total.Covers(j.Uses) {
+		return true
+	}
+	if len(j.Wanted) > 1 {
+		return false
+	}
+	inService := func(ag *cluster.Agent) bool {
+		return !pr.DrainsTooSoon(ag, who.Duration) && pr.fit.Suits(ag, who.Request)
+	}
+	return pr.fit.Cornered(who) || pr.fit.Pinned(shape) && !slices.ContainsFunc(shape.Pins.Agents, inService)
 }
 
 // PlanWithoutVictims returns a plan that uses only what other claims leave over, or nil.

@@ -122,10 +122,7 @@ func (s *search) gather(want int) (exhausted bool) {
 		return true
 	}
 	if s.mode.painless {
-		for _, c := range s.painless {
-			s.steps++
-			s.meetPainless(c)
-		}
+		s.gatherPainless()
 		return true
 	}
 	exhausted = true
@@ -153,18 +150,6 @@ func (s *search) mayUse(c *candidate) bool {
 	return (shape.GPU || !c.agent.HasGPUs || s.Settings.ShareGPUAgents) && c.agent.Total.Scalars.Covers(shape.Bundle.Scalars)
 }
 
-// meetPainless lists a candidate that loses no work, if it may be taken.
-func (s *search) meetPainless(c *candidate) {
-	if c.listed == s.stamp || c.chosen || c.taken || !s.mayUse(c) {
-		return
-	}
-	if s.take(c) {
-		s.count(c, -1)
-		c.rank = 0
-		s.list(c)
-	}
-}
-
 // list adds a candidate to the sites of its agents.
 func (s *search) list(c *candidate) {
 	c.listed = s.stamp
@@ -190,14 +175,8 @@ func (s *search) open(ag *cluster.Agent) *site {
 	if ag.Total.Mixed {
 		t.bound.Set(ag.Total.Scalars)
 	}
-	if s.reviewing {
-		return t
-	}
-	for o := range ag.Offers.All() {
-		s.meetPainless(s.offerCandidate(o))
-	}
-	for _, c := range s.awaited[ag] {
-		s.meetPainless(c)
+	if !s.reviewing {
+		s.meetPainless(ag)
 	}
 	return t
 }

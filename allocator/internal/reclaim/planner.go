@@ -33,9 +33,10 @@ type session struct {
 	stamp               uint64
 	steps, listingSteps int
 	lists               map[*cluster.Client][]*candidate
-	// painless lists all offers and the tasks that are nearly done, and awaited has those tasks by agent.
+	// painless lists all offers and the tasks that are nearly done. The windfalls have the same by agent.
 	painless        []*candidate
-	awaited         map[*cluster.Agent][]*candidate
+	windfalls       []*windfall
+	windfallOn      map[*cluster.Agent]*windfall
 	leftovers       *leftovers
 	protection      map[*cluster.Task]roletree.Coverage
 	mostUnderNotice roletree.Limit

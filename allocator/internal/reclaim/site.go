@@ -25,6 +25,9 @@ type site struct {
 	gathering bool
 	// settled says that the claim was there first, so that holds do not bar it.
 	settled bool
+	// These back the slices while they are short.
+	fewVictims [4]*candidate
+	inline     [3][4]int64
 }
 
 // additive reports whether each victim adds just what it holds to the site's room.
@@ -38,10 +41,9 @@ func (s *search) siteOf(ag *cluster.Agent) *site {
 	}
 	t, index := s.sites.next()
 	ag.Reclaim = cluster.Mark{Stamp: s.stamp, Index: index}
-	*t = site{
-		agent: ag, victims: t.victims[:0], bound: t.bound[:0], items: s.needs.Items(ag),
-		gained: ledger.Space{Loose: t.gained.Loose[:0]}, spent: ledger.Space{Loose: t.spent.Loose[:0]},
-	}
+	*t = site{agent: ag, items: s.needs.Items(ag)}
+	t.victims, t.bound = t.fewVictims[:0], t.inline[0][:0]
+	t.gained.Loose, t.spent.Loose = t.inline[1][:0], t.inline[2][:0]
 	return t
 }
 
