@@ -114,12 +114,20 @@ func (l *Loop) turn(ctx context.Context) (events []allocator.Event, wait time.Du
 // drain adds the allocator's events to the master's, and stages them for subscribers.
 func (l *Loop) drain(events []allocator.Event) []allocator.Event {
 	for e := range l.allocator.Events() {
-		events = append(events, e)
+		events = appendEvent(events, e)
 		if s := l.subscriptions[e.Recipient()]; s != nil && s.caughtUp {
 			s.stage(e)
 		}
 	}
 	return events
+}
+
+// appendEvent doubles a full slice, since append would copy a large round's events five times over.
+func appendEvent(events []allocator.Event, e allocator.Event) []allocator.Event {
+	if len(events) == cap(events) {
+		events = slices.Grow(events, len(events)+1)
+	}
+	return append(events, e)
 }
 
 func (l *Loop) round() error {

@@ -110,7 +110,7 @@ func (s *subscription) stage(e allocator.Event) {
 	switch e.(type) {
 	case *allocator.Wait, *allocator.HookPanic:
 	default:
-		s.staged, s.due = append(s.staged, e), true
+		s.staged, s.due = appendEvent(s.staged, e), true
 	}
 }
 

@@ -30,30 +30,32 @@ const (
 // A Client is one framework in one role. It exists while the framework
 // subscribes to the role or has tasks under it.
 type Client struct {
-	ledger.Account[*Client]
-	Framework              *Framework
-	Role                   roles.Path
-	Subscribed, Suppressed bool
-	// LastOffer is when it last had a whole offer, or began to want them. turn
-	// orders the clients for which that time is the same.
+	// The fields that every offer touches come first, to share cache lines.
+	Framework *Framework
+	Role      roles.Path
+	Offers    ClientOffers
+	// LastOffer is when it last had a whole offer, or began to want them.
 	LastOffer timers.Time
-	Turn      uint64
+	// Constraint, Minimums and Eligible are worked out from the framework's settings.
+	Constraint             placement.Constraint
+	Minimums               []resources.Quantities // nil for the allocator's
+	Eligible               bool                   // it may be made offers
+	Subscribed, Suppressed bool
+	ledger.Account[*Client]
 
-	Offers  ClientOffers
+	// Turn orders the clients whose LastOffer is the same.
+	Turn    uint64
 	Tasks   ClientTasks
 	Waiting list.List[Request] // that have tasks waiting or pausing
 	Filters refusals.Client[Agent]
 	Gangs   map[string]*Job
 	groups  map[string]*Group
 
-	// The rest is worked out from the above, and from the framework's settings.
-	Eligible   bool // it may be made offers
-	Constraint placement.Constraint
-	Minimums   []resources.Quantities // nil for the allocator's
-	QueueLink  list.Link[Client]
-	Backlog    Backlog
-	Ready      [Lines]heap.Heap[*Ticket, ByPrecedence]
-	Parking    Parking
+	// The rest is worked out from the above.
+	QueueLink list.Link[Client]
+	Backlog   Backlog
+	Ready     [Lines]heap.Heap[*Ticket, ByPrecedence]
+	Parking   Parking
 
 	// Paused and Unowed keep it out of LaneWhole and LaneOwed for the rest of a round.
 	Paused, Unowed bool

@@ -45,12 +45,12 @@ const (
 // FrameworkSpec is a framework's settings.
 type FrameworkSpec struct {
 	ID                                       FrameworkID
-	Roles, Suppressed                        []roles.Path
 	Sized, GPU, Revocable, Shared, NoRefined bool
 	MaxOffers                                int
+	Tolerations                              []placement.Toleration
+	Roles, Suppressed                        []roles.Path
 	Minimums                                 map[roles.Path][]resources.Quantities
 	Constraints                              map[roles.Path]placement.Constraint
-	Tolerations                              []placement.Toleration
 }
 
 // RequestSpec is what a framework has declared of a request.
