@@ -70,6 +70,16 @@ func TestReclaimShrinksAnElasticGangBeforeItBreaksIt(t *testing.T) {
 	}
 }
 
+func TestReclaimBreaksOneElasticGangAndOnlyShrinksAnother(t *testing.T) {
+	r := newRig(t, reclaiming())
+	r.agent("a", "cpus:10")
+	r.want("ml", elastic("e", 3, 6), elastic("f", 3, 4))
+	r.fill()
+	r.roles(guaranteed("owner", "cpus:7"))
+	r.want("owner", ask("r", 1, "cpus:7"))
+	assert.Len(t, r.round().notice().Victims, 7)
+}
+
 func TestDrainWarnsAWholeElasticGangOnlyWhileItWouldBreakIt(t *testing.T) {
 	r := elasticRig(t, allocator.Config{}, 3)
 	r.drain(10, "a1")

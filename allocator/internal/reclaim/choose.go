@@ -153,7 +153,37 @@ func (c *choice) inOrder() *Plan {
 			c.mode, p = m, c.try(m)
 		}
 	}
+	if p != nil && c.mode.breakElastic {
+		return c.breakFewer(p)
+	}
 	return p
+}
+
+// breakFewer returns a plan that must break elastic gangs, or one that only shrinks some of them.
+func (c *choice) breakFewer(p *Plan) *Plan {
+	const mostTries = 4
+	broken := brokenElastic(p)
+	if len(broken) < 2 {
+		return p // it has been tried with none
+	}
+	for _, g := range slices.Backward(broken[max(0, len(broken)-mostTries):]) {
+		m := c.mode
+		m.shrunk = append(slices.Clone(m.shrunk), g)
+		if other := c.try(m); other != nil && other.Loss <= p.Loss && len(brokenElastic(other)) < len(brokenElastic(p)) {
+			c.mode, p = m, other
+		}
+	}
+	return p
+}
+
+// brokenElastic returns the elastic gangs that a plan takes whole.
+func brokenElastic(p *Plan) (groups []*cluster.Group) {
+	for _, v := range p.Victims {
+		if last := len(v.Tasks) - 1; last > 0 && v.Tasks[last].Elastic() {
+			groups = append(groups, v.Tasks[last].Group)
+		}
+	}
+	return groups
 }
 
 // gentlest returns a plan that loses work, or a better one, or nil if all lose too much.

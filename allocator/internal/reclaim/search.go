@@ -71,6 +71,8 @@ type mode struct {
 	painless bool
 	// breakElastic takes elastic gangs whole, and not by their surplus. spareGroups breaks no group.
 	breakElastic, spareGroups bool
+	// shrunk are the elastic gangs that it takes by their surplus all the same.
+	shrunk []*cluster.Group
 	// despiteAvailability lets a guarantee take tasks that their request needs.
 	despiteAvailability bool
 	// below, unless 0, has it go by the loss alone, and take only victims that cost less.
@@ -88,8 +90,8 @@ func (m *mode) allows(c *candidate) bool {
 	case m.painless, m.below != 0 && c.cost >= m.below:
 		return false
 	case c.kind == surplus:
-		return !m.breakElastic
-	case c.kind == elastic && !m.breakElastic, c.kind != loose && m.spareGroups:
+		return !m.breaks(c)
+	case c.kind == elastic && !m.breaks(c), c.kind != loose && m.spareGroups:
 		return false
 	}
 	if m.priorities == nil {
@@ -97,6 +99,11 @@ func (m *mode) allows(c *candidate) bool {
 	}
 	most, bounded := m.priorities[c.client().Later.Quota]
 	return !bounded || c.priority <= most
+}
+
+// breaks reports whether the elastic gang of a candidate is to be taken whole.
+func (m *mode) breaks(c *candidate) bool {
+	return m.breakElastic && !slices.Contains(m.shrunk, c.tasks()[0].Group)
 }
 
 // newSearch starts a search, in the memory of the last.
