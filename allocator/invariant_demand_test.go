@@ -118,12 +118,12 @@ func auditOfferLine(a *Allocator) {
 
 func auditBerth(k *cluster.Class) {
 	bay := k.Queue.Bay
-	i := slices.IndexFunc(bay.Berths, func(b cluster.Berth) bool { return b.Class == k })
+	i := slices.IndexFunc(bay.Parked, func(b cluster.ParkedClass) bool { return b.Class == k })
 	must(i >= 0 && bay.Client == k.Client && !k.Queue.Seat.Linked(), "a class is in the wrong bay")
-	berth, j := bay.Berths[i], k.First()
-	mustEqualAmounts(berth.Needs[:], k.Shape.Queue.Needs, "what a berth needs")
+	parked, j := bay.Parked[i], k.First()
+	mustEqualAmounts(parked.Needs[:], k.Shape.Queue.Needs, "what a parked needs")
 	must(k.Shape.Queue.Needs.Covers(bay.Floor[:]), "a bay's floor is too high")
-	must(!berth.Simple || j.Uses.Equal(berth.Needs[:]) && j.Extra.Equal(j.Uses), "a berth is wrongly simple")
+	must(!parked.Simple || j.Uses.Equal(parked.Needs[:]) && j.Extra.Equal(j.Uses), "a parked is wrongly simple")
 }
 
 func auditJob(a *Allocator, j *cluster.Job) {

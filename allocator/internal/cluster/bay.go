@@ -10,20 +10,20 @@ import (
 // package queue needs to pass them over, so that it need not visit them.
 type Bay struct {
 	Client *Client
-	Berths []Berth
+	Parked []ParkedClass
 	// Floor is at most what each of them needs.
-	Floor BerthNeeds
+	Floor ParkedNeeds
 	Watch capacity.Watch[Bay]
 	Link  list.Link[Bay] // among the client's bays that have room
 }
 
-// BerthNeeds are the scalars of a shape that has few enough for a berth.
-type BerthNeeds [4]int64
+// ParkedNeeds are the scalars of a shape that has few enough for a bay.
+type ParkedNeeds [4]int64
 
-// A Berth is a class in a bay.
-type Berth struct {
+// A ParkedClass is a class in a bay.
+type ParkedClass struct {
 	Class *Class
-	Needs BerthNeeds
+	Needs ParkedNeeds
 	GPU   bool
 	// Simple says that Needs is all that its next job uses, and all counts against quota.
 	Simple bool

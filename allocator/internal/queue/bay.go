@@ -24,43 +24,43 @@ func (q *Queue) suitsBay(k *cluster.Class) bool {
 	if q.hierarchical() || k.Surplus {
 		return false // others' turns depend on whether it is in line
 	}
-	return k.Shape.Classes.Len() <= maxSharers && len(k.Shape.Queue.Needs) <= len(cluster.BerthNeeds{})
+	return k.Shape.Classes.Len() <= maxSharers && len(k.Shape.Queue.Needs) <= len(cluster.ParkedNeeds{})
 }
 
 func (q *Queue) enterBay(k *cluster.Class) {
 	s, withRoom := k.Shape, &k.Client.Parking.WithRoom
-	berth := cluster.Berth{Class: k, GPU: s.GPU, Simple: k.Size == 1 && !s.Bundle.Mixed}
-	copy(berth.Needs[:], s.Queue.Needs)
+	parked := cluster.ParkedClass{Class: k, GPU: s.GPU, Simple: k.Size == 1 && !s.Bundle.Mixed}
+	copy(parked.Needs[:], s.Queue.Needs)
 	bay := withRoom.First()
 	if bay == nil {
-		bay = &cluster.Bay{Client: k.Client, Floor: berth.Needs}
+		bay = &cluster.Bay{Client: k.Client, Floor: parked.Needs}
 		q.OfferLine.bays.Add(&bay.Watch, bay, bay.Floor[:])
 	}
-	bay.Berths, k.Queue.Bay = append(bay.Berths, berth), bay
-	withRoom.Keep(&bay.Link, bay, len(bay.Berths) < bayCapacity)
-	q.setFloor(bay, lowest(bay.Floor, berth.Needs))
+	bay.Parked, k.Queue.Bay = append(bay.Parked, parked), bay
+	withRoom.Keep(&bay.Link, bay, len(bay.Parked) < bayCapacity)
+	q.setFloor(bay, lowest(bay.Floor, parked.Needs))
 }
 
 // leaveBay may leave the floor too low, until a pass looks at the bay in vain.
 func (q *Queue) leaveBay(k *cluster.Class) {
 	bay := k.Queue.Bay
-	i := slices.IndexFunc(bay.Berths, func(b cluster.Berth) bool { return b.Class == k })
-	bay.Berths, k.Queue.Bay = slices.Delete(bay.Berths, i, i+1), nil
-	k.Client.Parking.WithRoom.Keep(&bay.Link, bay, len(bay.Berths) > 0)
-	if len(bay.Berths) == 0 {
+	i := slices.IndexFunc(bay.Parked, func(b cluster.ParkedClass) bool { return b.Class == k })
+	bay.Parked, k.Queue.Bay = slices.Delete(bay.Parked, i, i+1), nil
+	k.Client.Parking.WithRoom.Keep(&bay.Link, bay, len(bay.Parked) > 0)
+	if len(bay.Parked) == 0 {
 		q.OfferLine.bays.Remove(&bay.Watch)
 	}
 }
 
 func (q *Queue) measureFloor(bay *cluster.Bay) {
-	floor := bay.Berths[0].Needs
-	for i := range bay.Berths {
-		floor = lowest(floor, bay.Berths[i].Needs)
+	floor := bay.Parked[0].Needs
+	for i := range bay.Parked {
+		floor = lowest(floor, bay.Parked[i].Needs)
 	}
 	q.setFloor(bay, floor)
 }
 
-func (q *Queue) setFloor(bay *cluster.Bay, floor cluster.BerthNeeds) {
+func (q *Queue) setFloor(bay *cluster.Bay, floor cluster.ParkedNeeds) {
 	if floor != bay.Floor {
 		q.OfferLine.bays.Remove(&bay.Watch)
 		bay.Floor = floor
@@ -68,7 +68,7 @@ func (q *Queue) setFloor(bay *cluster.Bay, floor cluster.BerthNeeds) {
 	}
 }
 
-func lowest(a, b cluster.BerthNeeds) cluster.BerthNeeds {
+func lowest(a, b cluster.ParkedNeeds) cluster.ParkedNeeds {
 	for i := range a {
 		a[i] = min(a[i], b[i])
 	}
@@ -94,8 +94,8 @@ func (q *Queue) rouseBays() {
 func (q *Queue) rouse(bay *cluster.Bay) {
 	c, awake := bay.Client, false
 	parking := &c.Parking
-	for i := range bay.Berths {
-		b := &bay.Berths[i]
+	for i := range bay.Parked {
+		b := &bay.Parked[i]
 		if b.Awake = q.OfferLine.grown.mayTake(b.Needs[:], b.GPU); !b.Awake {
 			continue
 		}
@@ -118,7 +118,7 @@ func (q *Queue) rouse(bay *cluster.Bay) {
 // lineUpRoused puts in line, in place of a roused client, those of its classes that may still fit.
 func (q *Queue) lineUpRoused(c *cluster.Client) {
 	for _, bay := range c.Parking.Roused {
-		for _, b := range slices.Backward(bay.Berths) { // lining up moves only those that follow
+		for _, b := range slices.Backward(bay.Parked) { // lining up moves only those that follow
 			if q.hasChance(&b) && (!constrained(b.Class.Shape) || q.fit.AnyFor(b.Class.Shape)) {
 				b.Class.Shape.Queue.Quiet = true
 				q.wake(b.Class, b.Coverage)
@@ -128,7 +128,7 @@ func (q *Queue) lineUpRoused(c *cluster.Client) {
 	q.dismiss(c)
 }
 
-func (q *Queue) hasChance(b *cluster.Berth) bool {
+func (q *Queue) hasChance(b *cluster.ParkedClass) bool {
 	return b.Awake && (q.OfferLine.grown.mayTake(b.Needs[:], b.GPU) || q.Index.HasGrown())
 }
 
@@ -144,7 +144,7 @@ func (q *Queue) dismiss(c *cluster.Client) {
 func (q *Queue) dismissHopeless() bool {
 	for c := range q.OfferLine.roused.All() {
 		for _, bay := range c.Parking.Roused {
-			if slices.ContainsFunc(bay.Berths, func(b cluster.Berth) bool { return q.hasChance(&b) }) {
+			if slices.ContainsFunc(bay.Parked, func(b cluster.ParkedClass) bool { return q.hasChance(&b) }) {
 				return false
 			}
 		}
