@@ -118,3 +118,30 @@ func TestGangThatFitsEmptyAgentsCanBeHeldForAndClaimed(t *testing.T) {
 	})
 	assert.Positive(t, placed)
 }
+
+func TestYoungerHoldMakesWayAtOnceWhenTimeAloneMovesAnOlder(t *testing.T) {
+	c := clustertest.New()
+	c.Settings.MaxHolds = 2
+	planner := hold.New(c.State, c.Fit, c.Queue)
+	soon, late := c.Agent("soon", "cpus:4;mem:1", ""), c.Agent("late", "cpus:4;mem:1", "")
+	c.Run("t1", "other", c.Agent("overdue", "cpus:4", ""), "cpus:2", time.Minute)
+	c.Run("t2", "other", soon, "cpus:2", 2*time.Hour)
+	c.Run("t3", "other", late, "cpus:2", 3*time.Hour)
+	roundAfter := func(d time.Duration) {
+		c.Pass(d)
+		c.OutliveHints()
+		planner.Update()
+		planner.Grant(hold.EvenIfItFits)
+		planner.Update()
+	}
+	older := c.Want("older", clustertest.Ask("r", 1, "cpus:4"))
+	roundAfter(5 * time.Minute)
+	younger := c.Want("younger", clustertest.Ask("r", 1, "cpus:4;mem:1"))
+	roundAfter(0)
+	require.Same(t, soon, younger.Hold.Spaces[0].Agent)
+
+	c.Pass(6 * time.Minute) // the older gives up on the overdue task
+	planner.Update()
+	assert.Same(t, soon, older.Hold.Spaces[0].Agent)
+	assert.Same(t, late, younger.Hold.Spaces[0].Agent)
+}

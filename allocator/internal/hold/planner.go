@@ -65,9 +65,13 @@ func (pr *Planner) Update() {
 	}
 	stale := pr.Take(cluster.StaleSites)
 	for _, h := range slices.Clone(pr.Holds) {
-		if (stale || h.Recheck <= pr.Now) && !pr.replan(h) {
+		if !stale && h.Recheck > pr.Now {
+			continue
+		}
+		if !pr.replan(h) {
 			pr.EndHold(h)
 		}
+		stale = stale || pr.Settings.MaxHolds > 1 // younger holds must make way for it
 	}
 	pr.divide()
 	pr.tidySurveys()
