@@ -111,12 +111,12 @@ func auditOfferLine(a *Allocator) {
 		must(!k.In(cluster.ForClaims), "a class is still claiming")
 		must(len(k.Client.Parking.Roused) == 0, "a client is still roused")
 		if k.Queue.Bay != nil {
-			auditBerth(k)
+			auditParked(k)
 		}
 	}
 }
 
-func auditBerth(k *cluster.Class) {
+func auditParked(k *cluster.Class) {
 	bay := k.Queue.Bay
 	i := slices.IndexFunc(bay.Parked, func(b cluster.ParkedClass) bool { return b.Class == k })
 	must(i >= 0 && bay.Client == k.Client && !k.Queue.Seat.Linked(), "a class is in the wrong bay")
