@@ -124,10 +124,14 @@ func (s *search) bestOption(t *site) (victims []*candidate, cost fit.Cost, ok bo
 		return objectors, s.costOf(objectors), s.lawful(objectors)
 	}
 	ok = false
+	candidates, tried := s.unchosen(t), false
 	try := func(order func(x, y *candidate) int) {
-		candidates := s.unchosen(t)
 		s.steps += stepsPerSite * (2 + len(candidates)/2)
+		if tried && slices.IsSortedFunc(candidates, order) {
+			return // as it often is, where tasks are of one size
+		}
 		slices.SortFunc(candidates, order)
+		tried = true
 		taken := s.clear(t, objectors, candidates)
 		if c := s.costOf(taken); taken != nil && (!ok || c.Compare(cost) < 0) {
 			s.scratch.best = append(s.scratch.best[:0], taken...)
