@@ -11,7 +11,8 @@ func readClients(clients []*Client) (sum int) {
 	}
 	for _, c := range clients {
 		f, own := c.Framework, c.Now.Quota
-		sum += f.OfferCount + f.Spec.MaxOffers + len(f.Spec.Tolerations) + len(own.Held) + len(own.Reserved)
+		sum += f.OfferCount + f.Spec.MaxOffers + len(own.Held) + len(own.Reserved)
+		sum += cap(f.Spec.Tolerations) // it lies in the next cache line, unlike the length
 		if c.Offers.Last() != nil {
 			sum++
 		}
