@@ -89,8 +89,11 @@ func (s *search) solve(parts []part, ties []tie) bool {
 	fitting := slices.DeleteFunc(slices.Clone(all), func(d *domain) bool { return !d.enough })
 	slices.SortFunc(fitting, byTightness)
 	for retries := maxRetries; len(fitting) > 0; {
-		var priced []*domain
-		priced, fitting = s.price(fitting, inner)
+		priced, rest, placed := s.price(fitting, inner, len(parts))
+		if placed {
+			return true
+		}
+		fitting = rest
 		for _, d := range priced {
 			if s.solve(confine(parts, d.parts), inner) {
 				return true
@@ -119,10 +122,11 @@ func byTightness(x, y *domain) int {
 }
 
 // price tries the tied members in each domain, until one costs nothing. It returns
-// those that they fit, best first, and those that it has not tried.
-func (s *search) price(domains []*domain, inner []tie) (priced, rest []*domain) {
+// those that they fit, best first, and those that it has not tried. If they are all the
+// parts, and the first that they fit costs nothing, it leaves them placed there instead.
+func (s *search) price(domains []*domain, inner []tie, parts int) (priced, rest []*domain, placed bool) {
 	if len(domains) == 1 {
-		return domains, nil
+		return domains, nil, false
 	}
 	start := len(s.taken)
 	for len(domains) > 0 {
@@ -130,18 +134,22 @@ func (s *search) price(domains []*domain, inner []tie) (priced, rest []*domain) 
 		domains = domains[1:]
 		fits := s.solve(d.parts, inner)
 		d.cost = s.costFrom(start)
+		free := fits && d.cost == Cost{}
+		if free && len(priced) == 0 && len(d.parts) == parts {
+			return nil, nil, true
+		}
 		s.backTo(start)
 		if fits {
 			priced = append(priced, d)
 		}
-		if fits && d.cost == (Cost{}) {
+		if free {
 			break
 		}
 	}
 	slices.SortStableFunc(priced, func(x, y *domain) int {
 		return cmp.Or(cluster.CompareBools(y.ample, x.ample), x.cost.Compare(y.cost))
 	})
-	return priced, domains
+	return priced, domains, false
 }
 
 // span places tied parts in as few domains as it can: the roomiest first, and the tightest for the rest.
