@@ -45,7 +45,7 @@ func (a *Allocator) forgetShortcuts() {
 		a.whole.ResetLanes(c)
 	}
 	for _, s := range cluster.SortedValues(d.Shapes) {
-		s.Cursor, s.Pins = capacity.Cursor[cluster.Agent]{}, cluster.Pins{}
+		s.Cursor, s.Pins, s.Sketch = capacity.Cursor[cluster.Agent]{}, cluster.Pins{}, 0
 		for k := range s.Classes.All() {
 			a.queue.SetAside(k)
 		}

@@ -17,16 +17,22 @@ type agent struct {
 	id          int
 	total, free vec.V
 	special     bool
+	sketch      Sketch
 	entry       Entry[agent]
 }
 
 type search struct {
 	needs   vec.V
 	special bool
+	sketch  Sketch
 	cursor  Cursor[agent]
 }
 
-func (s *search) fits(a *agent) bool { return a.free.Covers(s.needs) && (s.special || !a.special) }
+func (s *search) fits(a *agent) bool {
+	return a.free.Covers(s.needs) && (s.special || !a.special) && a.sketch.contains(s.sketch)
+}
+
+func (s *search) query() Query { return Query{Least: s.needs, Special: s.special, Sketch: s.sketch} }
 
 type model struct {
 	index    *Index[agent]
@@ -39,10 +45,10 @@ type model struct {
 
 func (m *model) add(total vec.V) {
 	m.added++
-	a := &agent{id: m.added, total: total, free: slices.Clone(total), special: m.added%7 == 0 && len(total) > 1}
+	a := &agent{id: m.added, total: total, free: slices.Clone(total), special: m.added%7 == 0 && len(total) > 1, sketch: Sketch(m.added % 4)}
 	m.index.Count(total, 1)
 	m.index.Add(&a.entry, a, &a.free, uint64(a.id))
-	m.index.Describe(&a.entry, total, a.special)
+	m.index.Describe(&a.entry, total, a.sketch, a.special)
 	m.agents = append(m.agents, a)
 }
 
@@ -84,7 +90,7 @@ func (m *model) fitting(s *search) (ids []int) {
 func (m *model) place(t *rapid.T) {
 	s := m.searches[rapid.IntRange(0, len(m.searches)-1).Draw(t, "search")]
 	for range rapid.SampledFrom([]int{1, 3, 100}).Draw(t, "tasks") {
-		want, got := m.fitting(s), m.index.First(&s.cursor, Query{Least: s.needs, Special: s.special}, s.fits)
+		want, got := m.fitting(s), m.index.First(&s.cursor, s.query(), s.fits)
 		if len(want) == 0 {
 			require.Nil(t, got)
 			return
@@ -100,7 +106,7 @@ func (m *model) place(t *rapid.T) {
 func (m *model) each(t *rapid.T) {
 	s := m.searches[rapid.IntRange(0, len(m.searches)-1).Draw(t, "search")]
 	var ids []int
-	m.index.Each(Query{Least: s.needs, Special: s.special}, func(a *agent) {
+	m.index.Each(s.query(), func(a *agent) {
 		if s.fits(a) {
 			ids = append(ids, a.id)
 		}
@@ -112,7 +118,7 @@ func TestIndexMatchesSorting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := &model{spread: rapid.Bool().Draw(t, "spread"), random: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))}
 		m.index = New[agent](m.spread)
-		m.searches = []*search{{needs: vec.V{1, 1}}, {needs: vec.V{5, 4}}, {needs: vec.V{0, 7}, special: true}, {needs: vec.V{0, 0, 0, 0, 2}}, {needs: vec.V{1, 0, 1}}}
+		m.searches = []*search{{needs: vec.V{1, 1}}, {needs: vec.V{5, 4}}, {needs: vec.V{0, 7}, special: true}, {needs: vec.V{0, 0, 0, 0, 2}}, {needs: vec.V{1, 0, 1}}, {needs: vec.V{2}, sketch: 1}}
 		for range rapid.SampledFrom([]int{3, 3 * maxBehind}).Draw(t, "agents") {
 			m.add(vec.V{7, 7})
 		}

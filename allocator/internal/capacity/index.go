@@ -19,6 +19,7 @@ type Entry[A any] struct {
 	has     uint8 // a bit for each lane of which it has any, free or not
 	special bool
 	grown   bool
+	sketch  Sketch
 	shelf   *shelf[A] // where it is filed, or nil
 	filed   int64     // its score there
 
@@ -43,6 +44,8 @@ type Query struct {
 	Least vec.V
 	// Special includes the agents that are kept for special work.
 	Special bool
+	// Sketch is part of theirs.
+	Sketch Sketch
 }
 
 // Index holds agents by score: the sum of their free amounts, each scaled to the
@@ -91,9 +94,9 @@ func (x *Index[A]) Remove(e *Entry[A]) {
 	e.agent, e.stamp = nil, 0
 }
 
-// Describe says what an agent has in all, and whether it is kept for special work.
-func (x *Index[A]) Describe(e *Entry[A], total vec.V, special bool) {
-	e.has, e.special = 0, special
+// Describe says what an agent has in all, its attributes, and whether it is kept for special work.
+func (x *Index[A]) Describe(e *Entry[A], total vec.V, sketch Sketch, special bool) {
+	e.has, e.sketch, e.special = 0, sketch, special
 	for i, amount := range total {
 		if amount > 0 {
 			e.has |= 1 << (i % lanes)
@@ -268,7 +271,7 @@ func (x *Index[A]) file(e *Entry[A]) {
 		shortest += lanes
 	}
 	e.shelf, e.filed = &x.shelves[shortest], e.score
-	e.shelf.insert(item[A]{e.key, free, e})
+	e.shelf.insert(item[A]{e.key, free, e.sketch, e})
 }
 
 func (e *Entry[A]) unfile() {
@@ -302,7 +305,7 @@ func (x *Index[A]) scan(q Query, from key, visit func(*Entry[A]) bool) (first *E
 		if len(shelves[i].blocks) == 0 {
 			continue
 		}
-		if it := shelves[i].scan(from, to, &need, visit); it != nil {
+		if it := shelves[i].scan(from, to, &need, q.Sketch, visit); it != nil {
 			first, to = it.entry, it.key
 		}
 	}

@@ -22,8 +22,9 @@ func (p *profile) raise(o *profile) {
 // An item is an agent as it was filed.
 type item[A any] struct {
 	key
-	free  profile
-	entry *Entry[A]
+	free   profile
+	sketch Sketch
+	entry  *Entry[A]
 }
 
 // A peak is the most that any of some agents has free in each lane.
@@ -128,9 +129,9 @@ func (b *block[A]) tighten() {
 	}
 }
 
-// scan visits in order the items from one key up to another that cover a need,
-// and returns the first that visit accepts, or nil.
-func (s *shelf[A]) scan(from, to key, need *profile, visit func(*Entry[A]) bool) *item[A] {
+// scan visits in order the items from one key up to another that cover a need and
+// a sketch, and returns the first that visit accepts, or nil.
+func (s *shelf[A]) scan(from, to key, need *profile, sketch Sketch, visit func(*Entry[A]) bool) *item[A] {
 	if !s.peak.covers(need) {
 		return nil
 	}
@@ -147,7 +148,7 @@ func (s *shelf[A]) scan(from, to key, need *profile, visit func(*Entry[A]) bool)
 				if !it.less(to) {
 					return nil
 				}
-				if visit(it.entry) {
+				if it.sketch.contains(sketch) && visit(it.entry) {
 					return it
 				}
 			}

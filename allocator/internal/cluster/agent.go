@@ -62,7 +62,7 @@ func (st *State) SetTotal(ag *Agent, total *ledger.Bundle) {
 	st.Ledger.SetTotal(&ag.Agent, total)
 	gpus, known := st.Ledger.Names.Index("gpus")
 	ag.HasGPUs = known && total.Scalars.At(gpus) > 0
-	st.Index.Describe(&ag.Entry, total.Scalars, ag.HasGPUs && !st.Settings.ShareGPUAgents)
+	st.Index.Describe(&ag.Entry, total.Scalars, capacity.SketchOf(ag.Attributes), ag.HasGPUs && !st.Settings.ShareGPUAgents)
 	st.Reshaped(ag)
 }
 

@@ -47,7 +47,9 @@ type Shape struct {
 	Tolerations []placement.Toleration
 	GPU         bool
 
-	Pins Pins
+	// Sketch is what the constraints require of an agent's.
+	Sketch capacity.Sketch
+	Pins   Pins
 
 	Classes list.List[Class]
 	Cursor  capacity.Cursor[Agent]
@@ -78,5 +80,5 @@ func TolerationsKey(tolerations []placement.Toleration) string {
 
 // Query describes the agents that may have room for the shape.
 func (s *Shape) Query() capacity.Query {
-	return capacity.Query{Least: s.Queue.Needs, Special: s.GPU}
+	return capacity.Query{Least: s.Queue.Needs, Special: s.GPU, Sketch: s.Sketch}
 }

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tender/tender/allocator/internal/capacity"
 	"github.com/tender/tender/allocator/internal/cluster"
 	"github.com/tender/tender/allocator/internal/fit"
 	"github.com/tender/tender/allocator/placement"
@@ -63,6 +64,7 @@ func (q *Queue) findShape(r *cluster.Request, gpu bool) *cluster.Shape {
 			Key: key, Bundle: q.Ledger.Bundle(spec.Resources), Ports: spec.Ports, GPU: gpu,
 			Constraints: [2]placement.Constraint{spec.Constraint, r.Client.Constraint}, Tolerations: r.Tolerations,
 		}
+		s.Sketch = capacity.RequiredBy(spec.Constraint) | capacity.RequiredBy(r.Client.Constraint)
 		s.Queue.SetNeeds(s.Bundle.Scalars)
 		s.Plain = s.Ports == 0 && !s.Bundle.HasItems() && s.Bundle.Shared.IsEmpty()
 		s.MayFit = func(ag *cluster.Agent) bool {

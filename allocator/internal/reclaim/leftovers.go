@@ -46,7 +46,7 @@ func (pr *Planner) leftoverIndex() *capacity.Index[leftover] {
 			l.index.Add(&known.entry, known, &known.free, ag.Seq)
 		}
 		boundFuture(&known.free, ag)
-		l.index.Describe(&known.entry, ag.Total.Scalars, ag.HasGPUs && !pr.Settings.ShareGPUAgents)
+		l.index.Describe(&known.entry, ag.Total.Scalars, capacity.MatchesAll, ag.HasGPUs && !pr.Settings.ShareGPUAgents)
 	}
 	l.touched = l.touched[:0]
 	return l.index
