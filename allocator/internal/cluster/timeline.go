@@ -49,6 +49,16 @@ func (st *State) LateSince(ag *Agent, since timers.Time) bool {
 // PartlyKnown reports whether some of what is in use on an agent has an expected end, and some has none.
 func (st *State) PartlyKnown(ag *Agent) bool { return len(st.Returns(ag)) > 0 && ag.timeline.open }
 
+// TimelineUntil returns when time alone will change an agent's timeline, or never.
+// The [Journal] has no entry for such a change.
+func (st *State) TimelineUntil(ag *Agent) timers.Time {
+	if ag.Idle() {
+		return timers.Never
+	}
+	st.Returns(ag)
+	return ag.timeline.until
+}
+
 // forgetTimeline has an agent's timeline worked out again.
 func (st *State) forgetTimeline(ag *Agent) {
 	if ag.timeline != nil {

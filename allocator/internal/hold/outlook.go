@@ -52,14 +52,13 @@ func (pr *Planner) outlookOf(ag *cluster.Agent, p *premises) outlook {
 
 // steadyUntil returns the first time to come at which a search might think otherwise of an agent.
 func (pr *Planner) steadyUntil(ag *cluster.Agent, p *premises) timers.Time {
-	until := timers.Never
+	until := pr.TimelineUntil(ag)
 	note := func(at timers.Time) {
 		if at > pr.Now {
 			until = min(until, at)
 		}
 	}
 	for _, r := range pr.Returns(ag) {
-		note(r.At)
 		note(r.At - timers.Time(horizon))
 	}
 	note(pr.despairsFrom(ag, p.turn.Since))

@@ -32,6 +32,26 @@ func TestSurveyChangesNoSite(t *testing.T) {
 	})
 }
 
+func TestGangLeavesAnAgentWhereAKilledTaskOutlivesItsHint(t *testing.T) {
+	c := clustertest.New()
+	planner := New(c.State, c.Fit, c.Queue)
+	stuck, sound := c.Agent("stuck", "cpus:4", ""), c.Agent("sound", "cpus:4", "")
+	killed := c.Run("killed", "other", stuck, "cpus:1", time.Hour)
+	c.Run("long", "other", stuck, "cpus:3", 10*time.Hour)
+	c.Run("longer", "other", sound, "cpus:4", 11*time.Hour)
+	killed.Killed = cluster.CauseTaint // and past its timeout, so it is no longer expected back
+	c.SetDue(killed, timers.Never)
+	j := c.Want("ml", clustertest.Ask("gang", 2, "cpus:1"))
+	planner.Grant(EvenIfItFits)
+	planner.Update()
+	require.Same(t, stuck, j.Hold.Spaces[0].Agent)
+
+	c.Pass(2 * time.Hour)
+	c.Note(cluster.SpaceTaken)
+	planner.Update()
+	require.Equal(t, sound.ID, j.Hold.Spaces[0].Agent.ID)
+}
+
 func TestLineHasEveryJobThatHasAChanceInOrder(t *testing.T) {
 	playWorlds(t, func(t *rapid.T, w *world) {
 		g := granting{Planner: w.planner}
@@ -117,7 +137,7 @@ func (w *world) round() {
 
 func (w *world) change() {
 	agents := cluster.Collect(&w.AgentList)
-	switch ag := oneOf(w, agents...); w.IntN(12) {
+	switch ag := oneOf(w, agents...); w.IntN(13) {
 	case 0:
 		w.want()
 	case 1:
@@ -135,6 +155,8 @@ func (w *world) change() {
 		}
 	case 6, 7, 8:
 		w.run(ag)
+	case 9:
+		w.kill(ag.Tasks.First())
 	default:
 		w.end()
 	}
@@ -154,6 +176,14 @@ func (w *world) run(ag *cluster.Agent) {
 	if ag.Free.Contains(&w.Ledger.Bundle(resources.MustParse(uses)).Space) {
 		w.tasks = append(w.tasks, w.Run(cluster.TaskID(fmt.Sprint("t", w.Seq)), oneOf(w, tenants...), ag, uses, w.duration()))
 		w.Note(cluster.SpaceTaken)
+	}
+}
+
+// kill has a task, which may be nil, end soon if at all.
+func (w *world) kill(t *cluster.Task) {
+	if t != nil && t.Killed == "" {
+		t.Killed = cluster.CauseTaint
+		w.SetDue(t, w.Now.Add(time.Minute))
 	}
 }
 
