@@ -38,6 +38,7 @@ func playForgetfulTwin(t require.TestingT, h history) {
 func (a *Allocator) forgetShortcuts() {
 	for ag := range a.state.AgentList.All() {
 		a.state.Resting.Wake(ag)
+		a.state.ForgetTimeline(ag)
 	}
 	d := &a.state.Demand
 	for _, c := range a.allClients() {

@@ -77,7 +77,7 @@ func (st *State) Reshaped(ag *Agent) {
 
 // Reopen has the next round look at an agent again.
 func (st *State) Reopen(ag *Agent) {
-	st.forgetTimeline(ag)
+	st.ForgetTimeline(ag)
 	st.wake(ag)
 	st.Note(AgentOpened)
 }

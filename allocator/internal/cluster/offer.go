@@ -49,7 +49,7 @@ type Offer struct {
 // LinkOffer enters an offer with its agent, its client and its request.
 func (st *State) LinkOffer(o *Offer) {
 	o.Agent.Offers.Push(&o.onAgent, o)
-	st.forgetTimeline(o.Agent)
+	st.ForgetTimeline(o.Agent)
 	o.Client.Offers.Push(&o.toClient, o)
 	o.Client.Framework.OfferCount++
 	if r := o.Request; r != nil {
@@ -62,7 +62,7 @@ func (st *State) LinkOffer(o *Offer) {
 // UnlinkOffer ends an offer, and leaves its resources charged. Its memory is reused.
 func (st *State) UnlinkOffer(o *Offer) {
 	o.Agent.Offers.Remove(&o.onAgent)
-	st.forgetTimeline(o.Agent)
+	st.ForgetTimeline(o.Agent)
 	o.Client.Offers.Remove(&o.toClient)
 	f := o.Client.Framework
 	f.OfferCount--

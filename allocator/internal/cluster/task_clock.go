@@ -39,7 +39,7 @@ func (st *State) StartClocks(t *Task) {
 		t.Guessed = guessed
 		st.Note(DueChanged)
 	}
-	st.forgetTimeline(t.Agent)
+	st.ForgetTimeline(t.Agent)
 	st.WatchAge(t)
 	if t.Agent.Restrictions != nil {
 		st.LookAgain(t.Agent)
@@ -75,7 +75,7 @@ func (st *State) WatchAge(t *Task) {
 // SetDue sets when a task is expected to end, which may be never.
 func (st *State) SetDue(t *Task, due timers.Time) {
 	if t.Due != due {
-		st.forgetTimeline(t.Agent)
+		st.ForgetTimeline(t.Agent)
 		t.Due = due
 		st.Note(DueChanged)
 	}

@@ -59,8 +59,8 @@ func (st *State) TimelineUntil(ag *Agent) timers.Time {
 	return ag.timeline.until
 }
 
-// forgetTimeline has an agent's timeline worked out again.
-func (st *State) forgetTimeline(ag *Agent) {
+// ForgetTimeline has an agent's timeline worked out again.
+func (st *State) ForgetTimeline(ag *Agent) {
 	if ag.timeline != nil {
 		ag.timeline.until = 0
 	}
