@@ -49,14 +49,14 @@ func usualOutcome(t *cluster.Task) Outcome {
 }
 
 func (a *Allocator) end(t *cluster.Task, outcome Outcome) {
-	reusable := a.state.Unremarkable(t)
+	recyclable := a.state.Recyclable(t)
 	if t.Binding != nil {
 		a.reject(t.Binding, refusal{cause: CauseTaskReleased})
 	} else {
 		a.release(t, outcome)
 	}
 	a.settle()
-	if reusable {
+	if recyclable {
 		a.state.Recycle(t)
 	}
 }

@@ -44,7 +44,7 @@ type Query struct {
 	Least vec.V
 	// Special includes the agents that are kept for special work.
 	Special bool
-	// Sketch is part of theirs.
+	// Sketch must be contained in an agent's. The zero value passes every agent.
 	Sketch Sketch
 }
 

@@ -20,7 +20,8 @@ type Digest struct {
 	First    *Job
 	Priority int
 	Extra    vec.V
-	// Open says that an agent that a new hold may have is large enough for some class. Pools dates that.
+	// Open says that some class is small enough for an agent that a new hold may have.
+	// Pools is the epoch of the holds' pools in which that was found, or 0.
 	Open  bool
 	Pools uint64
 	// Hopeless is the [Changes.SizeEpoch] in which no class can have a site, or 0.

@@ -11,7 +11,7 @@ import (
 type Bay struct {
 	Client *Client
 	Parked []ParkedClass
-	// Floor is at most what each of them needs.
+	// Floor is no more, in any resource, than any of them needs.
 	Floor ParkedNeeds
 	Watch capacity.Watch[Bay]
 	Link  list.Link[Bay] // among the client's bays that have room

@@ -61,8 +61,9 @@ const (
 	staleSizes
 )
 
-// StaleGrants is that no further hold can be had. No stage takes it. It outlasts [StalePlans],
-// because what eases after a round's grants still reaches that round's claims, which take that.
+// StaleGrants is that no further hold can be had. It is only read, never taken. [StalePlans]
+// alone would not do: if something eases after a round's grants, that round's claims take it,
+// and only [StaleOffers] is left to tell the next round.
 const StaleGrants = StalePlans | StaleOffers
 
 // staleAfter is the one place that knows what depends on what.

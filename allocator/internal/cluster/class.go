@@ -69,7 +69,7 @@ type ClassPlace struct {
 	Tickets                      [Lines]Ticket
 	// Seat is in the one list of the queue that the class belongs to.
 	Seat list.Link[Class]
-	// Parked says that it is parked on its shape. Bay is set if it is parked there instead.
+	// A class that fits nowhere is either Parked on its shape, or in a Bay of its client.
 	Parked bool
 	Bay    *Bay
 }

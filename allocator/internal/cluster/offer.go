@@ -77,7 +77,7 @@ func (st *State) UnlinkOffer(o *Offer) {
 	st.Offers.remove(o)
 }
 
-// DischargeOffer ends an offer and frees its resources. The caller calls freed.
+// DischargeOffer ends an offer and frees its resources. The caller calls [State.Freed].
 func (st *State) DischargeOffer(o *Offer) {
 	st.Ledger.Discharge(&o.Agent.Agent, &o.Client.Account, o.Bundle)
 	if r := o.Request; r != nil {

@@ -47,7 +47,7 @@ type Shape struct {
 	Tolerations []placement.Toleration
 	GPU         bool
 
-	// Sketch is what the constraints require of an agent's.
+	// Sketch is contained in that of every agent that matches the constraints.
 	Sketch capacity.Sketch
 	Pins   Pins
 

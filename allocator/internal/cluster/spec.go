@@ -42,7 +42,7 @@ const (
 	Rejected Outcome = "rejected"
 )
 
-// FrameworkSpec is a framework's settings.
+// FrameworkSpec is a framework's settings. Those that every offer reads come first; see readClients.
 type FrameworkSpec struct {
 	ID                                       FrameworkID
 	Sized, GPU, Revocable, Shared, NoRefined bool

@@ -32,7 +32,7 @@ type Task struct {
 
 	Clocks *TaskClocks // nil until it needs one
 
-	// OwnsBundle says that its bundle was made for it alone.
+	// OwnsBundle says that its bundle was made for it alone, and so may be recycled with it.
 	OwnsBundle         bool
 	Protected          bool
 	Leaving            bool // it is under notice or killed
@@ -96,12 +96,13 @@ func (st *State) UnfileTask(t *Task) {
 	}
 }
 
-// Unremarkable reports that nothing will refer to a task once it has been released.
-func (st *State) Unremarkable(t *Task) bool {
+// Recyclable reports that nothing will refer to a task once it has been released. Ask before
+// the release. Victims, bindings, groups and the unneeded of claims may list a task that has gone.
+func (st *State) Recyclable(t *Task) bool {
 	return t.Victim == nil && t.Group == nil && t.Binding == nil && !t.Leaving && len(st.Claims.Unneeded) == 0
 }
 
-// Recycle reuses the memory of a task that was unremarkable, and has been released.
+// Recycle reuses the memory of a task that was [State.Recyclable], and has been released.
 func (st *State) Recycle(t *Task) {
 	if t.OwnsBundle {
 		st.Ledger.Recycle(t.Bundle)

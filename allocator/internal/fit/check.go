@@ -78,7 +78,7 @@ func (fd *Finder) Shuts(ag *cluster.Agent, constraint placement.Constraint, gpu 
 	return Obstacle{}
 }
 
-// ShutsOut is shuts for a shape.
+// ShutsOut is [Finder.Shuts] for a shape.
 func (fd *Finder) ShutsOut(ag *cluster.Agent, s *cluster.Shape) Obstacle {
 	switch own := s.Constraints[1]; {
 	case !ag.Active:

@@ -22,7 +22,8 @@ func (l *Line[T, O]) Top() T {
 	return l.run[l.first]
 }
 
-// Put adds an element, or moves one whose rank has changed.
+// Put adds an element, or moves one whose rank has changed. No other's rank may have changed
+// since it was put.
 func (l *Line[T, O]) Put(x T) {
 	place := l.rest.order.Place(x)
 	if place.position < 0 {

@@ -26,8 +26,8 @@ const pageSize = 32
 
 // premises is all that outlooks and memos depend on, but for the agents and the time.
 type premises struct {
-	// least is what every task of the job needs, and sizes has the size of each prefix of it,
-	// which changes if the index is rescaled.
+	// least is what every task of the job needs. sizes has the size of each prefix of it,
+	// only so that the premises differ once the index has rescaled any of those resources.
 	least, sizes vec.V
 	terms
 }

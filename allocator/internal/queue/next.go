@@ -18,7 +18,7 @@ func (q *Queue) Next() *cluster.Ticket {
 	return q.FirstIn(cluster.ForOffers)
 }
 
-// FirstRival is firstSized without the classes that are in line only because no
+// FirstRival is [Queue.Next] without the classes that are in line only because no
 // round has had cause to look at them. They must not sway whole offers.
 func (q *Queue) FirstRival() *cluster.Ticket {
 	for {

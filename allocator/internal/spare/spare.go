@@ -22,7 +22,7 @@ func (p *Pile[T]) Take() *T {
 	return record
 }
 
-// Put wipes a record, and keeps it.
+// Put wipes a record, and keeps it unless the pile is full.
 func (p *Pile[T]) Put(record *T) {
 	var zero T
 	*record = zero
