@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
 )
 
@@ -91,6 +92,29 @@ func TestDrainWarnsAWholeElasticGangOnlyWhileItWouldBreakIt(t *testing.T) {
 	r.round()
 	assert.Equal(t, allocator.TaskRunning, r.task("w4").State)
 	assert.Equal(t, allocator.TaskUnderNotice, r.task("w2").State)
+}
+
+func TestDrainsThatEachBreakAnotherElasticGangSettle(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.want("ml", elastic("e", 2, 3))
+	for _, id := range []resources.AgentID{"a1", "a2", "a3"} {
+		r.agent(id, "cpus:1")
+		r.fill()
+	}
+	// The second gang starts on the agents in the opposite order, so that the other drain breaks it.
+	r.want("ml", elastic("f", 2, 3))
+	for _, id := range []resources.AgentID{"a3", "a2", "a1"} {
+		r.ok(r.UpdateAgent(allocator.Agent{ID: id, Resources: res("cpus:2")}))
+		r.fill()
+	}
+	r.uses("ml", "cpus:6")
+	r.drain(10, "a1", "a2")
+	r.round()
+	tasks := r.agentInfo("a3").Tasks
+	require.Len(t, tasks, 2)
+	for _, id := range tasks {
+		assert.Equal(t, allocator.TaskUnderNotice, r.task(id).State)
+	}
 }
 
 func TestMinAboveCountIsRefused(t *testing.T) {

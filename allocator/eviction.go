@@ -13,32 +13,36 @@ type order struct {
 	deadline timers.Time
 }
 
-// orderedGroups holds, for one round, deadlines by which all of a group's tasks are
-// known to have been told to leave. It saves each agent of a gang from telling them all again.
-type orderedGroups map[*cluster.Group]timers.Time
+// inspections is what one round remembers of the agents that it has inspected.
+type inspections struct {
+	done map[*cluster.Agent]bool
+	// ordered holds deadlines by which all of a group's tasks are known to have been told
+	// to leave. It saves each agent of a gang from telling them all again.
+	ordered map[*cluster.Group]timers.Time
+}
 
 // noticeEvictions sends and withdraws the strict notices of taints and drains.
 func (a *Allocator) noticeEvictions() {
 	a.stopShortGangs()
-	ordered := orderedGroups{}
-	a.inspectDue(ordered)
+	in := inspections{map[*cluster.Agent]bool{}, map[*cluster.Group]timers.Time{}}
+	a.inspectDue(in)
 	for ag := range a.state.Throttle.Admit(a.state.Now) {
 		ag.Restrictions.Admitted = true
-		a.inspect(ag, ordered)
+		a.inspect(ag, in)
 	}
 	a.rollDrains()
-	a.inspectDue(ordered)
+	a.inspectDue(in)
 }
 
-func (a *Allocator) inspectDue(ordered orderedGroups) {
+func (a *Allocator) inspectDue(in inspections) {
 	for ag := range a.state.Timers.Evictions.Due(a.state.Now) {
-		a.inspect(ag, ordered)
+		a.inspect(ag, in)
 	}
 }
 
 // inspect brings an agent's strict notices up to date, and sets its timer for
 // when they next change.
-func (a *Allocator) inspect(ag *cluster.Agent, ordered orderedGroups) {
+func (a *Allocator) inspect(ag *cluster.Agent, in inspections) {
 	u := ag.Restrictions
 	next, throttled := timers.Never, timers.Never
 	if u.Draining() && a.drainNoticeAt(u) > a.state.Now {
@@ -57,7 +61,7 @@ func (a *Allocator) inspect(ag *cluster.Agent, ordered orderedGroups) {
 			throttled, until = min(throttled, until), timers.Never
 		}
 		o := a.orderFor(t, until <= a.state.Now)
-		if by, known := ordered[t.Group]; known && by <= o.deadline && len(u.Notices) == 0 {
+		if by, known := in.ordered[t.Group]; known && by <= o.deadline && len(u.Notices) == 0 {
 			continue
 		}
 		switch {
@@ -73,15 +77,22 @@ func (a *Allocator) inspect(ag *cluster.Agent, ordered orderedGroups) {
 			leaving = spread(t, o, orders, groups, leaving)
 		}
 	}
-	for _, t := range a.breakers(shrunk, orders) {
+	here, elsewhere := breakers(shrunk, orders)
+	for _, t := range here {
 		leaving = spread(t, orders[t], orders, groups, leaving)
 	}
 	if len(u.Notices) > 0 {
-		clear(ordered) // it may lift or put off the orders that it gave
+		clear(in.ordered) // it may lift or put off the orders that it gave
 	}
-	a.serveOrders(ag, leaving, orders)
+	// Two agents may each have the breaker of a gang on the other, and must not call on each other for ever.
+	if changed := a.serveOrders(ag, leaving, orders); changed || !in.done[ag] {
+		for _, t := range elsewhere {
+			a.state.LookAgain(t.Agent)
+		}
+	}
+	in.done[ag] = true
 	for g, o := range groups {
-		ordered[g] = o.deadline
+		in.ordered[g] = o.deadline
 	}
 	a.state.FindEvictingTaints(ag)
 	a.state.Timers.Evictions.Set(&u.Timer, ag, next, ag.Seq)
@@ -137,11 +148,13 @@ func spread(t *cluster.Task, o order, orders map[*cluster.Task]order, groups map
 	return leaving
 }
 
-func (a *Allocator) serveOrders(ag *cluster.Agent, leaving []*cluster.Task, orders map[*cluster.Task]order) {
+// serveOrders reports whether it gave, moved or lifted any task's deadline.
+func (a *Allocator) serveOrders(ag *cluster.Agent, leaving []*cluster.Task, orders map[*cluster.Task]order) (changed bool) {
 	for _, n := range ag.Restrictions.Notices {
 		for w := range n.Warnings.All() {
 			if _, stands := orders[w.Task]; !stands && !w.Task.Doomed() {
 				a.liftOrder(w, ag)
+				changed = true
 			}
 		}
 	}
@@ -149,11 +162,13 @@ func (a *Allocator) serveOrders(ag *cluster.Agent, leaving []*cluster.Task, orde
 		o := orders[t]
 		// Another agent of its group may have given it an order already.
 		if w := t.Strict; w == nil || w.Notice.Agent == ag || o.deadline < w.Deadline {
+			changed = changed || w == nil || o.deadline != w.Deadline
 			a.state.Warn(t, a.strictNotice(ag, t.Client.Framework, o.cause), o.deadline)
 			a.state.Note(cluster.VictimsChanged) // a claim may now wait for it
 			a.state.WatchAge(t)
 		}
 	}
+	return changed
 }
 
 // liftOrder lifts an agent's order to a task, whose own agent may then give one.

@@ -8,9 +8,9 @@ import (
 	"github.com/tender/tender/allocator/internal/timers"
 )
 
-// breakers returns, of the elastic tasks that one agent orders to leave, those whose
-// going will stop their gangs. The rest of a gang needs notice only then.
-func (a *Allocator) breakers(shrunk []*cluster.Task, orders map[*cluster.Task]order) (found []*cluster.Task) {
+// breakers returns the tasks whose going will stop the elastic gangs that one agent shrinks: those on
+// that agent, and those on others. The rest of a gang needs notice only then, from its breaker's agent.
+func breakers(shrunk []*cluster.Task, orders map[*cluster.Task]order) (here, elsewhere []*cluster.Task) {
 	met := map[*cluster.Request]bool{}
 	for _, t := range shrunk {
 		if met[t.Request] {
@@ -20,12 +20,12 @@ func (a *Allocator) breakers(shrunk []*cluster.Task, orders map[*cluster.Task]or
 		switch last := breaker(t.Request, t.Agent, orders); {
 		case last == nil:
 		case last.Agent == t.Agent:
-			found = append(found, last)
+			here = append(here, last)
 		default:
-			a.state.LookAgain(last.Agent)
+			elsewhere = append(elsewhere, last)
 		}
 	}
-	return found
+	return here, elsewhere
 }
 
 // breaker returns the task whose deadline takes a request below its minimum, or nil.
