@@ -68,3 +68,19 @@ func TestLimitBoundsAJobThatHasRoom(t *testing.T) {
 	assert.Equal(t, fit.ByLimit, fit.KindOf(bound))
 	assert.False(t, c.Fit.FitsNow(c.Fit.Applicant(j)))
 }
+
+func TestTrialSeesQuotaThatHasEasedSinceTheLast(t *testing.T) {
+	c := clustertest.New()
+	c.Quota(roletree.Config{Path: "ml", Limit: resources.MustParseLimits("cpus:4")})
+	c.Agent("first", "cpus:1;cpus(other):1", "") // which the search has to go past
+	c.Agent("open", "cpus:2", "")
+	closed, reserved := c.Agent("closed", "cpus:2", ""), c.Agent("reserved", "cpus(ml):2", "")
+	closed.Active = false
+	c.Run("stays", "ml", reserved, "cpus(ml):2", 0)
+	ends := c.Run("ends", "ml", closed, "cpus:2", 0)
+	j := c.Want("ml", clustertest.Ask("r", 1, "cpus:2"))
+	require.False(t, c.Fit.FitsNow(c.Fit.Applicant(j)))
+
+	c.End(ends)
+	assert.True(t, c.Fit.FitsNow(c.Fit.Applicant(j)))
+}

@@ -70,9 +70,15 @@ type Trial struct {
 	QuotaBound *cluster.Bound
 }
 
+// trialRoomFor is freeRoomFor for a question, which may come between passes, when quota has eased.
+func (fd *Finder) trialRoomFor(who cluster.Applicant) *freeRoom {
+	fd.Pass++
+	return fd.freeRoomFor(who)
+}
+
 // Try is [Finder.Place] that changes nothing.
 func (fd *Finder) Try(who cluster.Applicant) Trial {
-	p := fd.freeRoomFor(who)
+	p := fd.trialRoomFor(who)
 	result := p.place()
 	p.undoAll()
 	return Trial{result, p.who.QuotaBound}
@@ -83,7 +89,7 @@ func (fd *Finder) FitsNow(who cluster.Applicant) bool { return fd.Try(who).Resul
 
 // FitsAlone reports whether the present member of a gang could be placed without the others.
 func (fd *Finder) FitsAlone(who cluster.Applicant) bool {
-	p := fd.freeRoomFor(who)
+	p := fd.trialRoomFor(who)
 	defer p.undoAll()
 	return fd.arrange(&p.who, []*cluster.Request{who.Request}, p) == Placed
 }
