@@ -108,3 +108,14 @@ func TestExplainingBeforeTheFirstRoundHidesNoAgent(t *testing.T) {
 		require.Len(t, m.offersTo("a"), 1)
 	})
 }
+
+func TestGangRuleThatIsStatedTwiceCountsEachTaskOnce(t *testing.T) {
+	script(t, Config{}, []string{"cpus:2"}, func(m *machine) {
+		spec := Request{ID: "r", Resources: items("cpus:1"), Count: 1}
+		m.start("a", spec)
+		together := placement.Neighbor{Rule: placement.Same, Gang: true}
+		spec.Neighbors = []placement.Neighbor{together, together}
+		m.declare("a", spec)
+		m.releaseAs("t1", Finished)
+	})
+}

@@ -97,8 +97,11 @@ func (st *State) ShareRules(j *Job) {
 	for _, r := range j.Members {
 		stated := map[string]bool{}
 		for _, rule := range r.Spec.Neighbors {
-			stated[rule.String()] = true
-			st.watch(r, rule, counts[rule.String()])
+			// A rule that is stated twice must not have each task counted twice.
+			if name := rule.String(); !stated[name] {
+				stated[name] = true
+				st.watch(r, rule, counts[name])
+			}
 		}
 		for _, name := range SortedKeys(shared) {
 			if !stated[name] {
