@@ -153,6 +153,7 @@ func auditJob(a *Allocator, j *cluster.Job) {
 	must(j.Claims.Len() <= waiting, "a job has more claims than waiting tasks")
 	mustEqual(j.Class != nil, j.Unclaimed() && j.Backoff.Until <= a.state.Now, "whether a job is in line")
 	if k := j.Class; k != nil {
+		must(k.Own == j || j.Wanted[0].Failures == nil, "a request that has failed shares its class")
 		mustEqualAmounts(j.Uses, uses, "what a job uses")
 		must(k.Client == j.Client && k.Shape == j.Wanted[0].Shape && k.Size == j.Size, "a job is in another's class")
 		mustEqual(k.MayHold, !j.Surplus && j.Since.Add(a.state.Settings.HoldAfter) <= a.state.Now, "whether a job may get a hold")

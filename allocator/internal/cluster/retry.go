@@ -91,22 +91,23 @@ func (st *State) Settle(t *Task, outcome Outcome, doomed bool) {
 			f.Repeats, f.After = 0, 0
 		}
 	case doomed && t.Group.Abandoned:
-		r.failures().Spent++
+		st.failuresOf(r).Spent++
 	case outcome == Failed && !doomed: // the members that a crash takes with it are not charged again
 		st.fail(t)
 	}
 }
 
-func (r *Request) failures() *Failures {
+func (st *State) failuresOf(r *Request) *Failures {
 	if r.Failures == nil {
 		r.Failures = new(Failures)
+		st.TouchJob(r.Job) // it may now avoid agents, so it needs a class of its own
 	}
 	return r.Failures
 }
 
 func (st *State) fail(t *Task) {
 	r := t.Request
-	f := r.failures()
+	f := st.failuresOf(r)
 	f.Count++
 	f.Agents = slices.DeleteFunc(f.Agents, func(id resources.AgentID) bool { return id == t.Agent.ID })
 	f.Agents = append(f.Agents, t.Agent.ID)
