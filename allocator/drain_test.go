@@ -133,3 +133,14 @@ func TestTaskUnderTwoNoticesIsKilledOnce(t *testing.T) {
 	r.release("t4")
 	assert.NotContains(t, r.round().agents(), "a4")
 }
+
+func TestTaskThatIsReportedIntoAGroupUnderNoticeIsWarnedToo(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agents(2, "cpus:1")
+	r.runGroup("g", "ml", "a1", taskOf("t1", "cpus:1"))
+	r.drain(10, "a1")
+	r.round().is("notice t1 by 10s: drain")
+	r.runGroup("g", "ml", "a2", taskOf("t2", "cpus:1"))
+	r.round()
+	assert.Equal(t, allocator.TaskUnderNotice, r.task("t2").State)
+}

@@ -45,6 +45,12 @@ func (st *State) StartClocks(t *Task) {
 		st.LookAgain(t.Agent)
 		st.AskAboutWindow(t.Agent, t.Client.Framework)
 	}
+	// An order for a whole group, which its first task would have, is for a newcomer too.
+	if g := t.Group; g != nil {
+		if w := g.Tasks.First().Strict; w != nil && w.Notice.Agent != nil {
+			st.LookAgain(w.Notice.Agent)
+		}
+	}
 	st.Note(VictimsChanged)
 }
 
