@@ -57,6 +57,9 @@ func (a *Allocator) proceed(b *cluster.Binding) {
 	for _, c := range b.Conversions {
 		a.state.Freed(c.Agent)
 	}
+	if slices.ContainsFunc(b.Tasks, func(t *cluster.Task) bool { return t.Started < a.state.Now }) {
+		a.state.Note(cluster.DueChanged) // holds go by when tasks started, too
+	}
 	a.launch(b.Framework, b.Tasks)
 }
 

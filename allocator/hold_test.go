@@ -316,3 +316,35 @@ func TestHoldForAGangWithAFollowerFindsARackWithRoomForBoth(t *testing.T) {
 	r.expect(60)
 	assert.Equal(t, 1, r.Stats().Holds)
 }
+
+func TestRoleAtItsLimitHoldsItsReservationThoughOtherRoomComesSooner(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agent("a1", "cpus:2;cpus(ml):2")
+	r.run("other", "a1", taskLasting("soon", "cpus:2", 100))
+	r.run("ml", "a1", taskLasting("late", "cpus(ml):2", 200))
+	r.roles(limited("ml", "cpus:2"))
+	r.want("ml", ask("r", 1, "cpus:2"))
+	r.expect(60)
+	assert.Equal(t, second(200), r.soleHold().ExpectedStart)
+}
+
+func (r *rig) soleHold() allocator.HoldInfo {
+	r.t.Helper()
+	holds, err := r.Holds()
+	r.ok(err)
+	require.Len(r.t, holds, 1)
+	return holds[0]
+}
+
+func TestTaskThatAwaitsAHookHasNotOutlivedItsHint(t *testing.T) {
+	slow := permitBy(func(allocator.Binding) allocator.Verdict { return allocator.Await(time.Minute) })
+	r := heldAgent(t, hooked(allocator.Hook{Name: "slow", Permit: slow}), 1000)
+	r.want("big", ask("big", 1, "cpus:3"))
+	r.expect(61)
+	r.want("small", ask("small", 1, "cpus:1", "duration=5s"))
+	r.take(r.round().offer()).is("wait slow")
+	r.at(70)
+	r.ok(r.Reconsider())
+	r.round()
+	assert.Equal(t, second(1000), r.soleHold().ExpectedStart)
+}

@@ -93,7 +93,7 @@ func (st *State) Returns(ag *Agent) []Return {
 	}
 	for t := range ag.Tasks.All() {
 		add(st.ExpectedEnd(t), t.Bundle)
-		if t.Duration > 0 {
+		if t.Duration > 0 && t.Binding == nil {
 			l.noteHint(t, st.Now)
 		}
 	}
@@ -101,17 +101,14 @@ func (st *State) Returns(ag *Agent) []Return {
 	return l.returns
 }
 
-// noteHint enters whether a task has outlived its hint.
+// noteHint enters whether a task that has been launched has outlived its hint.
 func (l *Timeline) noteHint(t *Task, now timers.Time) {
 	end := t.Started.Add(t.Duration)
 	if end > now {
 		l.until = min(l.until, end)
 		return
 	}
-	l.lastLate = max(l.lastLate, t.Started)
-	if t.Binding == nil {
-		l.overdue = min(l.overdue, end)
-	}
+	l.lastLate, l.overdue = max(l.lastLate, t.Started), min(l.overdue, end)
 }
 
 // ExpectedEnd returns when holds take a task to end, or never. One that outlives

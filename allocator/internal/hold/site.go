@@ -126,12 +126,13 @@ func (s *siteSearch) withinCeiling(unreserved vec.V) bool {
 	return true
 }
 
-// unreservedOn returns what a task would count against quota on an agent that was empty.
-func (s *siteSearch) unreservedOn(ag *cluster.Agent, r *cluster.Request) vec.V {
-	if b := s.fit.Carve(&ag.Total.Space, ag, r); b != nil {
-		return b.Unreserved
+// affords reports false if a task would take more unreserved resources from some room than quota will ever allow.
+func (s *siteSearch) affords(room *ledger.Space, ag *cluster.Agent, r *cluster.Request) bool {
+	if !s.reserving {
+		return true
 	}
-	return nil
+	b := s.fit.Carve(room, ag, r)
+	return b == nil || s.withinCeiling(b.Unreserved)
 }
 
 // overstayed reports whether any task overstays on the agents of some spaces.
@@ -143,7 +144,7 @@ func (pr *Planner) overstayed(spaces []*cluster.HeldSpace, j *cluster.Job) bool 
 // overstays reports whether a task that was let in ahead of a job has outlived its hint.
 // Backfill then stops, since such tasks could put off the job's start for ever.
 func (pr *Planner) overstays(t *cluster.Task, j *cluster.Job) bool {
-	return t.Duration > 0 && t.Started.Add(t.Duration) <= pr.Now && t.Started > pr.backfilledSince(j)
+	return t.Duration > 0 && t.Binding == nil && t.Started.Add(t.Duration) <= pr.Now && t.Started > pr.backfilledSince(j)
 }
 
 // backfilledSince returns the time after which a task that started was let in ahead of a job.
@@ -158,11 +159,8 @@ func (pr *Planner) yields(who *cluster.Applicant) bool {
 
 // returns is [cluster.State.Returns] that notes when the search must be made again.
 func (s *siteSearch) returns(ag *cluster.Agent) []cluster.Return {
-	returns := s.Returns(ag)
-	if len(returns) > 0 {
-		s.recheck = min(s.recheck, returns[0].At)
-	}
-	return returns
+	s.recheck = min(s.recheck, s.TimelineUntil(ag))
+	return s.Returns(ag)
 }
 
 // admits reports whether the present member may use an agent, space aside.
@@ -170,7 +168,7 @@ func (s *siteSearch) admits(ag *cluster.Agent, who *cluster.Applicant) bool {
 	if s.fit.Check(ag, who, nil).Blocks() || !ag.Filters.IsEmpty() && ag.Filters.Blocks(&who.Client.Filters, who.Request.Spec.Resources) != nil {
 		return false
 	}
-	if s.reserving && !s.withinCeiling(s.unreservedOn(ag, who.Request)) {
+	if !s.affords(&ag.Total.Space, ag, who.Request) {
 		return false
 	}
 	if s.wary && s.despairsOf(ag) {

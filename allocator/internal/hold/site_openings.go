@@ -89,7 +89,8 @@ func (s *siteSearch) appendOpenings(openings []opening, ag *cluster.Agent, rival
 	o := opening{ag, grade{rank: rank{reluctance: s.fit.Reluctance(ag, &s.who), at: s.Now}}}
 	beaten := func() bool { return rival != nil && soonestFirst.compare(&o.rank, &rival.rank) >= 0 }
 	note := func(room *ledger.Space, upTo int) {
-		if n := s.fit.Copies(s.beside(ag, room), ag, r, upTo, nil); n > have {
+		room = s.beside(ag, room)
+		if n := s.fit.Copies(room, ag, r, upTo, nil); n > have && s.affords(room, ag, r) {
 			o.count, have = n-have, n
 			openings = append(openings, o)
 			s.noteStart(o.at)

@@ -98,7 +98,7 @@ func (f *futureRoom) opening(ag *cluster.Agent, r *cluster.Request) (*ledger.Spa
 	room, items, at := &f.scratch.room, f.needs.Items(ag), f.Now
 	room.Set(&ag.Free)
 	for returns := f.returns(ag); ; returns = returns[1:] {
-		if left := f.unspoken(ag, room); f.fit.Fits(left, ag, r) {
+		if left := f.unspoken(ag, room); f.fit.Fits(left, ag, r) && f.affords(left, ag, r) {
 			f.noteStart(at)
 			return left, at
 		}
@@ -108,7 +108,7 @@ func (f *futureRoom) opening(ag *cluster.Agent, r *cluster.Request) (*ledger.Spa
 		at = returns[0].At
 		fit.Widen(room, &returns[0].Bundle.Space, items)
 	}
-	if left := f.Left(ag); f.deadline == timers.Never && f.fit.Fits(left, ag, r) {
+	if left := f.Left(ag); f.deadline == timers.Never && f.fit.Fits(left, ag, r) && f.affords(left, ag, r) {
 		return left, timers.Never
 	}
 	return nil, timers.Never
