@@ -205,6 +205,21 @@ func auditNeighbors(a *Allocator, r *cluster.Request) {
 	}
 }
 
+// auditTimelines leaves each timeline worked out, so that the next call must end it if it changes.
+func auditTimelines(a *Allocator) {
+	describe := func(ag *cluster.Agent) (times []timers.Time) {
+		for _, r := range a.state.Returns(ag) {
+			times = append(times, r.At)
+		}
+		return append(times, a.state.Overdue(ag), a.state.TimelineUntil(ag))
+	}
+	for ag := range a.state.AgentList.All() {
+		cached := describe(ag)
+		a.state.ForgetTimeline(ag)
+		mustMatch(cached, describe(ag), "what is due back on an agent")
+	}
+}
+
 func auditHolds(a *Allocator) {
 	mustEqual(countOf(a.allJobs(), func(j *cluster.Job) bool { return j.Hold != nil }), len(a.state.Holds), "jobs with holds")
 	spaces := 0

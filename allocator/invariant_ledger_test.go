@@ -29,6 +29,7 @@ func (m *machine) audit() {
 	auditDemand(a)
 	auditOfferLine(a)
 	auditHolds(a)
+	auditTimelines(a)
 	auditClaims(a)
 	auditNotices(a)
 	auditLife(a)

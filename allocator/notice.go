@@ -78,7 +78,7 @@ func (a *Allocator) kill(t *cluster.Task, cause Cause) {
 	a.state.Unwarn(t.Strict, cluster.Gone)
 	t.NoteLeaving()
 	a.state.Lose(t)
-	a.state.SetDue(t, a.state.Now.Add(a.state.Settings.KillTimeout))
+	a.state.ExpectKilled(t)
 	if v := t.Victim; v != nil {
 		a.state.ExtendClaim(v.Claim, a.state.Now)
 	}

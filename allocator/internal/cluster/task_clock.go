@@ -91,6 +91,13 @@ func (st *State) SetDue(t *Task, due timers.Time) {
 	}
 }
 
+// ExpectKilled has a task that has been killed expected by its timeout, and no longer by any hint or guess.
+func (st *State) ExpectKilled(t *Task) {
+	st.SetDue(t, st.Now.Add(st.Settings.KillTimeout))
+	st.ForgetTimeline(t.Agent)
+	st.Note(DueChanged)
+}
+
 // OutliveHints stops expecting the tasks that should have ended by now.
 func (st *State) OutliveHints() {
 	for t := range st.Timers.Dated.Due(st.Now) {
