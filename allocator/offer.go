@@ -15,8 +15,7 @@ func (a *Allocator) issue(h cluster.Holding, gangSize int) {
 	if o.Agent.Restrictions != nil {
 		a.state.AskAboutWindow(o.Agent, o.Client.Framework)
 	}
-	// Taking can unblock others: a hold keeps less idle, or what is left is not what they refused.
-	if ag := h.Agent; len(ag.Held) > 0 || !ag.Filters.IsEmpty() && len(a.state.Demand.Classes) > 0 {
+	if a.mayUnblock(o) {
 		a.state.Note(cluster.ObstacleLifted)
 	}
 	a.state.Ledger.Now.Shares.Grant(h.Client.Now.Share)
@@ -26,6 +25,14 @@ func (a *Allocator) issue(h cluster.Holding, gangSize int) {
 	fillOffer(o, e)
 	e.Expires = a.state.Offers.Expiry
 	a.emit(e)
+}
+
+// mayUnblock reports whether making an offer may have let other work in. A hold may keep less idle, what
+// is left may not be what others refused, or a closed agent may meet a guarantee that open ones were kept for.
+func (a *Allocator) mayUnblock(o *cluster.Offer) bool {
+	ag := o.Agent
+	return len(ag.Held) > 0 || !ag.Filters.IsEmpty() && len(a.state.Demand.Classes) > 0 ||
+		a.state.Ledger.Now.Roles.MayHoldBack() && a.state.Closed(ag) && o.Client.Now.Quota.Guaranteed()
 }
 
 // fillOffer fills in an event, but for its Expires.

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tender/tender/allocator"
+	"github.com/tender/tender/allocator/placement"
 	"github.com/tender/tender/resources"
 	"github.com/tender/tender/roles"
 )
@@ -256,4 +257,20 @@ func TestRevocableWorkIsNotCoveredByAGuaranteeOfZero(t *testing.T) {
 	r.run("other", "a1", taskOf("big", "cpus:1;cpus<revocable>:2"))
 	r.want("f", ask("r", 1, "cpus<revocable>:1"))
 	r.round().none()
+}
+
+func TestGuaranteeThatIsMetOnAClosedAgentFreesTheOpenOnesAtOnce(t *testing.T) {
+	r := newRig(t, allocator.Config{})
+	r.agent("a1", "cpus:2")
+	r.agent("a2", "cpus:2", "kind:hot")
+	r.ok(r.Taint("a2", placement.Taint{Key: "hot", Effect: placement.NoSchedule}))
+	r.roles(guaranteed("owner", "cpus:2"))
+	r.want("owner")
+	r.whole("other")
+	r.round().none()
+
+	request := ask("r", 1, "cpus:2")
+	request.Tolerations, request.Constraint = []placement.Toleration{{AnyValue: true}}, attributeIs("kind", "hot")
+	r.want("owner", request)
+	r.round().is("offer owner a2 cpus:2", "offer other a1 cpus:2")
 }

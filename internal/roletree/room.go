@@ -193,6 +193,9 @@ func (n *Node) Limited(i int) bool { return n.limit.At(i) != Unlimited }
 // HoldsBack reports whether any of resource i is held back for a guarantee.
 func (t *Tree) HoldsBack(i int) bool { return t.root.inner.At(i) > 0 }
 
+// MayHoldBack reports whether anything would be held back for a guarantee, if nothing were offered or running.
+func (t *Tree) MayHoldBack() bool { return !t.root.innerAtRest.IsZero() }
+
 // Margin is [Node.Left] that is below zero for a node that is past its limit.
 func (n *Node) Margin(i int) int64 { return n.limit.At(i) - n.Consumed(i) }
 
