@@ -87,8 +87,7 @@ func (s *archive) codeClaims() {
 		wire.Int(s.Codec, &end)
 		s.claims.Add(s.Codec, c)
 		spots := wire.Each(s.Codec, c.Spots, func(b *cluster.ClaimedSpot) { s.codeClaimedSpot(b, c) })
-		remaining := slices.DeleteFunc(slices.Clone(c.Victims), func(v *cluster.Victim) bool { return len(slices.Collect(v.Live())) == 0 })
-		victims := wire.Each(s.Codec, remaining, func(v *cluster.Victim) { s.codeVictim(v, c) })
+		victims := wire.Each(s.Codec, c.Victims, func(v *cluster.Victim) { s.codeVictim(v, c) })
 		if !s.Loaded() || !s.reclaiming() || !s.Require(len(spots) == 1 || len(spots) > 1 && c.Job.Gang != "", "a claim has the wrong size") {
 			return
 		}
@@ -120,6 +119,7 @@ func (s *archive) codeClaimedSpot(b *cluster.ClaimedSpot, c *cluster.Claim) {
 	}
 }
 
+// codeVictim codes one that has gone too, with no tasks, since a claim that has cost work is not given up lightly.
 func (s *archive) codeVictim(v *cluster.Victim, c *cluster.Claim) {
 	s.Bool(&v.Awaited, &v.Volunteered)
 	wire.Text(s.Codec, &v.Cause)
@@ -130,8 +130,12 @@ func (s *archive) codeVictim(v *cluster.Victim, c *cluster.Claim) {
 			t.Victim = v
 		}
 	})
-	if s.Loaded() && s.Require(len(tasks) > 0, "a victim has no tasks") {
-		v.Client, v.Tasks, v.Claim, v.Deadline = tasks[0].Client, tasks, c, timers.Never
+	if !s.Loaded() {
+		return
+	}
+	v.Tasks, v.Claim, v.Deadline = tasks, c, timers.Never
+	if len(tasks) > 0 {
+		v.Client = tasks[0].Client
 	}
 }
 

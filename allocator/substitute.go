@@ -22,7 +22,7 @@ func (a *Allocator) Substitute(answer Substitution) error {
 		return fmt.Errorf("notice %v: %w", answer.Notice, err)
 	}
 	for _, v := range c.Victims {
-		if v.Client.Framework != n.Framework || v.Awaited || v.Sunk() {
+		if !v.Gone() && (v.Client.Framework != n.Framework || v.Awaited || v.Sunk()) {
 			victims = append(victims, v)
 		}
 	}

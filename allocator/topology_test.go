@@ -75,3 +75,18 @@ func TestClaimEndsOnceItsWorkFitsWithoutAPreference(t *testing.T) {
 	r.agent("c", "cpus:1", "rack:k3")
 	r.round().is("withdraw guest")
 }
+
+func TestRestoredClaimThatHasCostWorkOutlastsAPreference(t *testing.T) {
+	r := newRig(t, reclaiming())
+	r.agent("a", "cpus:2", "rack:k1")
+	r.roles(guaranteed("ml", "cpus:2"))
+	r.run("guest", "a", taskOf("t1", "cpus:1"), taskOf("t2", "cpus:1"))
+	r.want("ml", withRules(ask("w", 2, "cpus:1", "gang=g"), placement.Neighbor{Rule: placement.Same, Attribute: "rack", Prefer: true, Wait: forSeconds(300)}))
+	r.round().notice()
+	r.ok(r.ReleaseAs("t1", allocator.Evicted))
+	r.reopen(reclaiming())
+	r.agent("b", "cpus:1", "rack:k2")
+	r.agent("c", "cpus:1", "rack:k3")
+	r.round()
+	assert.Equal(t, allocator.TaskUnderNotice, r.task("t2").State)
+}
