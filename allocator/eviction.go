@@ -45,9 +45,6 @@ func (a *Allocator) inspectDue(in inspections) {
 func (a *Allocator) inspect(ag *cluster.Agent, in inspections) {
 	u := ag.Restrictions
 	next, throttled := timers.Never, timers.Never
-	if u.Draining() && a.drainNoticeAt(u) > a.state.Now {
-		next = a.drainNoticeAt(u)
-	}
 	orders, groups := map[*cluster.Task]order{}, map[*cluster.Group]order{}
 	var leaving, shrunk []*cluster.Task
 	for t := range ag.Tasks.All() {
@@ -95,6 +92,15 @@ func (a *Allocator) inspect(ag *cluster.Agent, in inspections) {
 		in.ordered[g] = o.deadline
 	}
 	a.state.FindEvictingTaints(ag)
+	a.inspectAgainAt(ag, next, throttled)
+}
+
+// inspectAgainAt sets an agent's timer, and has it wait for the throttle from a time. Either may be never.
+func (a *Allocator) inspectAgainAt(ag *cluster.Agent, next, throttled timers.Time) {
+	u := ag.Restrictions
+	if u.Draining() && a.drainNoticeAt(u) > a.state.Now {
+		next = min(next, a.drainNoticeAt(u))
+	}
 	a.state.Timers.Evictions.Set(&u.Timer, ag, next, ag.Seq)
 	if throttled == timers.Never {
 		a.state.Throttle.Cancel(ag.Zone, &u.ThrottleTicket)
