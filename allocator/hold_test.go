@@ -348,3 +348,20 @@ func TestTaskThatAwaitsAHookHasNotOutlivedItsHint(t *testing.T) {
 	r.round()
 	assert.Equal(t, second(1000), r.soleHold().ExpectedStart)
 }
+
+func TestHoldIsGrantedOnceAnOlderOneNeedsAnotherPort(t *testing.T) {
+	r := newRig(t, allocator.Config{MaxHolds: 2})
+	r.agent("a1", "cpus:4;ports:[1-2]")
+	r.run("other", "a1", taskLasting("late", "ports:[1-1]", 100))
+	r.run("other", "a1", taskLasting("punctual", "cpus:4;ports:[2-2]", 200))
+	anyPort := ask("r", 1, "cpus:4")
+	anyPort.Ports = 1
+	r.want("older", anyPort)
+	r.want("younger", ask("r", 1, "ports:[1-1]"))
+	r.expect(60)
+	r.expect(100)
+	require.Equal(t, 1, r.Stats().Holds)
+
+	r.expect(160) // the late task is now due after the punctual one
+	assert.Equal(t, 2, r.Stats().Holds)
+}

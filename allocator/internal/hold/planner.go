@@ -121,8 +121,8 @@ func (pr *Planner) move(h *cluster.Hold, who *cluster.Applicant, to *site) {
 	h.Until, h.Recheck, h.Coverage, h.Yielding = to.until, to.recheck, who.Coverage, to.yielding
 	old := h.Spaces
 	h.Exchange(to.spaces)
-	if keptAll := pr.reopen(h, old, loosened); !same || !keptAll {
-		pr.NoteEased() // other work may now pass it under a limit, or claim its agents
+	if keptAll := pr.reopen(h, old, loosened); !same || !keptAll || pr.makesWay(h, old) {
+		pr.NoteEased() // other work may now pass it under a limit, claim its agents, or have a hold beside it
 	}
 	if size := pr.gathered(h); size > h.Peak {
 		h.Peak, h.Grown = size, pr.Now
@@ -150,6 +150,15 @@ func (pr *Planner) reopen(h *cluster.Hold, old []*cluster.HeldSpace, loosened bo
 		}
 	}
 	return keptAll
+}
+
+// makesWay reports whether a hold that has moved has ceased to need room that another hold could have.
+// It may keep just what it did, since it does not keep what is due back in time.
+func (pr *Planner) makesWay(h *cluster.Hold, old []*cluster.HeldSpace) bool {
+	return pr.Settings.MaxHolds > 1 && slices.ContainsFunc(old, func(was *cluster.HeldSpace) bool {
+		needsAsMuch := func(s *cluster.HeldSpace) bool { return s.Hold == h && s.Need.Contains(&was.Need) }
+		return !slices.ContainsFunc(was.Agent.Held, needsAsMuch)
+	})
 }
 
 // gathered returns the size of the room that a hold has so far.
