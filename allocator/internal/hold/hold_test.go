@@ -2,6 +2,7 @@ package hold_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -144,4 +145,21 @@ func TestYoungerHoldMakesWayAtOnceWhenTimeAloneMovesAnOlder(t *testing.T) {
 	planner.Update()
 	assert.Same(t, soon, older.Hold.Spaces[0].Agent)
 	assert.Same(t, late, younger.Hold.Spaces[0].Agent)
+}
+
+// A restored allocator may number its resources in another order.
+func TestSiteDoesNotDependOnTheOrderOfResources(t *testing.T) {
+	for _, names := range [][2]string{{"cpus", "mem"}, {"mem", "cpus"}} {
+		spell := strings.NewReplacer("X", names[0], "Y", names[1]).Replace
+		c := clustertest.New()
+		older, younger := c.Agent("older", spell("X:3;Y:1"), ""), c.Agent("younger", spell("X:3;Y:1"), "")
+		c.Run("t1", "other", older, spell("X:3;Y:1"), 0)
+		c.Run("t2", "other", younger, spell("X:3"), 0)
+		c.Want("gang", clustertest.Ask("large", 2, spell("X:2;Y:1")), clustertest.Ask("small", 1, spell("X:1")))
+		c.Pass(time.Hour)
+		grant(c)
+
+		require.Len(t, older.Held, 1, names)
+		assert.True(t, older.Held[0].Need.Equal(&older.Total.Space), "the small task is not on the older agent: %v", names)
+	}
 }

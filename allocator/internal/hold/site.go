@@ -268,11 +268,15 @@ func (s *siteSearch) beside(ag *cluster.Agent, room *ledger.Space) *ledger.Space
 }
 
 // shortfall returns the size of what an agent lacks for some amounts, n times over and more besides.
+// Only the resources of those amounts count, since which others a vector spans is an accident.
 func (pr *Planner) shortfall(ag *cluster.Agent, each vec.V, n int, besides vec.V) int64 {
 	var buffer [8]int64
 	lacking := buffer[:0]
 	for i, amount := range each {
-		lacking = append(lacking, max(0, int64(n)*amount+besides.At(i)-ag.FreeScalars.At(i)))
+		if amount > 0 {
+			amount = max(0, int64(n)*amount+besides.At(i)-ag.FreeScalars.At(i))
+		}
+		lacking = append(lacking, amount)
 	}
 	return pr.Index.Size(lacking)
 }
