@@ -247,7 +247,11 @@ const maxRoundsAtOnce = 40
 
 // rest runs rounds at the present time for as long as NextDeadline asks for them.
 func (m *machine) rest() {
-	for range maxRoundsAtOnce {
+	rounds := maxRoundsAtOnce
+	if m.has(withSmallBudget) {
+		rounds *= 4 // each claim then takes several
+	}
+	for range rounds {
 		m.round()
 		if next, due := m.a.NextDeadline(); !due || next.After(m.now) {
 			return
