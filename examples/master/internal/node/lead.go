@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -64,7 +65,8 @@ func (n *Node) startLeading() (resign func()) {
 		}
 	}()
 	return func() {
-		cancel(ErrNotLeader)
+		// Run may see a failure before it has reached the term, whose callers must hear of it.
+		cancel(cmp.Or(n.machine.failure(), ErrNotLeader))
 		<-stopped
 	}
 }
