@@ -51,6 +51,9 @@ func (n *Node) leading() (*term, bool) {
 	return t, t != nil && t.ctx.Err() == nil
 }
 
+// whyNotLeading returns the failure that has stopped the node, or else [ErrNotLeader].
+func (n *Node) whyNotLeading() error { return cmp.Or(n.machine.failure(), ErrNotLeader) }
+
 // startLeading leads until resign is called, which waits for it to stop.
 func (n *Node) startLeading() (resign func()) {
 	elected, cancel := context.WithCancelCause(n.machine.failed)
@@ -66,7 +69,7 @@ func (n *Node) startLeading() (resign func()) {
 	}()
 	return func() {
 		// Run may see a failure before it has reached the term, whose callers must hear of it.
-		cancel(cmp.Or(n.machine.failure(), ErrNotLeader))
+		cancel(n.whyNotLeading())
 		<-stopped
 	}
 }

@@ -129,7 +129,7 @@ func (n *Node) checkMembers() error {
 func (n *Node) Do(call state.Call) error {
 	t, leading := n.leading()
 	if !leading {
-		return cmp.Or(n.machine.failure(), ErrNotLeader)
+		return n.whyNotLeading()
 	}
 	return t.do(call)
 }
@@ -139,7 +139,7 @@ func (n *Node) Do(call state.Call) error {
 func (n *Node) Post(call state.Call) error {
 	t, leading := n.leading()
 	if !leading {
-		return cmp.Or(n.machine.failure(), ErrNotLeader)
+		return n.whyNotLeading()
 	}
 	_, err := t.join(t.applying(call))
 	return err
@@ -150,7 +150,7 @@ func (n *Node) Post(call state.Call) error {
 func (n *Node) View(read func(*state.State) error) error {
 	t, leading := n.leading()
 	if !leading {
-		return cmp.Or(n.machine.failure(), ErrNotLeader)
+		return n.whyNotLeading()
 	}
 	return t.use(read)
 }
